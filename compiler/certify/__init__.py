@@ -1,0 +1,1 @@
+"""Checks the guarantees on finished machines. It imports no search."""

@@ -1,0 +1,1 @@
+"""Machines to the text of a Python package."""

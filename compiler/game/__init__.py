@@ -1,0 +1,1 @@
+"""A task as a concurrent game in binary decision diagrams."""

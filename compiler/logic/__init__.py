@@ -1,0 +1,1 @@
+"""Formulas, and their translation to deterministic automata."""

@@ -1,0 +1,168 @@
+"""Expressions and formulas: one tree for conditions, integer terms, LTL and state formulas.
+
+Subtrees are shared, so a walk must remember the nodes that it has met.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+
+from attrs import evolve, field, frozen
+
+Value = bool | int | str
+
+
+class Op(StrEnum):
+    """`AND`, `OR`, `ADD`, `MIN` and `MAX` take any number of operands."""
+
+    NOT = "!"
+    AND = "&"
+    OR = "|"
+    IMPLIES = "->"
+    IFF = "<->"
+    IF = "if"
+    EQ = "=="
+    NE = "!="
+    LT = "<"
+    LE = "<="
+    GT = ">"
+    GE = ">="
+    ADD = "+"
+    SUB = "-"
+    MUL = "*"
+    DIV = "/"  # Both round as in Python, and give 0 for a zero divisor.
+    MOD = "%"
+    MIN = "min"
+    MAX = "max"
+    ABS = "abs"
+    NEXT = "X"
+    EVENTUALLY = "F"
+    ALWAYS = "G"
+    UNTIL = "U"
+    RELEASE = "R"
+    WEAK_UNTIL = "W"
+
+
+TEMPORAL = frozenset({Op.NEXT, Op.EVENTUALLY, Op.ALWAYS, Op.UNTIL, Op.RELEASE, Op.WEAK_UNTIL})
+
+
+class Modality(StrEnum):
+    CAN = "can"  # The agents can enforce the LTL body; with no agents, it holds on every fair run.
+    KNOWS = "knows"  # The agents, pooling their views, know the body.
+    COMMON = "common"  # The body is common knowledge among the agents.
+    CTL_ALL = "A"  # The body is one X, F, G or U over state formulas; paths may stop at dead ends.
+    CTL_SOME = "E"
+
+
+@frozen(cache_hash=True)
+class Const:
+    value: Value = field(eq=repr)  # Python has True == 1, and we must not.
+
+
+@frozen(cache_hash=True)
+class Var:
+    """The current value of a state variable, or the world's choice in this step."""
+
+    name: str
+
+
+@frozen(cache_hash=True)
+class Chose:
+    """True when the agent chooses the action in this step."""
+
+    agent: str
+    action: str
+
+
+@frozen(cache_hash=True)
+class Apply:
+    op: Op
+    args: tuple["Expr", ...]
+
+
+@frozen(cache_hash=True)
+class Modal:
+    """A state formula that looks beyond the current state."""
+
+    modality: Modality
+    agents: tuple[str, ...]
+    body: "Expr"
+
+
+Expr = Const | Var | Chose | Apply | Modal
+
+TRUE = Const(True)
+FALSE = Const(False)
+
+
+def apply(op: Op, *args: Expr) -> Expr:
+    return Apply(op, args)
+
+
+def negate(condition: Expr) -> Expr:
+    match condition:
+        case Const(value):
+            return Const(not value)
+        case Apply(Op.NOT, (inner,)):
+            return inner
+        case _:
+            return Apply(Op.NOT, (condition,))
+
+
+def operands(op: Op, expr: Expr) -> tuple[Expr, ...]:
+    """The conjuncts or disjuncts of `expr`, which may be `expr` alone."""
+    return expr.args if isinstance(expr, Apply) and expr.op is op else (expr,)
+
+
+def _join(op: Op, unit: Const, zero: Const, parts: Iterable[Expr]) -> Expr:
+    flat = dict.fromkeys(operand for part in parts for operand in operands(op, part))
+    flat.pop(unit, None)
+    if zero in flat:
+        return zero
+    return Apply(op, tuple(flat)) if len(flat) > 1 else next(iter(flat), unit)
+
+
+def all_of(parts: Iterable[Expr]) -> Expr:
+    return _join(Op.AND, TRUE, FALSE, parts)
+
+
+def any_of(parts: Iterable[Expr]) -> Expr:
+    return _join(Op.OR, FALSE, TRUE, parts)
+
+
+def children(expr: Expr) -> tuple[Expr, ...]:
+    if isinstance(expr, Apply):
+        return expr.args
+    return (expr.body,) if isinstance(expr, Modal) else ()
+
+
+def walk(*roots: Expr) -> Iterator[Expr]:
+    """Each distinct node once, parents first, from left to right."""
+    seen: set[Expr] = set()
+    pending = list(reversed(roots))
+    while pending:
+        node = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            pending.extend(reversed(children(node)))
+
+
+def variables_of(*roots: Expr) -> tuple[str, ...]:
+    return tuple(node.name for node in walk(*roots) if isinstance(node, Var))
+
+
+def rewrite(root: Expr, replace: Callable[[Expr], Expr | None]) -> Expr:
+    """Swaps each outermost node for which `replace` has an answer."""
+    done: dict[Expr, Expr] = {}
+
+    def visit(node: Expr) -> Expr:
+        if node not in done:
+            new = replace(node)
+            if new is None and isinstance(node, Apply):
+                new = Apply(node.op, tuple(map(visit, node.args)))
+            elif new is None and isinstance(node, Modal):
+                new = evolve(node, body=visit(node.body))
+            done[node] = new or node
+        return done[node]
+
+    return visit(root)

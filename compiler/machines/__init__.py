@@ -1,0 +1,1 @@
+"""Strategies to reward machines."""

@@ -1,0 +1,1 @@
+"""Trees to `Task`, the one intermediate form of all three languages."""

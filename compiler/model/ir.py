@@ -1,0 +1,134 @@
+"""`Task`: what `.team`, ISPL and SRML files all lower to.
+
+One step from a state:
+
+1. Each agent chooses an action whose `enabled` holds.
+2. The world gives each of `choices` a value, such that every one of `constraints` holds.
+3. In each group of `updates`, one member whose guard holds fires. If none holds, the group's
+   variables keep their values, as do those that the member does not assign. A member that assigns
+   a value outside a domain gives no successor.
+
+A state in which some step cannot be taken is a dead end. Only ISPL has those.
+"""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal
+
+from attrs import field, frozen
+
+from ..diagnostics import Diagnostic, Source, Span
+from ..logic.expr import FALSE, TRUE, Expr, Value
+
+WAIT = "wait"
+BOOLEAN = (False, True)
+
+Domain = tuple[bool, bool] | tuple[str, ...] | range
+State = Mapping[str, Value]
+
+
+@frozen
+class Variable:
+    name: str
+    domain: Domain
+    span: Span | None = field(default=None, eq=False)
+
+
+@frozen
+class Action:
+    """`enabled` reads only the agent's view. In a `.team` task, each agent's first action is `WAIT`."""
+
+    name: str
+    enabled: Expr
+    partners: tuple[str, ...] = ()  # The other agents that must choose it too.
+    completes: Expr = TRUE  # The meaning of `did`, over the joint action and the world's choices.
+    writes: tuple[str, ...] = ()  # The variables in its own effects.
+    span: Span | None = field(default=None, eq=False)
+
+
+@frozen
+class Agent:
+    name: str
+    actions: tuple[Action, ...]
+    view: tuple[str, ...]  # In the order of `Task.variables`.
+    wants: Expr = TRUE
+    delayed: Expr = FALSE  # Over the joint action and the world's choices.
+    is_environment: bool = False  # It is no player of an equilibrium.
+    span: Span | None = field(default=None, eq=False)
+
+
+@frozen
+class Update:
+    """The guard and the values read the old state, the joint action and the world's choices."""
+
+    guard: Expr
+    assignments: tuple[tuple[str, Expr], ...]
+    span: Span | None = field(default=None, eq=False)
+
+
+@frozen
+class Fairness:
+    """A condition on steps that holds infinitely often on every run that counts."""
+
+    condition: Expr
+    agent: str | None = None  # Set when it says that this agent is not delayed for ever.
+
+
+class Question(StrEnum):
+    STRATEGY = "strategy"  # Can `team` enforce the LTL formula from every starting state?
+    STATE = "state"  # Is the state formula true in every starting state?
+    EQUILIBRIUM = "equilibrium"  # Does some equilibrium's run satisfy the LTL formula?
+    EVERY_EQUILIBRIUM = "every equilibrium"
+
+
+@frozen
+class Query:
+    name: str
+    question: Question
+    formula: Expr
+    team: tuple[str, ...] = ()
+    is_goal: bool = False  # `teamc build` may be asked for it.
+    span: Span | None = field(default=None, eq=False)
+
+
+@frozen(slots=False)
+class Task:
+    source: Source = field(eq=False)
+    language: Literal["team", "ispl", "srml"]
+    variables: tuple[Variable, ...]
+    initial: Expr
+    agents: tuple[Agent, ...]  # An environment with nothing to choose may be left out.
+    updates: tuple[tuple[Update, ...], ...]  # No two groups assign the same variable.
+    queries: tuple[Query, ...] = ()
+    choices: tuple[Variable, ...] = ()  # Delays, and the winners of `exclusive`. Not part of the state.
+    constraints: tuple[Expr, ...] = ()
+    fairness: tuple[Fairness, ...] = ()
+    lockstep: bool = True  # For messages and simulators; the fields above already say what it means.
+    memoryless: bool = False
+    warnings: tuple[Diagnostic, ...] = field(default=(), eq=False)
+
+    @cached_property
+    def variable(self) -> Mapping[str, Variable]:
+        return {variable.name: variable for variable in self.variables}
+
+    @cached_property
+    def agent(self) -> Mapping[str, Agent]:
+        return {agent.name: agent for agent in self.agents}
+
+
+@frozen
+class Step:
+    """A state, and what was chosen in it."""
+
+    state: State
+    actions: Mapping[str, str]
+    choices: Mapping[str, Value]
+
+
+@frozen
+class Run:
+    """`prefix` once, then `cycle` for ever. With no cycle, the last step is a state with no actions."""
+
+    prefix: tuple[Step, ...]
+    cycle: tuple[Step, ...] = ()

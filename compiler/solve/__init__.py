@@ -1,0 +1,1 @@
+"""Searches for strategies and equilibria, and the model checker."""

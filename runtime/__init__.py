@@ -1,0 +1,1 @@
+"""Steps reward machines."""

@@ -1,0 +1,1 @@
+"""Standard modules for `use`, and example tasks."""
