@@ -1,0 +1,64 @@
+"""Building and simplifying Emerson-Lei acceptance conditions."""
+
+from collections.abc import Iterable, Mapping
+
+from .automaton import Acceptance, Both, Either, Fin, Inf
+
+ACCEPT = Both(())
+REJECT = Either(())
+
+
+def _join(kind: type[Both] | type[Either], zero: Acceptance, members: Iterable[Acceptance]) -> Acceptance:
+    flat = dict.fromkeys(
+        inner for member in members for inner in (member.members if isinstance(member, kind) else (member,))
+    )
+    if zero in flat or any(isinstance(member, Fin) and Inf(member.mark) in flat for member in flat):
+        return zero
+    return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))
+
+
+def both(members: Iterable[Acceptance]) -> Acceptance:
+    """The conjunction, flat and without repeats or constants. With no members it is `ACCEPT`."""
+    return _join(Both, REJECT, members)
+
+
+def either(members: Iterable[Acceptance]) -> Acceptance:
+    """The disjunction, flat and without repeats or constants. With no members it is `REJECT`."""
+    return _join(Either, ACCEPT, members)
+
+
+def complement(acceptance: Acceptance) -> Acceptance:
+    match acceptance:
+        case Inf(mark):
+            return Fin(mark)
+        case Fin(mark):
+            return Inf(mark)
+        case Both(members):
+            return either(map(complement, members))
+        case Either(members):
+            return both(map(complement, members))
+
+
+def marks_of(acceptance: Acceptance) -> frozenset[int]:
+    if isinstance(acceptance, Inf | Fin):
+        return frozenset((acceptance.mark,))
+    return frozenset[int]().union(*map(marks_of, acceptance.members))
+
+
+def substitute(acceptance: Acceptance, meanings: Mapping[int, Acceptance]) -> Acceptance:
+    """Puts `meanings[m]` for `Inf(m)`, and its complement for `Fin(m)`. Other marks stay."""
+    match acceptance:
+        case Inf(mark):
+            return meanings.get(mark, acceptance)
+        case Fin(mark):
+            return complement(meanings[mark]) if mark in meanings else acceptance
+        case Both(members):
+            return both(substitute(member, meanings) for member in members)
+        case Either(members):
+            return either(substitute(member, meanings) for member in members)
+
+
+def assume(acceptance: Acceptance, seen_infinitely_often: Mapping[int, bool]) -> Acceptance:
+    """What is left of the condition once the fate of some marks is known."""
+    meanings = {mark: ACCEPT if seen else REJECT for mark, seen in seen_infinitely_often.items()}
+    return substitute(acceptance, meanings)
