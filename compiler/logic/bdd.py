@@ -1,0 +1,153 @@
+"""Binary decision diagrams. No other module imports oxidd.
+
+Variables are numbers, ordered by value and never reordered, so unrelated users share a manager and
+each gives the numbers its own meaning. Two traps: `bool()` of any diagram is `True`, so ask
+`satisfiable()`; and combining diagrams of the small and the large manager aborts the process.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+
+from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.util import BooleanOperator, DDMemoryError
+
+from ..budget import LimitError, checkpoint
+
+Bdd = BCDDFunction
+OutOfNodesError = DDMemoryError
+
+_BYTES_PER_NODE = 48  # The node, its entry in the unique table, and that table's room to grow.
+_FIRST_COLLECTION = 1 << 21
+
+
+class Manager:
+    def __init__(self, capacity: int, cache_size: int) -> None:
+        # The library otherwise reserves a gigabyte of address space for a thread that we never use.
+        os.environ.setdefault("OXIDD_STACK_SIZE", str(16 << 20))
+        self._inner = BCDDManager(capacity, cache_size, 1)
+        self._capacity = capacity
+        self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
+        self.true = self._inner.true()
+        self.false = self._inner.false()
+
+    def variable(self, number: int) -> Bdd:
+        missing = number + 1 - self._inner.num_vars()
+        if missing > 0:
+            self._inner.add_vars(missing)
+        return self._inner.var(number)
+
+    def cube(self, numbers: Iterable[int]) -> Bdd:
+        """The set of variables, as the quantifiers take it."""
+        return self.assignment(dict.fromkeys(numbers, True))
+
+    def assignment(self, values: Mapping[int, bool]) -> Bdd:
+        result = self.true
+        for number in sorted(values, reverse=True):
+            result &= self.variable(number) if values[number] else ~self.variable(number)
+        return result
+
+    def all_of(self, members: Iterable[Bdd]) -> Bdd:
+        return _fold(Bdd.__and__, list(members) or [self.true])
+
+    def any_of(self, members: Iterable[Bdd]) -> Bdd:
+        return _fold(Bdd.__or__, list(members) or [self.false])
+
+    def renaming(self, pairs: Iterable[tuple[int, int]]) -> Callable[[Bdd], Bdd]:
+        substitution = Bdd.make_substitution([(old, self.variable(new)) for old, new in pairs])
+        return lambda diagram: diagram.substitute(substitution)
+
+    def count(self, diagram: Bdd, variables: int) -> int:
+        """The number of solutions over `variables` variables, which include all that it reads."""
+        levels = max(self._inner.num_vars(), variables)
+        return diagram.sat_count(levels) >> (levels - variables)
+
+    def checkpoint(self) -> None:
+        """Honours the time limit, and frees dead nodes before the library would, which is too late."""
+        checkpoint()
+        if self._inner.approx_num_inner_nodes() > self._collect_at:
+            self._inner.gc()
+            live = self._inner.num_inner_nodes()
+            if live > self._capacity * 0.7:
+                raise LimitError("the memory limit was reached")
+            self._collect_at = min(max(_FIRST_COLLECTION, 3 * live), (self._capacity + live) // 2)
+
+
+_memory_limit = 4 << 30
+
+
+def limit_memory(size: int) -> None:
+    """Bounds the bytes that diagrams take. It applies to managers that are not in use yet."""
+    global _memory_limit
+    _memory_limit = size
+
+
+@cache
+def _manager(large: bool) -> Manager:
+    memory = _memory_limit
+    if sys.platform != "win32":
+        import resource
+
+        address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if address_space != resource.RLIM_INFINITY:
+            memory = min(memory, address_space // 3)
+    capacity = min(memory // _BYTES_PER_NODE, 1 << 30)
+    return Manager(capacity, 1 << 21) if large else Manager(min(capacity, 1 << 23), 1 << 16)
+
+
+def manager(*, large: bool = False) -> Manager:
+    """The process's small or large manager. The large one takes a tenth of a second to set up."""
+    return _manager(large)
+
+
+def _fold(combine: Callable[[Bdd, Bdd], Bdd], members: list[Bdd]) -> Bdd:
+    # As a balanced tree, since a chain rebuilds its whole result for each member.
+    while len(members) > 1:
+        members = [*map(combine, members[::2], members[1::2]), *members[len(members) & ~1 :]]
+    return members[0]
+
+
+def and_exists(left: Bdd, right: Bdd, cube: Bdd) -> Bdd:
+    return left.apply_exists(BooleanOperator.AND, right, cube)
+
+
+def meets(left: Bdd, right: Bdd) -> bool:
+    return (left & right).satisfiable()
+
+
+def within(inner: Bdd, outer: Bdd) -> bool:
+    return inner.imp(outer).valid()
+
+
+def split(diagram: Bdd, number: int) -> tuple[Bdd, Bdd]:
+    """The diagram with the variable true, and with it false. It must read no earlier variable."""
+    branches = diagram.cofactors() if diagram.node_var() == number else None
+    return branches or (diagram, diagram)
+
+
+def support(diagram: Bdd) -> frozenset[int]:
+    """The variables that it reads."""
+    numbers: set[int] = set()
+    seen = {diagram}
+    pending = [diagram]
+    while pending:
+        node = pending.pop()
+        for branch in node.cofactors() or ():
+            if branch not in seen:
+                seen.add(branch)
+                pending.append(branch)
+        if (number := node.node_var()) is not None:
+            numbers.add(number)
+    return frozenset(numbers)
+
+
+def first_solution(diagram: Bdd) -> set[int]:
+    """The true variables of the least solution, in the order of the variables."""
+    true: set[int] = set()
+    while (number := diagram.node_var()) is not None:
+        high, diagram = split(diagram, number)
+        if not diagram.satisfiable():
+            true.add(number)
+            diagram = high
+    return true
