@@ -1,1 +1,26 @@
-"""Steps reward machines."""
+"""Steps reward machines. Adapters, arrays and file formats are in modules of their own."""
+
+from .guards import BOOLEAN
+from .machine import FORMAT, Edge, Event, FormatError, Machine, State, require_format
+from .observation import ObservationError
+from .rewards import Rewards
+from .team import Experience, Outcome, Status, Team
+from .words import guard_text
+
+__all__ = [
+    "BOOLEAN",
+    "FORMAT",
+    "Edge",
+    "Event",
+    "Experience",
+    "FormatError",
+    "Machine",
+    "ObservationError",
+    "Outcome",
+    "Rewards",
+    "State",
+    "Status",
+    "Team",
+    "guard_text",
+    "require_format",
+]

@@ -1,0 +1,91 @@
+"""Writes values as Python source. All text goes through `repr`, so none can become code."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+import attrs
+
+from ...runtime.guards import BOOLEAN
+
+WIDTH = 100
+_INDENT = "    "
+
+
+def arguments(record: Any) -> Iterator[tuple[str, Any]]:
+    """The fields of an attrs value that differ from their defaults."""
+    for field in attrs.fields(type(record)):
+        if field.init:
+            value, default = getattr(record, field.name), field.default
+            if value != (default.factory() if hasattr(default, "factory") else default):
+                yield field.name, value
+
+
+class Literals:
+    """`names` has the values, by `id`, that are written as a name defined elsewhere."""
+
+    def __init__(self, names: Mapping[int, str] | None = None) -> None:
+        self._names = names or {}
+        self.used: set[str] = set()  # The names that the source needs to import.
+
+    def source(self, value: Any, prefix: str = "", depth: int = 0) -> str:
+        """`prefix` and the value, broken into lines where it is too wide."""
+        indent = _INDENT * depth
+        line = f"{indent}{prefix}{self._line(value)}"
+        parts = self._parts(value) if len(line) >= WIDTH else None
+        if parts is None:
+            return line
+        opening, items, closing = parts
+        if all(not key and isinstance(item, (str, int)) for key, item in items):
+            body = _filled([f"{self._line(item)}," for _, item in items], indent + _INDENT)
+        else:
+            body = [f"{self.source(item, key, depth + 1)}," for key, item in items]
+        return "\n".join([f"{indent}{prefix}{opening}", *body, f"{indent}{closing}"])
+
+    def _line(self, value: Any) -> str:
+        if isinstance(value, str):
+            return text_literal(value)
+        parts = self._parts(value)
+        if parts is None:
+            name = self._name(value)
+            if name:
+                self.used.add(name)
+            return name or repr(value)
+        opening, items, closing = parts
+        comma = "," if opening == "(" and len(items) == 1 else ""
+        return opening + ", ".join(key + self._line(item) for key, item in items) + comma + closing
+
+    def _name(self, value: Any) -> str | None:
+        is_boolean_domain = value == BOOLEAN and value[0] is False
+        return "BOOLEAN" if is_boolean_domain else self._names.get(id(value))
+
+    def _parts(self, value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
+        if isinstance(value, (str, int, range)) or value is None or self._name(value):
+            return None
+        if isinstance(value, (tuple, list)):
+            return "(", [("", item) for item in cast("tuple[Any, ...]", value)], ")"
+        if isinstance(value, Mapping):
+            items = cast("Mapping[str, Any]", value).items()
+            return "{", [(f"{text_literal(key)}: ", item) for key, item in items], "}"
+        constructor = type(value).__name__
+        self.used.add(constructor)
+        return f"{constructor}(", [(f"{name}=", item) for name, item in arguments(value)], ")"
+
+
+def _filled(words: list[str], indent: str) -> list[str]:
+    lines = [indent + words[0]] if words else []
+    for word in words[1:]:
+        if len(lines[-1]) + len(word) < WIDTH:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(indent + word)
+    return lines
+
+
+def text_literal(text: str) -> str:
+    quoted = repr(str(text))
+    return quoted if '"' in text else f'"{quoted[1:-1]}"'
+
+
+def docstring(text: str) -> str:
+    lines = (repr(line)[1:-1].replace('"', '\\"') for line in text.split("\n"))
+    return '"""' + "\n".join(lines) + '\n"""'

@@ -1,0 +1,64 @@
+"""Guards: conditions on the current values of variables, held as plain data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+Value = bool | int | str
+Values = Value | tuple[Value, ...] | range
+View = Mapping[str, Value]
+
+# Each name must have the given value, or one of the given values: {"red": True, "x": range(2, 5)}.
+Term = Mapping[str, Values]
+# True when any of its terms is.
+Guard = Sequence[Term]
+
+BOOLEAN = (False, True)
+ALWAYS: Guard = ({},)
+
+
+def allowed(values: Values) -> Sequence[Value]:
+    """One entry of a term, as a sequence even if it is a single value."""
+    return values if isinstance(values, (tuple, range)) else (values,)
+
+
+def is_boolean(domain: Sequence[Value]) -> bool:
+    return isinstance(domain[0], bool)
+
+
+def holds(guard: Guard, view: View) -> bool:
+    return any(all(view[name] in allowed(values) for name, values in term.items()) for term in guard)
+
+
+def with_conditions(conditions: Mapping[str, Guard], view: View) -> View:
+    """The view, and the truth of each named condition in it."""
+    if not conditions:
+        return view
+    extended = dict(view)
+    for name, guard in conditions.items():
+        extended[name] = holds(guard, extended)
+    return extended
+
+
+def entries(guard: Guard) -> Iterator[tuple[str, Values]]:
+    return (entry for term in guard for entry in term.items())
+
+
+def names_read(conditions: Mapping[str, Guard], *guards: Guard) -> list[str]:
+    """The variables and conditions on which the guards depend, in the order of first mention."""
+    names = list(dict.fromkeys(name for guard in guards for name, _ in entries(guard)))
+    seen = set(names)
+    for name in names:  # The list grows as conditions are opened.
+        for inner, _ in entries(conditions.get(name, ())):
+            if inner not in seen:
+                seen.add(inner)
+                names.append(inner)
+    return names
+
+
+def pack(values: Sequence[Value]) -> Values:
+    """The shortest way to write some values, given in ascending order, in a term."""
+    first, last = values[0], values[-1]
+    if len(values) == 1:
+        return first
+    if isinstance(first, int) and isinstance(last, int) and last - first + 1 == len(values) > 2:
+        return range(first, last + 1)
+    return tuple(values)

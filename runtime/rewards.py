@@ -1,0 +1,94 @@
+"""`Rewards`: what the edges of a machine pay, which can be changed without a rebuild."""
+
+from collections import deque
+from math import isfinite
+
+from attrs import frozen
+
+from .machine import Machine
+
+
+@frozen(kw_only=True)
+class Rewards:
+    """The defaults are the machine's own rewards.
+
+    A failure ends the episode, and so the step costs. So that this never pays, every agent is then
+    charged for the steps that it would have had left, which takes `discount`, `horizon` or both.
+    """
+
+    success: float = 1.0
+    # Paid on any failure; a finished agent also gives back its `success`. By default, an accepting
+    # machine that fails pays minus `success`, and any other pays nothing.
+    failure: float | None = None
+    step_cost: float = 0.0  # Subtracted in every step.
+    discount: float = 1.0  # The learner's.
+    horizon: int | None = None  # The step at which episodes are truncated.
+    shaping: bool = False  # Adds `discount * potential(next) - potential(now)`.
+
+    def _problem(self) -> str | None:
+        if not all(map(isfinite, (self.success, self.failure or 0, self.step_cost))):
+            return "rewards must be finite numbers"
+        if self.success < 0 or (self.failure or 0) > 0:
+            return "`success` cannot be negative, nor `failure` positive"
+        if self.step_cost < 0:
+            return "`step_cost` is subtracted, so it cannot be negative"
+        if not 0 < self.discount <= 1 or (self.horizon is not None and self.horizon < 1):
+            return "`discount` must be above 0 and at most 1, and `horizon` at least 1"
+        if self.step_cost and self.discount == 1 and self.horizon is None:
+            return (
+                "a step cost needs the learner's `discount` or the episode's `horizon`, to charge "
+                "a failure for the steps that it saves"
+            )
+        if self.shaping and self.discount == 1:
+            return "shaping needs the learner's `discount`, below 1"
+        return None
+
+    def __attrs_post_init__(self) -> None:
+        if problem := self._problem():
+            raise ValueError(problem)
+
+    def of_edge(self, machine: Machine, source: int, target: int) -> float:
+        """The reward before step costs and shaping."""
+        old, new = machine.states[source], machine.states[target]
+        if self.failure is None or old.failed or not new.failed:
+            return self.success * machine.reward(source, target)
+        was_paid = old.accepting and not machine.states[machine.initial].accepting
+        return self.failure - self.success * (was_paid and machine.kind == "finishing")
+
+    def forfeit(self, steps: int) -> float:
+        """The cost of all steps after the first `steps`, as valued at the last of those."""
+        if not self.step_cost:
+            return 0.0
+        if self.horizon is None:
+            return self.step_cost * self.discount / (1 - self.discount)
+        left = max(self.horizon - steps, 0)
+        if self.discount == 1:
+            return self.step_cost * left
+        return self.step_cost * self.discount * (1 - self.discount**left) / (1 - self.discount)
+
+    def potentials(self, machine: Machine) -> list[float]:
+        """For shaping (Ng, Harada and Russell, 1999): minus the share of the way still to go.
+
+        They rise from `-success` at the start to 0 at acceptance, so each edge on the way pays its share.
+        Without `shaping` they are all 0.
+        """
+        to_go = distances(machine) if self.shaping else {}
+        longest = max(to_go.values(), default=0) or 1
+        return [-self.success * to_go.get(number, 0) / longest for number in range(len(machine.states))]
+
+
+def distances(machine: Machine) -> dict[int, int]:
+    """The fewest edges to an accepting state, for each state that can reach one."""
+    sources: dict[int, list[int]] = {}
+    for number, state in enumerate(machine.states):
+        for edge in state.edges:
+            sources.setdefault(edge.target, []).append(number)
+    found = {number: 0 for number, state in enumerate(machine.states) if state.accepting}
+    pending = deque(found)
+    while pending:
+        target = pending.popleft()
+        for source in sources.get(target, ()):
+            if source not in found:
+                found[source] = found[target] + 1
+                pending.append(source)
+    return found

@@ -1,0 +1,169 @@
+"""`Team`: all the machines of a task, stepped together through an episode."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from .machine import SMALL_OBSERVATION, Machine
+from .observation import Observation, check_names, settle, suggestion
+from .rewards import Rewards
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    rewards: dict[str, float]
+    status: Status
+
+
+class Experience(NamedTuple):
+    """What one step would have been, had the agent's machine been in `state`."""
+
+    state: int
+    next_state: int
+    reward: float
+    done: bool
+
+
+class Team:
+    """Any failure ends an episode. A finishing task also ends when every machine accepts.
+
+    A team holds the state of one episode, so each environment needs its own `copy()`. With `debug`, a
+    change of observation that the model rules out raises `ImpossibleChangeError`.
+    """
+
+    def __init__(
+        self, machines: Mapping[str, Machine], rewards: Rewards | None = None, *, debug: bool = False
+    ) -> None:
+        self.machines = dict(machines)
+        self.rewards = rewards or Rewards()
+        self.debug = debug
+        self.states = {name: machine.initial for name, machine in self.machines.items()}
+        self.status = Status.RUNNING
+        self.steps = 0
+        self._observation: Mapping[str, Any] | frozenset[str] | None = None
+        self._finishes = all(machine.kind == "finishing" for machine in self.machines.values())
+        self._potentials = {name: self.rewards.potentials(each) for name, each in self.machines.items()}
+
+    def __repr__(self) -> str:
+        return f"<Team {self.status} after {self.steps} steps, in {self.states}>"
+
+    def copy(self, rewards: Rewards | None = None, *, debug: bool | None = None) -> "Team":
+        """A team with an episode of its own, not yet begun, and perhaps other settings."""
+        return Team(self.machines, rewards or self.rewards, debug=self.debug if debug is None else debug)
+
+    def only(self, agent: str) -> "Team":
+        """A team of one, whose episode ends when that agent's part does."""
+        return Team({agent: self.machine(agent)}, self.rewards, debug=self.debug)
+
+    def machine(self, agent: str) -> Machine:
+        if agent not in self.machines:
+            raise ValueError(f"the team has no agent `{agent}`{suggestion(agent, self.machines)}")
+        return self.machines[agent]
+
+    @property
+    def actions(self) -> dict[str, str]:
+        """What each machine asks for now."""
+        return {name: self.machines[name].states[state].action for name, state in self.states.items()}
+
+    def reset(self, observation: Observation) -> Outcome:
+        """Starts an episode. The machines read the first observation too, so it may already pay."""
+        initial = {name: machine.initial for name, machine in self.machines.items()}
+        self._read(initial, None, observation)
+        self.steps = 0
+        paid = {
+            name: self.rewards.of_edge(machine, machine.initial, self.states[name])
+            for name, machine in self.machines.items()
+        }
+        return Outcome(paid, self.status)
+
+    def step(self, observation: Observation) -> Outcome:
+        if self._observation is None:
+            raise RuntimeError("call reset() with the first observation before step()")
+        if self.status is not Status.RUNNING:
+            raise RuntimeError(f"the episode has {self.status}; call reset() to start another")
+        before = self.states
+        self._read(before, self._observation, observation)
+        self.steps += 1
+        paid = {name: self._pay(name, before[name], now, self.status) for name, now in self.states.items()}
+        return Outcome(paid, self.status)
+
+    def counterfactuals(self, agent: str, observation: Observation | None = None) -> list[Experience]:
+        """The last step again, from each state in which the agent could still be learning.
+
+        The other machines keep their real states. This is the CRM of Toro Icarte et al. (2022).
+        """
+        machine = self.machine(agent)
+        seen = self._observation if observation is None else settle(observation)
+        if seen is None:
+            raise RuntimeError("call reset() with the first observation before counterfactuals()")
+        ends_alone = self._finishes and len(self.machines) == 1
+        found: list[Experience] = []
+        for source, state in enumerate(machine.states):
+            if not (state.failed or (state.accepting and ends_alone)):
+                target, _ = machine.step(source, seen)
+                status = self._status({**self.states, agent: target})
+                reward = self._pay(agent, source, target, status)
+                found.append(Experience(source, target, reward, status is not Status.RUNNING))
+        return found
+
+    def explain(self, agent: str | None = None) -> str:
+        """Why is this agent stuck? Without an agent, one line for each."""
+        if agent is None:
+            return "\n".join(map(self.explain, self.machines))
+        return self.machine(agent).explain(self.states[agent], self._observation)
+
+    def _read(self, states: Mapping[str, int], previous: Observation | None, new: Observation) -> None:
+        """Changes nothing if the observation is refused."""
+        seen = settle(new)
+        if not isinstance(seen, frozenset):
+            seen = dict(seen)  # An environment may reuse its dictionary.
+        if self.debug:
+            from .monitor import check_change
+
+            check_change(self.machines.values(), previous, seen)
+        if len(seen) <= SMALL_OBSERVATION:
+            after = {name: self.machines[name].step(state, seen)[0] for name, state in states.items()}
+        else:
+            after = self._step_on_views(states, seen)
+        self.states, self.status, self._observation = after, self._status(after), seen
+
+    def _step_on_views(
+        self, states: Mapping[str, int], seen: Mapping[str, Any] | frozenset[str]
+    ) -> dict[str, int]:
+        """Checks the names once, since each machine doing so would take quadratic time."""
+        after: dict[str, int] = {}
+        for name, machine in self.machines.items():
+            if not after:
+                check_names(seen, machine.names)
+            if isinstance(seen, frozenset):
+                view = seen.intersection(machine.variables)
+            else:
+                view = {variable: seen[variable] for variable in machine.variables if variable in seen}
+            after[name] = machine.step(states[name], view)[0]
+        return after
+
+    def _status(self, states: Mapping[str, int]) -> Status:
+        finished = self._finishes
+        for name, number in states.items():
+            state = self.machines[name].states[number]
+            if state.failed:
+                return Status.FAILED
+            finished = finished and state.accepting
+        return Status.SUCCEEDED if finished else Status.RUNNING
+
+    def _pay(self, agent: str, source: int, target: int, status: Status) -> float:
+        rewards = self.rewards
+        paid = rewards.of_edge(self.machines[agent], source, target) if source != target else 0.0
+        paid -= rewards.step_cost
+        if status is Status.FAILED:
+            paid -= rewards.forfeit(self.steps)
+        if rewards.shaping:
+            # The potential at the end of an episode must be 0, or shaping would change the best policy.
+            potentials = self._potentials[agent]
+            paid += rewards.discount * potentials[target] * (status is Status.RUNNING) - potentials[source]
+        return paid
