@@ -1,0 +1,1 @@
+"""Lowers ISPL, the input language of MCMAS, to a `Task`."""

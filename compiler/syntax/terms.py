@@ -1,0 +1,51 @@
+"""The expression tree that the ISPL and SRML parsers build as they go."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+from lark import Token
+
+NAME = "name"
+
+
+class Term(NamedTuple):
+    """An operator, as it is spelt, over `args`; or a leaf of some kind, with its `text`."""
+
+    kind: str
+    args: tuple["Term", ...]
+    start: int
+    end: int
+    text: str = ""
+
+
+def leaf(kind: str, token: Token) -> Term:
+    return Term(kind, (), cast(int, token.start_pos), cast(int, token.end_pos), str(token))
+
+
+def joined(kind: str, args: Sequence[Term]) -> Term:
+    return Term(kind, tuple(args), args[0].start, args[-1].end)
+
+
+def flatten(term: Term) -> list[Term]:
+    """The operands of an associative operator, however they are bracketed."""
+    found: list[Term] = []
+    pending = [term]
+    while pending:
+        part = pending.pop()
+        if part.kind == term.kind:
+            pending.extend(reversed(part.args))
+        else:
+            found.append(part)
+    return found
+
+
+class TermBuilder:
+    """Lark calls the method that is named after a rule as soon as it has read that rule."""
+
+    def prefix(self, parts: list[Any]) -> Term:
+        operator, operand = parts
+        return Term(str(operator), (operand,), operator.start_pos, operand.end)
+
+    def bracketed(self, parts: list[Any]) -> Term:
+        opening, inner, closing = parts
+        return Term(inner.kind, inner.args, opening.start_pos, closing.end_pos, inner.text)
