@@ -1,0 +1,177 @@
+"""`Game`: a task in diagrams."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from attrs import frozen
+
+from ..budget import stage
+from ..logic import bdd
+from ..logic.bdd import Bdd, Manager
+from ..logic.expr import Expr, Value
+from ..model.ir import Step, Task, Update
+from .block import Block, bits_for, next_bits
+from .encoder import Encoder
+from .order import arrange, choice_of
+from .relation import Conjunct, Relation, conjunct
+from .system import System, read
+
+# Unused numbers after each variable, where automata and machines can later lie beside what they read.
+_GAP_AFTER_VARIABLE = 4
+_GAP_AFTER_ACTION = 10
+_SMALL_GAME_BITS = 20
+
+
+@frozen(eq=False)
+class Player:
+    name: str
+    action: Block
+    view: tuple[Block, ...]
+    enabled: Conjunct  # Over the view and the action.
+
+    @property
+    def place(self) -> int:
+        """The bit beside which its memory or machine belongs."""
+        return max(self.action.now or [bit for block in self.view for bit in block.next] or [0])
+
+
+@frozen(eq=False, slots=False)
+class Game:
+    task: Task
+    encoder: Encoder
+    blocks: Mapping[str, Block]
+    players: Mapping[str, Player]
+    world: tuple[Conjunct, ...]  # What the world may choose.
+    updates: tuple[Conjunct, ...]
+    system: System  # Every agent is free to choose any enabled action.
+
+    @property
+    def manager(self) -> Manager:
+        return self.system.manager
+
+    def view(self, agents: Iterable[str]) -> tuple[Block, ...]:
+        """What the agents see between them, in the task's order."""
+        seen = {block for agent in agents for block in self.players[agent].view}
+        return tuple(block for block in self.system.state if block in seen)
+
+    def step(self, diagram: Bdd) -> Step:
+        """The least step in a set of steps."""
+        values = read(diagram, self.blocks.values())
+        return Step(
+            {variable.name: values[variable.name] for variable in self.task.variables},
+            {agent: str(values[choice_of(agent)]) for agent in self.players},
+            {choice.name: values[choice.name] for choice in self.task.choices},
+        )
+
+    @cached_property
+    def stuck(self) -> Bdd:
+        """The steps that have no next state, and all steps of states where some agent has no action."""
+        manager = self.manager
+        idle = (~p.enabled.diagram.exists(manager.cube(p.action.now)) for p in self.players.values())
+        overflows = (~u.diagram.exists(manager.cube(u.reads & self.system.next)) for u in self.updates)
+        overflow = (
+            manager.any_of(overflows) & self.system.reachable
+            if self.task.language == "ispl"
+            else manager.false
+        )
+        if overflow.satisfiable():
+            legal = Relation(manager, [*(player.enabled for player in self.players.values()), *self.world])
+            overflow = legal.product(overflow, frozenset())
+        return overflow | manager.any_of(
+            state & self.system.reachable for state in idle if state.satisfiable()
+        )
+
+
+def lay_out(task: Task, extra: Sequence[Expr] = ()) -> tuple[Manager, dict[str, Block]]:
+    """A block for each variable, action and choice. `extra` are further conditions to keep small."""
+    domains: dict[str, Sequence[Value]] = {variable.name: variable.domain for variable in task.variables}
+    domains |= {
+        choice_of(agent.name): tuple(action.name for action in agent.actions) for agent in task.agents
+    }
+    domains |= {choice.name: choice.domain for choice in task.choices}
+    bits = {name: bits_for(len(values)) for name, values in domains.items()}
+    manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS)
+    actions = {choice_of(agent.name) for agent in task.agents}
+    numbers: dict[str, list[int]] = {name: [] for name in domains}
+    free = 0
+    for group in arrange(task, bits, extra):
+        for weight in reversed(range(max(bits[name] for name in group))):
+            for name in (name for name in group if weight < bits[name]):
+                numbers[name].append(free)
+                free += 2 if name in task.variable else 1
+        free += (
+            _GAP_AFTER_ACTION if group[0] in actions else _GAP_AFTER_VARIABLE * (group[0] in task.variable)
+        )
+    manager.variable(free)
+
+    def block(name: str) -> Block:
+        now = tuple(numbers[name])
+        return Block(
+            manager, name, domains[name], now, tuple(bit + 1 for bit in now if name in task.variable)
+        )
+
+    return manager, {name: block(name) for name in domains}
+
+
+def encode_players(task: Task, blocks: Mapping[str, Block], encoder: Encoder) -> dict[str, Player]:
+    players: dict[str, Player] = {}
+    for agent in task.agents:
+        choice = blocks[choice_of(agent.name)]
+        options = (
+            choice.at(at) & encoder.condition(action.enabled) for at, action in enumerate(agent.actions)
+        )
+        view = tuple(blocks[name] for name in agent.view)
+        players[agent.name] = Player(agent.name, choice, view, conjunct(choice.manager.any_of(options)))
+    return players
+
+
+def encode_world(task: Task, blocks: Mapping[str, Block], encoder: Encoder) -> tuple[Conjunct, ...]:
+    conditions = (
+        *(blocks[choice.name].valid for choice in task.choices),
+        *map(encoder.condition, task.constraints),
+    )
+    return tuple(map(conjunct, conditions))
+
+
+def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder: Encoder) -> Conjunct:
+    written = [blocks[name] for name in dict.fromkeys(name for u in group for name, _ in u.assignments)]
+    manager = written[0].manager
+    guards: dict[tuple[tuple[str, Expr], ...], list[Bdd]] = {}
+    for update in group:
+        guards.setdefault(update.assignments, []).append(encoder.condition(update.guard))
+    fires = {assignments: manager.any_of(members) for assignments, members in guards.items()}
+    fires[()] = fires.get((), manager.false) | ~manager.any_of(fires.values())
+
+    def effect(values: Mapping[str, Expr]) -> Bdd:
+        manager.checkpoint()
+        return manager.all_of(
+            encoder.assignment(block.name, values[block.name]) if block.name in values else block.unchanged
+            for block in written
+        )
+
+    part = conjunct(manager.any_of(guard & effect(dict(assignments)) for assignments, guard in fires.items()))
+    return Conjunct(part.diagram, part.reads | next_bits(written))
+
+
+def encode(task: Task) -> Game:
+    with stage("encoding"):
+        manager, blocks = lay_out(task)
+        encoder = Encoder(manager, blocks)
+        players = encode_players(task, blocks, encoder)
+        world = encode_world(task, blocks, encoder)
+        state = tuple(blocks[variable.name] for variable in task.variables)
+        written = {name for group in task.updates for update in group for name, _ in update.assignments}
+        groups = [group for group in task.updates if any(update.assignments for update in group)]
+        updates = (
+            *(_encode_group(group, blocks, encoder) for group in groups),
+            *(conjunct(block.unchanged) for block in state if block.name not in written),
+        )
+        system = System(
+            manager,
+            state,
+            tuple(block for name, block in blocks.items() if name not in task.variable),
+            encoder.condition(task.initial) & manager.all_of(block.valid for block in state),
+            (*(player.enabled for player in players.values()), *world, *updates),
+            tuple(encoder.condition(fairness.condition) for fairness in task.fairness),
+        )
+        return Game(task, encoder, blocks, players, world, updates, system)

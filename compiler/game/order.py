@@ -1,0 +1,182 @@
+"""Derives the order of the variables from the model, since a diagram's size depends on little else.
+
+Variables that one condition or update reads form an edge of a hypergraph, and a good order keeps
+edges short. Hubs, which touch much of the model, go first. The rest are laid out both as declared
+and by growing from one end of the graph; FORCE (Aloul, Markov and Sakallah, 2003) polishes both,
+and the shorter wins. A relay declared as `open[2], open[0], open[1]` comes out as a chain again.
+Wide integers that are compared with each other share one place, to have their bits interleaved.
+"""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+
+from ..logic.expr import Apply, Chose, Expr, Op, Var, children
+from ..model.ir import Task
+
+_COMPARISONS = frozenset({Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE})
+_WIDE_BITS = 3
+_LOCAL_EDGE = 12  # An edge with more members is long in any order.
+_POLISH_ROUNDS = 12
+
+Edges = list[tuple[int, ...]]
+
+
+def choice_of(agent: str) -> str:
+    """The name of the variable for an agent's action. No variable of a task has a space in its name."""
+    return f"{agent} chooses"
+
+
+def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> list[list[str]]:
+    """The names of `bits` from first to last, in groups that are to be interleaved."""
+    names = list(bits)
+    reads = _Reads(names)
+    reads.scan(task, extra)
+    places = _interleaved(reads.compared, [bits[name] if name in task.variable else 0 for name in names])
+    place_of = {member: number for number, members in enumerate(places) for member in members}
+    edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
+    order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1])
+    return [[names[member] for member in places[number]] for number in order]
+
+
+class _Reads:
+    """Which variables are read together, each set as a bit mask."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._mask = {name: 1 << number for number, name in enumerate(names)}
+        self._known: dict[Expr, int] = {}
+        self.edges: dict[int, None] = {}
+        self.compared: dict[int, None] = {}
+
+    def scan(self, task: Task, extra: Sequence[Expr]) -> None:
+        for agent in task.agents:
+            for action in agent.actions:
+                self.edges[self._of(action.enabled) | self._mask[choice_of(agent.name)]] = None
+        for group in task.updates:
+            for update in group:
+                whole = self._of(update.guard)
+                for name, value in update.assignments:
+                    self.compared[self._mask[name] | self._of(value)] = None
+                    whole |= self._mask[name] | self._of(value)
+                self.edges[whole] = None
+        for condition in (*task.constraints, *(fairness.condition for fairness in task.fairness)):
+            self.edges[self._of(condition)] = None
+        for formula in (*(q.formula for q in task.queries), *(a.wants for a in task.agents), *extra):
+            self._of(formula)
+
+    def _of(self, expr: Expr) -> int:
+        mask = self._known.get(expr)
+        if mask is not None:
+            return mask
+        if isinstance(expr, Var | Chose):
+            mask = self._mask[expr.name if isinstance(expr, Var) else choice_of(expr.agent)]
+        else:
+            mask = 0
+            for child in children(expr):
+                mask |= self._of(child)
+            if mask.bit_count() <= 3:
+                self.edges[mask] = None
+            if isinstance(expr, Apply) and expr.op in _COMPARISONS:
+                self.compared[mask] = None
+        self._known[expr] = mask
+        return mask
+
+
+def _members(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list[int]]:
+    place = [[number] for number in range(len(bits))]
+    wide = sum(1 << number for number, width in enumerate(bits) if width >= _WIDE_BITS)
+    for mask in compared:
+        joined = sorted({other for member in _members(mask & wide) for other in place[member]})
+        # Interleaving costs a factor for each member, and separating one for each bit.
+        if joined and len(joined) <= max(bits[member] for member in joined) + 2:
+            for member in joined:
+                place[member] = joined
+    return [members for number, members in enumerate(place) if members[0] == number]
+
+
+def _linearise(count: int, edges: Edges) -> list[int]:
+    edges = [edge for edge in edges if len(edge) <= _LOCAL_EDGE]
+    neighbours: list[set[int]] = [set() for _ in range(count)]
+    for edge in edges:
+        for node in edge:
+            neighbours[node].update(edge)
+    crowd = max(9, 2.5 * median([len(near) for near in neighbours if near] or [0]))
+    hubs = [node for node in range(count) if len(neighbours[node]) >= crowd]
+    rest = [node for node in range(count) if len(neighbours[node]) < crowd]
+    edges = [tuple(node for node in edge if len(neighbours[node]) < crowd) for edge in edges]
+    edges = [edge for edge in dict.fromkeys(edges) if len(edge) > 1]
+    edges_at: list[list[int]] = [[] for _ in range(count)]
+    for number, edge in enumerate(edges):
+        for node in edge:
+            edges_at[node].append(number)
+    tried = [
+        order
+        for start in (rest, _grown(rest, edges, edges_at))
+        for order in _polished(start, edges, edges_at)
+    ]
+    return hubs + min(tried, key=lambda order: _length(order, edges))
+
+
+def _length(order: Sequence[int], edges: Edges) -> int:
+    at = {node: position for position, node in enumerate(order)}.__getitem__
+    return sum(max(map(at, edge)) - min(map(at, edge)) for edge in edges)
+
+
+def _farthest(start: int, edges: Edges, edges_at: Sequence[Sequence[int]]) -> int:
+    reached = [start]
+    seen = {start}
+    for node in reached:
+        for other in (other for edge in edges_at[node] for other in edges[edge]):
+            if other not in seen:
+                seen.add(other)
+                reached.append(other)
+    return reached[-1]
+
+
+def _grown(nodes: Sequence[int], edges: Edges, edges_at: Sequence[Sequence[int]]) -> list[int]:
+    """Always places the node that does most to finish the edges that have been begun."""
+    missing = [len(edge) for edge in edges]
+    placed: dict[int, None] = {}
+
+    def urgency(node: int) -> float:
+        return sum(1 / missing[e] if missing[e] < len(edges[e]) else -0.25 for e in edges_at[node])
+
+    for seed in nodes:
+        if seed in placed:
+            continue
+        pending = [(0.0, _farthest(_farthest(seed, edges, edges_at), edges, edges_at))]
+        while pending:
+            node = heapq.heappop(pending)[1]
+            if node in placed:
+                continue
+            placed[node] = None
+            for edge in edges_at[node]:
+                missing[edge] -= 1
+            for other in {other for edge in edges_at[node] for other in edges[edge] if other not in placed}:
+                heapq.heappush(pending, (-urgency(other), other))
+    return list(placed)
+
+
+def _polished(order: list[int], edges: Edges, edges_at: Sequence[Sequence[int]]) -> Iterator[list[int]]:
+    """The order, and each that follows from moving every node to the centre of its edges."""
+    for _ in range(_POLISH_ROUNDS):
+        yield order
+        at = {node: position for position, node in enumerate(order)}
+        centres = [sum(map(at.__getitem__, edge)) / len(edge) for edge in edges]
+        pull = {
+            node: sum(map(centres.__getitem__, edges_at[node])) / len(edges_at[node])
+            if edges_at[node]
+            else at[node]
+            for node in order
+        }
+        moved = sorted(order, key=pull.__getitem__)
+        if moved == order:
+            return
+        order = moved

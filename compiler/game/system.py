@@ -1,0 +1,158 @@
+"""`System`: a fair transition system in diagrams, which knows nothing of agents or timing.
+
+A game, the game with a goal's automata, with a strategy, or with machines: each is a `System`, made
+from the one before by `with_block` and `restricted`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import count, islice
+
+from attrs import evolve, frozen
+
+from ..logic.bdd import Bdd, Manager, first_solution
+from ..logic.expr import Value
+from .block import Block, bits_for, next_bits, now_bits
+from .relation import Conjunct, Relation, conjunct
+
+
+@frozen(eq=False, slots=False)
+class System:
+    """A *step* is a state and a value for each input. `conjuncts` relate steps to next states."""
+
+    manager: Manager
+    state: tuple[Block, ...]
+    inputs: tuple[Block, ...]
+    initial: Bdd
+    conjuncts: tuple[Conjunct, ...]
+    fairness: tuple[Bdd, ...] = ()  # Sets of steps.
+
+    def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
+        """Adds state variables, each given as (name, number of values, the bit to lie just after).
+
+        They start at 0, and are free until `restricted` says how they change.
+        """
+        used = {*self.now, *self.next, *self.input_bits}
+        blocks: list[Block] = []
+        for name, size, after in wanted:
+            free = list(
+                islice((number for number in count(after + 1) if number not in used), 2 * bits_for(size))
+            )
+            used.update(free)
+            blocks.append(Block(self.manager, name, range(size), tuple(free[::2]), tuple(free[1::2])))
+        initial = self.initial & self.manager.all_of(block.at(0) for block in blocks)
+        return evolve(self, state=(*self.state, *blocks), initial=initial), blocks
+
+    def restricted(self, conditions: Iterable[Bdd | Conjunct]) -> "System":
+        """Keeps the transitions that meet all the conditions."""
+        more = (each if isinstance(each, Conjunct) else conjunct(each) for each in conditions)
+        return evolve(self, conjuncts=(*self.conjuncts, *more))
+
+    @cached_property
+    def now(self) -> frozenset[int]:
+        return now_bits(self.state)
+
+    @cached_property
+    def next(self) -> frozenset[int]:
+        return next_bits(self.state)
+
+    @cached_property
+    def input_bits(self) -> frozenset[int]:
+        return now_bits(self.inputs)
+
+    @cached_property
+    def step_bits(self) -> frozenset[int]:
+        return self.now | self.input_bits
+
+    @cached_property
+    def outcome_bits(self) -> frozenset[int]:
+        return self.next | self.input_bits
+
+    @cached_property
+    def steps(self) -> Relation:
+        """Over the state, the inputs and the next state."""
+        return Relation(self.manager, self.conjuncts)
+
+    @cached_property
+    def transitions(self) -> Relation:
+        """Over the state and the next state."""
+        return Relation(self.manager, self.conjuncts, self.input_bits)
+
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        return (pair for block in self.state for pair in zip(block.now, block.next, strict=True))
+
+    @cached_property
+    def primed(self) -> Callable[[Bdd], Bdd]:
+        return self.manager.renaming(self._pairs())
+
+    @cached_property
+    def unprimed(self) -> Callable[[Bdd], Bdd]:
+        return self.manager.renaming((new, old) for old, new in self._pairs())
+
+    @cached_property
+    def unchanged(self) -> Bdd:
+        return self.manager.all_of(block.unchanged for block in self.state)
+
+    def after(self, states: Bdd) -> Bdd:
+        return self.unprimed(self.transitions.product(states, self.now))
+
+    def after_steps(self, steps: Bdd) -> Bdd:
+        return self.unprimed(self.steps.product(steps, self.step_bits))
+
+    def before(self, states: Bdd) -> Bdd:
+        return self.transitions.product(self.primed(states), self.next)
+
+    def before_by(self, steps: Bdd, states: Bdd) -> Bdd:
+        """The states from which one of `steps` leads into `states`."""
+        return self.steps.product(steps & self.primed(states), self.outcome_bits)
+
+    def layers(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
+        """The states at distance 0, 1, 2, ... from `start`, along paths that stay `inside`."""
+        move = self.before if backward else self.after
+        unseen = inside or self.manager.true
+        layer = start & unseen
+        while layer.satisfiable():
+            yield layer
+            unseen &= ~layer
+            layer = move(layer) & unseen
+
+    def closure(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Bdd:
+        reached = self.manager.false
+        for layer in self.layers(start, inside, backward=backward):
+            reached |= layer
+        return reached
+
+    @cached_property
+    def reachable(self) -> Bdd:
+        return self.closure(self.initial)
+
+    @cached_property
+    def _state_cube(self) -> Bdd:
+        return self.manager.cube(self.now)
+
+    def all_but(self, blocks: Iterable[Block]) -> Bdd:
+        """The cube that projects a set of states onto these blocks."""
+        return self._state_cube.exists(self.manager.cube(now_bits(blocks)))
+
+    def count(self, states: Bdd) -> int:
+        return self.manager.count(states, len(self.now))
+
+    def one_of(self, diagram: Bdd, blocks: Sequence[Block] | None = None) -> Bdd:
+        """The least solution, as a value for each of `blocks`: by default, one state."""
+        true = first_solution(diagram)
+        numbers = self.now if blocks is None else now_bits(blocks)
+        return self.manager.assignment({number: number in true for number in numbers})
+
+    def each_of(self, diagram: Bdd, blocks: Sequence[Block]) -> Iterator[tuple[Bdd, Bdd]]:
+        """Each value of `blocks` that occurs, with the part of the diagram that has it."""
+        while diagram.satisfiable():
+            self.manager.checkpoint()
+            value = self.one_of(diagram, blocks)
+            yield value, diagram & value
+            diagram &= ~value
+
+
+def read(diagram: Bdd, blocks: Iterable[Block]) -> dict[str, Value]:
+    """The blocks' values in the least solution."""
+    true = first_solution(diagram)
+    return {block.name: block.read(true) for block in blocks}
