@@ -13,7 +13,7 @@ from ..model.ir import Step, Task, Update
 from .block import Block, bits_for, next_bits
 from .encoder import Encoder
 from .order import arrange, choice_of
-from .relation import Conjunct, Relation, conjunct
+from .relation import Conjunct, conjunct
 from .system import System, read
 
 # Unused numbers after each variable, where automata and machines can later lie beside what they read.
@@ -64,22 +64,23 @@ class Game:
         )
 
     @cached_property
-    def stuck(self) -> Bdd:
-        """The steps that have no next state, and all steps of states where some agent has no action."""
-        manager = self.manager
-        idle = (~p.enabled.diagram.exists(manager.cube(p.action.now)) for p in self.players.values())
-        overflows = (~u.diagram.exists(manager.cube(u.reads & self.system.next)) for u in self.updates)
-        overflow = (
-            manager.any_of(overflows) & self.system.reachable
-            if self.task.language == "ispl"
-            else manager.false
-        )
-        if overflow.satisfiable():
-            legal = Relation(manager, [*(player.enabled for player in self.players.values()), *self.world])
-            overflow = legal.product(overflow, frozenset())
-        return overflow | manager.any_of(
-            state & self.system.reachable for state in idle if state.satisfiable()
-        )
+    def idle(self) -> Bdd:
+        """The reachable states in which some agent has no enabled action."""
+        if not self.task.may_have_dead_ends:
+            return self.manager.false
+        able = (p.enabled.diagram.exists(self.manager.cube(p.action.now)) for p in self.players.values())
+        return self.manager.any_of(self.system.reachable & ~states for states in able)
+
+    @cached_property
+    def overflows(self) -> Bdd:
+        """The steps from reachable states that everyone may choose, but that have no next state."""
+        if not self.task.may_have_dead_ends:
+            return self.manager.false
+        possible = (u.diagram.exists(self.manager.cube(u.reads & self.system.next)) for u in self.updates)
+        steps = self.manager.any_of(self.system.reachable & ~steps for steps in possible)
+        for part in (*(player.enabled for player in self.players.values()), *self.world):
+            steps &= part.diagram
+        return steps
 
 
 def lay_out(task: Task, extra: Sequence[Expr] = ()) -> tuple[Manager, dict[str, Block]]:

@@ -8,6 +8,7 @@ while the result stays small, so that a well-ordered model ends as a single diag
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 
 from attrs import frozen
 
@@ -46,6 +47,14 @@ class Relation:
         for cluster, cube in zip(self.clusters, self._schedules[quantified], strict=True):
             operand = and_exists(operand, cluster.diagram, cube)
         return operand
+
+    def narrowed(self, condition: Conjunct) -> "Relation":
+        """Adds a condition on variables that are not hidden, without clustering again."""
+        first, *rest = self.clusters
+        narrow = copy(self)
+        narrow.clusters = [Conjunct(first.diagram & condition.diagram, first.reads | condition.reads), *rest]
+        narrow._schedules = self._schedules if not rest else {}
+        return narrow
 
     def _schedule(self, quantified: frozenset[int]) -> list[Bdd]:
         left = quantified | self._hidden

@@ -1,10 +1,10 @@
 """`System`: a fair transition system in diagrams, which knows nothing of agents or timing.
 
 A game, the game with a goal's automata, with a strategy, or with machines: each is a `System`, made
-from the one before by `with_block` and `restricted`.
+from the one before by `with_blocks` and `restricted`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import count, islice
 
@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 from ..logic.bdd import Bdd, Manager, first_solution
 from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
+from .graph import Graph
 from .relation import Conjunct, Relation, conjunct
 
 
@@ -73,11 +74,6 @@ class System:
         """Over the state, the inputs and the next state."""
         return Relation(self.manager, self.conjuncts)
 
-    @cached_property
-    def transitions(self) -> Relation:
-        """Over the state and the next state."""
-        return Relation(self.manager, self.conjuncts, self.input_bits)
-
     def _pairs(self) -> Iterator[tuple[int, int]]:
         return (pair for block in self.state for pair in zip(block.now, block.next, strict=True))
 
@@ -93,38 +89,21 @@ class System:
     def unchanged(self) -> Bdd:
         return self.manager.all_of(block.unchanged for block in self.state)
 
-    def after(self, states: Bdd) -> Bdd:
-        return self.unprimed(self.transitions.product(states, self.now))
+    @cached_property
+    def graph(self) -> Graph:
+        transitions = Relation(self.manager, self.conjuncts, self.input_bits)
+        return Graph(self.manager, transitions, self.now, self.next, self.primed, self.unprimed)
 
     def after_steps(self, steps: Bdd) -> Bdd:
         return self.unprimed(self.steps.product(steps, self.step_bits))
-
-    def before(self, states: Bdd) -> Bdd:
-        return self.transitions.product(self.primed(states), self.next)
 
     def before_by(self, steps: Bdd, states: Bdd) -> Bdd:
         """The states from which one of `steps` leads into `states`."""
         return self.steps.product(steps & self.primed(states), self.outcome_bits)
 
-    def layers(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
-        """The states at distance 0, 1, 2, ... from `start`, along paths that stay `inside`."""
-        move = self.before if backward else self.after
-        unseen = inside or self.manager.true
-        layer = start & unseen
-        while layer.satisfiable():
-            yield layer
-            unseen &= ~layer
-            layer = move(layer) & unseen
-
-    def closure(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Bdd:
-        reached = self.manager.false
-        for layer in self.layers(start, inside, backward=backward):
-            reached |= layer
-        return reached
-
     @cached_property
     def reachable(self) -> Bdd:
-        return self.closure(self.initial)
+        return self.graph.closure(self.initial)
 
     @cached_property
     def _state_cube(self) -> Bdd:
@@ -137,17 +116,18 @@ class System:
     def count(self, states: Bdd) -> int:
         return self.manager.count(states, len(self.now))
 
-    def one_of(self, diagram: Bdd, blocks: Sequence[Block] | None = None) -> Bdd:
-        """The least solution, as a value for each of `blocks`: by default, one state."""
+    def one_of(self, states: Bdd) -> Bdd:
+        return self.one_of_bits(states, self.now)
+
+    def one_of_bits(self, diagram: Bdd, numbers: Iterable[int]) -> Bdd:
         true = first_solution(diagram)
-        numbers = self.now if blocks is None else now_bits(blocks)
         return self.manager.assignment({number: number in true for number in numbers})
 
-    def each_of(self, diagram: Bdd, blocks: Sequence[Block]) -> Iterator[tuple[Bdd, Bdd]]:
-        """Each value of `blocks` that occurs, with the part of the diagram that has it."""
+    def each_of(self, diagram: Bdd, numbers: Collection[int]) -> Iterator[tuple[Bdd, Bdd]]:
+        """Each value of these bits that occurs, with the part of the diagram that has it."""
         while diagram.satisfiable():
             self.manager.checkpoint()
-            value = self.one_of(diagram, blocks)
+            value = self.one_of_bits(diagram, numbers)
             yield value, diagram & value
             diagram &= ~value
 

@@ -108,6 +108,10 @@ class Task:
     memoryless: bool = False
     warnings: tuple[Diagnostic, ...] = field(default=(), eq=False)
 
+    @property
+    def may_have_dead_ends(self) -> bool:
+        return self.language == "ispl"
+
     @cached_property
     def variable(self) -> Mapping[str, Variable]:
         return {variable.name: variable for variable in self.variables}

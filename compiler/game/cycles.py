@@ -1,0 +1,189 @@
+"""Finds the fair cycles of a system that meet an acceptance condition.
+
+The core is the fixpoint of Emerson and Lei (1986): keep only states that can reach every set which
+must recur, until nothing changes. Then every bottom component of what is left holds a good cycle.
+For `Inf(a) & Fin(b)`, drop the states in `b` and keep those that can go on reaching `a`.
+
+With delays every state loops on itself, which makes that fixpoint slow. So runs that come to rest
+in one state are found apart, in one pass, and the fixpoint sees only edges that change something.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
+
+from attrs import frozen
+
+from ..logic.acceptance import assume, both, complement, marks_of
+from ..logic.automaton import Acceptance, Both, Either, Fin, Inf
+from ..logic.bdd import Bdd, and_exists, meets
+from .graph import Graph
+from .system import System
+from .watch import accepts_at_rest
+
+_ROUNDS_BEFORE_FREEZING = 5
+
+
+@frozen(eq=False)
+class Knot:
+    """Each bottom component of `graph` inside `states` has a good cycle, through the `visits` that it meets."""
+
+    states: Bdd
+    graph: Graph
+    visits: tuple[Bdd, ...] = ()
+
+
+class Cycles:
+    """The cycles that stay inside `region`. Asking several questions of one object shares the work."""
+
+    def __init__(self, system: System, region: Bdd) -> None:
+        self.system = system
+        self.region = region
+        self._manager = system.manager
+
+    def find(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Knot | None:
+        return next(self.knots(acceptance, marks), None)
+
+    def starts(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Bdd:
+        """The states from which some fair run inside the region is accepted."""
+        ends = self._manager.any_of(knot.states for knot in self.knots(acceptance, marks))
+        return self.system.graph.closure(ends, self.region, backward=True)
+
+    def knots(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[Knot]:
+        """Every good cycle lies in one of these."""
+        resting = self._resting & accepts_at_rest(self._manager, acceptance, marks)
+        if resting.satisfiable():
+            yield Knot(resting, self.system.graph.narrowed(self.system.unchanged))
+        yield from self._search(self._moving[2], acceptance, marks, None)
+
+    @cached_property
+    def _resting(self) -> Bdd:
+        system = self.system
+        resting = system.graph.edges.product(self.region & system.unchanged, system.next)
+        if system.fairness and resting.satisfiable():
+            loops = system.steps.product(resting & system.unchanged, system.next)
+            inputs = self._manager.cube(system.input_bits)
+            resting = self._manager.all_of(and_exists(loops, fair, inputs) for fair in system.fairness)
+        return resting
+
+    @cached_property
+    def _moving(self) -> tuple[Bdd, Graph, Bdd]:
+        """Edges that include all on cycles, those of them that change the state, and the states they can cycle in."""
+        edges = self._manager.true
+        graph = self.system.graph.narrowed(~self.system.unchanged)
+        states = self.region
+        for rounds in count(1):
+            fewer = _trimmed_once(graph, states)
+            if fewer == states:
+                break
+            states = fewer
+            if rounds % _ROUNDS_BEFORE_FREEZING == 0 and (rounds // _ROUNDS_BEFORE_FREEZING).bit_count() == 1:
+                frozen_bits = self._one_way_bits(graph.narrowed(states & self.system.primed(states)))
+                edges &= frozen_bits
+                graph = graph.narrowed(frozen_bits)
+        return edges, graph, states
+
+    def _one_way_bits(self, graph: Graph) -> Bdd:
+        """Says that each bit which never rises, or never falls, keeps its value: it does so on every cycle."""
+        variable = self._manager.variable
+        pairs = [
+            (variable(old), variable(new))
+            for b in self.system.state
+            for old, new in zip(b.now, b.next, strict=True)
+        ]
+        return self._manager.all_of(
+            old.equiv(new)
+            for old, new in pairs
+            if not (graph.has_edge(old & ~new) and graph.has_edge(new & ~old))
+        )
+
+    def _search(
+        self, states: Bdd, acceptance: Acceptance, marks: Sequence[Bdd], seed: Bdd | None
+    ) -> Iterator[Knot]:
+        """Only cycles through `seed`, if there is one, need be found."""
+        if not states.satisfiable():
+            return
+        acceptance = assume(
+            acceptance, {m: False for m in marks_of(acceptance) if not meets(states, marks[m])}
+        )
+        clauses = acceptance.members if isinstance(acceptance, Both) else (acceptance,)
+        avoided = [marks[clause.mark] for clause in clauses if isinstance(clause, Fin)]
+        if avoided:
+            states &= ~self._manager.any_of(avoided)
+            yield from self._search(self._trimmed(self._around(seed, states)), acceptance, marks, None)
+            return
+        pairs = {clause: self._as_pair(clause, marks) for clause in clauses}
+        simple = [pair for pair in pairs.values() if pair]
+        hard = [clause for clause, pair in pairs.items() if not pair]
+        if hard and isinstance(hard[0], Either):
+            others = [clause for clause in clauses if clause is not hard[0]]
+            yield from self._by_cases(
+                self._hull(states, simple) if simple else states, hard[0], others, marks
+            )
+        elif (states := self._hull(states, simple)).satisfiable():
+            yield Knot(states, self._moving[1], tuple(response for _, response in simple))
+
+    def _by_cases(
+        self, states: Bdd, clause: Either, others: list[Acceptance], marks: Sequence[Bdd]
+    ) -> Iterator[Knot]:
+        # Once no cycle avoids a mark, the next search starts from that mark. Neighbours in the order
+        # of the variables tend to follow each other in time too, so that search is short.
+        seed = None
+        for case in sorted(
+            clause.members, key=lambda c: (marks[c.mark].node_var() or 0) if isinstance(c, Fin) else -1
+        ):
+            found = False
+            for knot in self._search(states, both([case, *others]), marks, seed):
+                found = True
+                yield knot
+            if not found and isinstance(recurs := complement(case), Inf):
+                seed = marks[recurs.mark]
+
+    def _as_pair(self, clause: Acceptance, marks: Sequence[Bdd]) -> tuple[Bdd, Bdd] | None:
+        """The clause as "if the first set recurs, so does the second", where it has that form."""
+        members = clause.members if isinstance(clause, Either) else (clause,)
+        responses = [marks[member.mark] for member in members if isinstance(member, Inf)]
+        triggers = [marks[member.mark] for member in members if isinstance(member, Fin)]
+        if len(triggers) > 1 or len(triggers) + len(responses) < len(members):
+            return None
+        return triggers[0] if triggers else self._manager.true, self._manager.any_of(responses)
+
+    def _around(self, seed: Bdd | None, states: Bdd) -> Bdd:
+        """The states after `seed` or those before it, whichever are found sooner. Both hold its cycles."""
+        if seed is None:
+            return states
+        searches = [
+            (self._moving[1].layers(seed, states, backward=way), list[Bdd]()) for way in (False, True)
+        ]
+        while True:
+            for layers, found in searches:
+                layer = next(layers, None)
+                if layer is None:
+                    return self._manager.any_of(found)
+                found.append(layer)
+
+    def _trimmed(self, states: Bdd) -> Bdd:
+        while (fewer := _trimmed_once(self._moving[1], states)) != states:
+            states = fewer
+        return states
+
+    def _hull(self, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]]) -> Bdd:
+        edges, graph, _ = self._moving
+        while states.satisfiable():
+            before = states
+            for trigger, response in pairs:
+                states &= ~trigger | graph.closure(response, states, backward=True)
+            states = self._trimmed(states)
+            if states == before:
+                for fair in self.system.fairness:
+                    states = graph.closure(
+                        self.system.before_by(fair & edges & states, states), states, backward=True
+                    )
+                if states == before:
+                    break
+        return states
+
+
+def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:
+    states &= graph.before(states)
+    return states & graph.after(states)

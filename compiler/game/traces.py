@@ -1,0 +1,89 @@
+"""Concrete runs through sets of states."""
+
+from attrs import frozen
+
+from ..logic.bdd import Bdd, meets, within
+from ..model.ir import Run, Step
+from .cycles import Knot
+from .game import Game
+from .graph import Graph
+from .system import System
+
+
+@frozen(eq=False)
+class Trace:
+    """Each member fixes a state, all inputs and the next state. With no cycle, it stops at `end`."""
+
+    prefix: tuple[Bdd, ...]
+    cycle: tuple[Bdd, ...]
+    end: Bdd
+
+    def run(self, game: Game) -> Run:
+        prefix, cycle = (tuple(map(game.step, steps)) for steps in (self.prefix, self.cycle))
+        return Run(prefix, cycle) if cycle else Run((*prefix, Step(game.step(self.end).state, {}, {})))
+
+
+def path_to(system: System, target: Bdd, start: Bdd | None = None) -> Trace:
+    """A shortest path from a starting state. The target must be reachable."""
+    steps, end = _path(system, system.graph, start or system.initial, target, None)
+    return Trace(tuple(steps), (), end)
+
+
+def lasso(system: System, knot: Knot, start: Bdd | None = None) -> Trace:
+    """A fair run into the knot and round it. The knot must be reachable."""
+    component = _bottom_component(system, knot, path_to(system, knot.states, start).end)
+    prefix = path_to(system, component, start)
+    cycle: list[Bdd] = []
+    here = prefix.end
+
+    def go(target: Bdd) -> None:
+        nonlocal here
+        steps, here = _path(system, knot.graph, here, target, component)
+        cycle.extend(steps)
+
+    for visit in knot.visits:
+        if meets(visit, component) and not any(meets(visit, step) for step in cycle):
+            go(visit)
+    for fair in (*system.fairness, system.manager.true):
+        if not any(meets(fair, step) for step in cycle):
+            go(system.before_by(fair & component, component))
+            cycle.append(_step(system, here & fair, component))
+            here = system.unprimed(cycle[-1].exists(system.manager.cube(system.step_bits)))
+    go(prefix.end)
+    return Trace(prefix.prefix, tuple(cycle), prefix.end)
+
+
+def _bottom_component(system: System, knot: Knot, state: Bdd) -> Bdd:
+    while True:
+        later = knot.graph.closure(state, knot.states)
+        returning = knot.graph.closure(state, later, backward=True)
+        if within(later, returning):
+            return later
+        *_, farthest = (layer for layer in knot.graph.layers(state, later) if not within(layer, returning))
+        state = system.one_of(farthest & ~returning)
+
+
+def _path(system: System, graph: Graph, start: Bdd, target: Bdd, inside: Bdd | None) -> tuple[list[Bdd], Bdd]:
+    layers: list[Bdd] = []
+    for layer in graph.layers(start, inside):
+        layers.append(layer)
+        if meets(layer, target):
+            break
+    else:
+        raise ValueError("the target cannot be reached")
+    end = state = system.one_of(layers.pop() & target)
+    steps: list[Bdd] = []
+    for layer in reversed(layers):
+        earlier = system.one_of(graph.before(state) & layer)
+        steps.append(_step(system, earlier, state))
+        state = earlier
+    return steps[::-1], end
+
+
+def _step(system: System, steps: Bdd, targets: Bdd) -> Bdd:
+    """One of the steps into `targets`, with as few delays as may be."""
+    options = system.steps.product(steps & system.primed(targets), frozenset())
+    for fair in system.fairness:
+        if meets(options, fair):
+            options &= fair
+    return system.one_of_bits(options, system.step_bits | system.next)
