@@ -35,7 +35,10 @@ def gather(guarded: Iterable[tuple[Key, Bdd]]) -> dict[Key, Bdd]:
 
 
 def explore(start: State, moves: Callable[[State], Iterable[tuple[Bdd, State, int]]]) -> Graph:
-    """Numbers the reachable states in the order found, and joins parallel moves."""
+    """Numbers the reachable states in the order found, and joins parallel moves.
+
+    `moves` is called once for each, in that order.
+    """
     manager = bdd.manager()
     numbers = {start: 0}
     states = [start]

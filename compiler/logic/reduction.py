@@ -47,7 +47,7 @@ def lower_priorities(graph: Graph) -> Graph:
 
 
 def is_weak(graph: Graph) -> bool:
-    """Whether each component has one priority. After `minimise`, it has unless its cycles differ in outcome."""
+    """Whether all cycles in a component have the same outcome. The graph must be minimised."""
     return all(len({priority for _, _, priority, _ in cycle}) == 1 for cycle in cycles(_arcs(graph)))
 
 

@@ -1,0 +1,24 @@
+"""`teamc ltl`: prints a formula's deterministic parity automaton."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..diagnostics import Source
+from ..logic.hoa import formula_to_hoa
+from ..syntax.ltl import parse_ltl
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "formula",
+        metavar="FORMULA",
+        help="LTL, such as 'G (request -> F grant)'. GFa means G F a, so a proposition "
+        'that starts with F, G or X goes in quotes: "Goal"',
+    )
+
+
+def run(arguments: Namespace) -> int:
+    text: str = arguments.formula
+    formula = parse_ltl(Source("formula", text))
+    sys.stdout.write(formula_to_hoa(formula, " ".join(text.split())))
+    return 0

@@ -1,0 +1,67 @@
+"""Reads a plain LTL formula, as Spot's tools print it or as a `.team` file spells it."""
+
+import re
+import unicodedata
+
+from attrs import evolve
+from lark import Token, Tree
+
+from ..diagnostics import Diagnostic, InputError, Label, Source
+from ..logic.expr import FALSE, TRUE, Apply, Expr, Op, Var, apply, negate
+from . import parsing
+
+MOST_NESTED = 100
+
+_WORDS = {
+    **dict.fromkeys(("NAME", "QUOTED", "TRUE", "FALSE", "LPAR"), "a formula"),
+    **dict.fromkeys(("NOT", "NEXT", "EVENTUALLY", "ALWAYS"), "a formula"),
+    **dict.fromkeys(("IFF", "IMPLIES", "XOR", "OR", "AND", "OVERLINE"), "a binary operator"),
+    **dict.fromkeys(("UNTIL", "RELEASE", "WEAK_UNTIL", "STRONG_RELEASE"), "a binary operator"),
+}
+_QUOTING_HINT = 'put any other proposition in quotes, as in "x == 3"'
+
+
+def parse_ltl(source: Source) -> Expr:
+    """Each proposition becomes a `Var`."""
+    root = _tree(source)
+    built: dict[int, tuple[Expr, int]] = {}
+    for tree in root.iter_subtrees():
+        token = next(child for child in tree.children if isinstance(child, Token))
+        operands = [built[id(child)] for child in tree.children if isinstance(child, Tree)]
+        depth = max((depth + 1 for _, depth in operands), default=0)
+        if depth > MOST_NESTED:
+            message = f"operators are nested more than {MOST_NESTED} deep"
+            raise InputError(Diagnostic("limit", message, (Label(parsing.token_span(source, token)),)))
+        formula = _operation(token, [operand for operand, _ in operands]) if operands else _atom(token)
+        built[id(tree)] = formula, depth
+    return built[id(root)][0]
+
+
+def _tree(source: Source) -> Tree[Token]:
+    try:
+        return parsing.parse(source, parsing.parser("ltl", lexer="basic"), _WORDS)
+    except InputError as error:
+        (found,) = error.diagnostics
+        hint = _QUOTING_HINT if found.labels[0].span.text in tuple("=<>+-*/%") else None
+        message = found.message.replace("the end of the file", "the end of the formula")
+        raise InputError(evolve(found, message=message, hint=hint)) from None
+
+
+def _atom(token: Token) -> Expr:
+    if token.type == "QUOTED":
+        return Var(re.sub(r'\\([\\"])', r"\1", token[1:-1]))
+    if token.type == "NAME":
+        return Var(unicodedata.normalize("NFC", token.replace(" ", "")))
+    return TRUE if token.type == "TRUE" else FALSE
+
+
+def _operation(operator: Token, operands: list[Expr]) -> Expr:
+    match operator.type:
+        case "OVERLINE":
+            return negate(*operands)
+        case "XOR":
+            return negate(apply(Op.IFF, *operands))
+        case "STRONG_RELEASE":
+            return negate(apply(Op.WEAK_UNTIL, *map(negate, operands)))
+        case name:
+            return Apply(Op[name], tuple(operands))
