@@ -1,0 +1,1 @@
+"""Lowers a `.team` file to a `Task`. `lower.py` runs the passes."""

@@ -1,0 +1,317 @@
+"""Lowers what agents and rules do, what agents see and want, and what the file asks."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ...diagnostics import Label, Source, Span
+from ...logic.expr import (
+    FALSE,
+    TRUE,
+    Apply,
+    Chose,
+    Const,
+    Expr,
+    Modal,
+    Op,
+    Value,
+    Var,
+    all_of,
+    any_of,
+    negate,
+)
+from ...syntax import team_tree as tree
+from ..ir import WAIT, Action, Agent, Query, Question, Task, Update
+from ..printing import show_domain
+from . import scopes
+from .declarations import Declarations, Placed
+from .expressions import Evaluator
+from .names import ENVIRONMENT, Kind
+from .ranges import Divisions, Write
+from .report import AbandonedError, Report, independent
+from .scopes import Place, Scope
+from .symbols import Meter, Symbols
+from .terms import Term, Type
+from .timing import Attempt, Timing, lower_timing
+
+
+class _Effect(NamedTuple):
+    variable: str
+    value: Term
+    span: Span
+
+
+class Behaviour:
+    """Takes the statements in order, and then gives the task and what is left for the range check."""
+
+    def __init__(
+        self, declared: Declarations, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: Report
+    ) -> None:
+        self.duties: list[Write | Divisions] = []
+        self._declared = declared
+        self._symbols = symbols
+        self._evaluator = evaluator
+        self._references = evaluator.references
+        self._meter = meter
+        self._report = report
+        self._lockstep = "timing" in declared.settings and declared.settings["timing"].text == "lockstep"
+
+        everyone = [*declared.agents, ENVIRONMENT]
+        self._actions: dict[str, list[Action]] = {agent: [] for agent in everyone}
+        self._views: dict[str, set[str]] = {agent: set() for agent in everyone}
+        self._wants: dict[str, list[Expr]] = {agent: [] for agent in everyone}
+        self._all_seeing: set[str] = set()
+        self._must_act: set[str] = set()
+        self._inits: dict[str, tuple[Value, Span]] = {}
+        self._updates: dict[str, list[Update]] = {name: [] for name in symbols.variables}
+        self._queries: dict[str, Query] = {}
+        self._attempts: dict[str, list[Attempt]] = {}
+        self._timing = self._find_timing()
+
+    def _each(self, kind: type[object] = object) -> Iterator[Placed]:
+        for placed in self._declared.rest:
+            if isinstance(placed.statement, kind):
+                self._evaluator.begin_statement(placed.statement.span, placed.position)
+                yield placed
+
+    def _find_timing(self) -> Timing:
+        """Comes first, because `did` and the guards of effects say when an attempt completes."""
+        for node, scope, _, action in self._each(tree.Action):
+            assert isinstance(node, tree.Action)
+            self._attempts[action] = []
+            try:
+                agents = self._references.select_all(node.who, Kind.AGENT, scope)
+            except AbandonedError:
+                self._symbols.names.meanings[node.name.text].is_broken = True
+                continue
+            companies = [agents] if node.together and agents else [(agent,) for agent in agents]
+            self._attempts[action] = [Attempt(action, company) for company in companies]
+
+        exclusive: list[list[Attempt]] = []
+        for node, scope, _, _ in self._each(tree.Exclusive):
+            assert isinstance(node, tree.Exclusive)
+            with independent:
+                actions = self._references.select_all(node.actions, Kind.ACTION, scope)
+                exclusive.append([attempt for action in actions for attempt in self._attempts[action]])
+                self._meter.add(len(exclusive[-1]))
+
+        attempts = [attempt for own in self._attempts.values() for attempt in own]
+        timing = lower_timing(list(self._actions), attempts, exclusive, self._lockstep)
+        for attempt, completes in timing.completes.items():
+            self._symbols.completes.update({(agent, attempt.action): completes for agent in attempt.agents})
+        return timing
+
+    def lower(self, source: Source) -> Task:
+        for placed in self._each():
+            with independent:
+                self._statement(placed)
+        variables = self._symbols.variables
+        starts = self._declared.starts | {name: value for name, (value, _) in self._inits.items()}
+        return Task(
+            source,
+            "team",
+            tuple(variables.values()),
+            all_of(_has_value(name, value) for name, value in starts.items() if value is not None),
+            tuple(self._agents()),
+            tuple(tuple(group) for group in self._updates.values() if group),
+            tuple(self._queries.values()),
+            self._timing.choices,
+            self._timing.constraints,
+            self._timing.fairness,
+            self._lockstep,
+            memoryless="memory" in self._declared.settings,
+        )
+
+    def _statement(self, placed: Placed) -> None:
+        node, scope = placed.statement, placed.scope
+        match node:
+            case tree.Action():
+                self._action(node, placed.member, scope)
+            case tree.Rule():
+                when, effects = self._guarded(node.when, node.post, scope, scopes.RULE, scopes.RULE)
+                self._write(when, effects)
+            case tree.Init():
+                self._init(node, scope)
+            case tree.Sees():
+                self._sees(node, scope)
+            case tree.MustAct():
+                self._must_act.update(self._references.select_all(node.who, Kind.AGENT, scope))
+            case tree.Wants():
+                self._want(node, scope)
+            case tree.Query():
+                self._query(node, scope)
+            case _:
+                pass
+
+    def _formula(self, node: tree.Expression, scope: Scope, place: Place) -> Expr:
+        formula = self._evaluator.condition(node, scope, place)
+        self._note_divisions(TRUE, formula)
+        return formula
+
+    def _note_divisions(self, given: Expr, expr: Expr) -> None:
+        if self._evaluator.divisions:
+            self.duties.append(Divisions(given, expr, self._evaluator.divisions))
+
+    def _guarded(
+        self,
+        guard: tree.Expression | None,
+        post: Iterable[tree.Effect],
+        scope: Scope,
+        before: Place,
+        after: Place,
+    ) -> tuple[Expr, list[_Effect]]:
+        condition: Expr | None = None
+        with independent:
+            condition = TRUE if guard is None else self._formula(guard, scope, before)
+        if condition is None:  # The effects may have errors of their own, but their ranges cannot be judged.
+            self._effects(post, scope, after.dead())
+            return FALSE, []
+        effects = self._effects(post, scope, after.dead() if condition == FALSE else after)
+        for name, value, span in effects:
+            self._note_divisions(condition, value.expr)
+            if value.type is not Type.BOOLEAN:
+                self.duties.append(Write(condition, self._symbols.variables[name], value, span))
+        return condition, effects
+
+    def _effects(self, nodes: Iterable[tree.Effect], scope: Scope, place: Place) -> list[_Effect]:
+        effects: list[_Effect] = []
+        for node in nodes:
+            with independent:
+                if isinstance(node, tree.Assign):
+                    effects += self._assign(node, scope, place)
+                else:
+                    for inner in self._references.bindings(node.binders, scope, place):
+                        effects += self._effects(node.body, inner, place)
+        return effects
+
+    def _assign(self, node: tree.Assign, scope: Scope, place: Place) -> list[_Effect]:
+        targets = self._references.select(node.target, Kind.VARIABLE, scope, place)
+        self._evaluator.mentioned.update(targets)
+        value = self._evaluator.term(node.value, scope, place)
+        for target in targets:
+            holder = self._symbols.readings[target]
+            if holder.type is not value.type:
+                is_bare = node.value.span == node.span
+                message = f"`{target}` holds {holder.type}, and cannot be given {value.type}"
+                hint = f"give it a value: `{target} := ...`" if is_bare else None
+                raise self._report.error("type", message, node.value.span, hint=hint)
+            if holder.values and not place.is_dead:
+                self._evaluator.check_overlap(holder, value, node.value.span)
+        return [_Effect(target, value, node.span) for target in targets]
+
+    def _write(self, guard: Expr, effects: list[_Effect]) -> None:
+        self._meter.add(len(effects))
+        if guard != FALSE:
+            for name, value, span in effects:
+                self._updates[name].append(Update(guard, ((name, value.expr),), span))
+
+    def _action(self, node: tree.Action, name: str, scope: Scope) -> None:
+        pre, effects = self._guarded(node.pre, node.post, scope, scopes.PRE, scopes.POST)
+        writes = tuple(dict.fromkeys(effect.variable for effect in effects))
+        mentioned = self._evaluator.mentioned
+        for attempt in self._attempts[name]:
+            completes, agents = self._timing.completes[attempt], attempt.agents
+            self._write(completes, effects)
+            # Copying names costs far less than writing out an expression.
+            self._meter.add(len(agents) * (len(agents) + len(mentioned)) // 32)
+            for position, agent in enumerate(agents):
+                partners = agents[:position] + agents[position + 1 :]
+                self._actions[agent].append(Action(name, pre, partners, completes, writes, node.name.span))
+                self._views[agent] |= mentioned
+
+    def _init(self, node: tree.Init, scope: Scope) -> None:
+        for name, term, span in self._effects(node.effects, scope, scopes.CONSTANT):
+            assert isinstance(term.expr, Const)
+            value, domain = term.expr.value, self._symbols.variables[name].domain
+            first, first_span = self._inits.setdefault(name, (value, span))
+            if value not in domain:
+                self._report.error(
+                    "out-of-range", f"the starting value {value} is not in {show_domain(domain)}", span
+                )
+            elif value != first:
+                message = f"`{name}` is given two starting values"
+                self._report.error("duplicate", message, span, Label(first_span, "first here"))
+
+    def _sees(self, node: tree.Sees, scope: Scope) -> None:
+        agents: tuple[str, ...] = ()
+        with independent:
+            agents = self._references.select_all(node.who, Kind.AGENT, scope)
+        if not isinstance(node.what, tree.Word):
+            seen = self._references.select_all(node.what, Kind.VARIABLE, scope)
+            self._meter.add(len(agents) * len(seen) // 32)
+            for agent in agents:
+                self._views[agent].update(seen)
+        elif (meaning := self._symbols.names.meanings.get("everything")) and meaning.kind is Kind.VARIABLE:
+            message = "`everything` could be your variable, or all variables"
+            raise self._report.error("ambiguous", message, node.what.span, hint="rename the variable")
+        else:
+            self._all_seeing.update(agents)
+
+    def _want(self, node: tree.Wants, scope: Scope) -> None:
+        agents: tuple[str, ...] = ()
+        with independent:
+            agents = self._references.select_all(node.who, Kind.AGENT, scope)
+        if ENVIRONMENT in agents:
+            hint = "make it an agent, or write what it does as an assumption: `A -> goal`"
+            self._report.error("environment", "the environment wants nothing", node.who[0].span, hint=hint)
+        formula = self._formula(node.formula, scope, scopes.WANTS)
+        for agent in agents:
+            self._wants[agent].append(formula)
+
+    def _query(self, node: tree.Query, scope: Scope) -> None:
+        name = node.name
+        if first := self._queries.get(name.text):
+            first_place = [Label(first.span, "first here")] if first.span and first.span != node.span else []
+            hint = (
+                "give each a name of its own, as in `goal safe: ...`"
+                if first_place
+                else "move it out of the loop"
+            )
+            message = f"two goals or checks are called `{name.text}`"
+            self._report.error("duplicate", message, name.span, *first_place, hint=hint)
+        self._queries.setdefault(name.text, Query(name.text, Question.STATE, TRUE, span=node.span))
+
+        team: tuple[str, ...] = ()
+        if node.equilibria:
+            if node.is_goal and node.equilibria == "every":
+                message = "`every equilibrium` gives nothing to build"
+                self._report.error("misplaced", message, node.span, hint="write `check` in place of `goal`")
+            question = Question.EVERY_EQUILIBRIUM if node.equilibria == "every" else Question.EQUILIBRIUM
+            formula, team = (
+                self._formula(node.formula, scope, scopes.EQUILIBRIUM),
+                tuple(self._declared.agents),
+            )
+        elif node.is_goal:
+            question = Question.STRATEGY
+            formula, team = self._formula(node.formula, scope, scopes.GOAL), tuple(self._declared.agents)
+            if isinstance(formula, Modal) and self._evaluator.is_coalition(node.formula, scope):
+                formula, team = formula.body, formula.agents
+        else:
+            question, formula = Question.STATE, self._formula(node.formula, scope, scopes.CHECK)
+        self._queries[name.text] = Query(name.text, question, formula, team, node.is_goal, node.span)
+
+    def _agents(self) -> Iterator[Agent]:
+        everything = tuple(self._symbols.variables)
+        order = {name: position for position, name in enumerate(everything)}
+        for name, actions in self._actions.items():
+            if name == ENVIRONMENT and not actions:
+                continue
+            may_wait = (
+                negate(any_of(action.enabled for action in actions)) if name in self._must_act else TRUE
+            )
+            yield Agent(
+                name,
+                (Action(WAIT, may_wait, completes=Chose(name, WAIT)), *actions),
+                everything
+                if name in self._all_seeing
+                else tuple(sorted(self._views[name], key=order.__getitem__)),
+                all_of(self._wants[name]),
+                self._timing.delayed.get(name, FALSE),
+                is_environment=name == ENVIRONMENT,
+                span=self._declared.agents.get(name),
+            )
+
+
+def _has_value(name: str, value: Value) -> Expr:
+    if isinstance(value, bool):
+        return Var(name) if value else negate(Var(name))
+    return Apply(Op.EQ, (Var(name), Const(value)))

@@ -1,0 +1,60 @@
+"""From the text of a `.team` file to its `Task`.
+
+program       the statements of the file and of those that it uses
+names         what each name means
+declarations  loops written out; constants, agents, variables and actions
+behaviour     effects, views, timing and queries, with `expressions` for what is inside them
+ranges        no effect leaves its range, and nothing divides by zero
+"""
+
+import sys
+from collections.abc import Mapping
+
+from ...diagnostics import Diagnostic, InputError, Source, Span
+from ..ir import Task
+from ..suggest import suggestion
+from .behaviour import Behaviour
+from .declarations import declare
+from .expressions import Evaluator
+from .limits import LARGEST_INTEGER, RECURSION_LIMIT
+from .names import Kind, Names, find_names
+from .program import Opener, gather
+from .ranges import StepFinder, check_ranges
+from .report import Report
+from .symbols import Meter, Symbols
+
+
+def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, find_step: StepFinder) -> Task:
+    # It stays raised, because later passes walk the same expressions.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    program = gather(source, open_use)
+    if not program.statements:
+        raise InputError(Diagnostic("empty-file", f"{source.name} has no statements"))
+
+    report = Report()
+    symbols = Symbols(find_names(program, report))
+    _check_defines(defines, symbols.names)
+    meter = Meter(report, Span(source, 0, 0))
+    evaluator = Evaluator(symbols, report, meter)
+    declared = declare(program.statements, defines, symbols, evaluator, report)
+    behaviour = Behaviour(declared, symbols, evaluator, meter, report)
+    task = behaviour.lower(source)
+    check_ranges(task, behaviour.duties, find_step, report)
+    report.finish()
+    return task
+
+
+def _check_defines(defines: Mapping[str, object], names: Names) -> None:
+    constants = [name for name, meaning in names.meanings.items() if meaning.kind is Kind.CONST]
+    errors: list[Diagnostic] = []
+    for name, value in defines.items():
+        if name not in constants:
+            known = f"its constants are {', '.join(constants[:20])}" if constants else "it has no constants"
+            message = f"-D {name}: the task has no `const {name}`"
+            errors.append(Diagnostic("define", message, hint=suggestion(name, constants) or known))
+        elif not isinstance(value, int) or isinstance(value, bool) or abs(value) > LARGEST_INTEGER:
+            errors.append(
+                Diagnostic("define", f"-D {name}: a constant is a whole number between -2^62 and 2^62")
+            )
+    if errors:
+        raise InputError(errors)

@@ -1,0 +1,56 @@
+"""Gathers the statements of a file and of all that it uses."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ...diagnostics import Diagnostic, InputError, Label, Source
+from ...syntax import team_tree as tree
+from ...syntax.team import parse_team
+from .limits import MOST_FILES
+
+# Finds the text that a `use` names. It gives the same `Source` each time for one file.
+Opener = Callable[[tree.Use], Source]
+
+
+class Program(NamedTuple):
+    statements: tuple[
+        tree.Statement, ...
+    ]  # In the order of the text, each file in the place of its first `use`.
+    library: tuple[tree.Def, ...]  # Of standard modules. They give way to the task's own names.
+
+
+def gather(source: Source, open_use: Opener) -> Program:
+    statements: list[tree.Statement] = []
+    library: list[tree.Def] = []
+    errors: list[Diagnostic] = []
+    seen = [source]
+
+    def include(chain: tuple[Source, ...], is_standard: bool) -> None:
+        for statement in parse_team(chain[-1]):
+            if isinstance(statement, tree.Use):
+                try:
+                    follow(statement, chain)
+                except InputError as error:
+                    errors.extend(error.diagnostics)
+            elif is_standard and isinstance(statement, tree.Def):
+                library.append(statement)
+            else:
+                statements.append(statement)
+
+    def follow(use: tree.Use, chain: tuple[Source, ...]) -> None:
+        used = open_use(use)
+        labels = (Label(use.target.span),)
+        if used in chain:
+            cycle = " uses ".join(file.name for file in (*chain[chain.index(used) :], used))
+            hint = "move what they share into a file that uses none of them"
+            raise InputError(Diagnostic("use-cycle", f"a file uses itself: {cycle}", labels, hint=hint))
+        if used not in seen:
+            if len(seen) == MOST_FILES:
+                raise InputError(Diagnostic("limit", f"a task may have at most {MOST_FILES} files", labels))
+            seen.append(used)
+            include((*chain, used), is_standard=not use.is_file)
+
+    include((source,), is_standard=False)
+    if errors:
+        raise InputError(errors)
+    return Program(tuple(statements), tuple(library))

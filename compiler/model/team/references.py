@@ -1,0 +1,157 @@
+"""Resolves indices, slices and binders to the agents, variables and actions that they name."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+
+from ...diagnostics import Label, Span
+from ...logic.expr import Value
+from ...syntax import team_tree as tree
+from ..suggest import suggestion
+from .limits import MOST_STATEMENT_SIZE
+from .names import Index, Kind, Meaning, Names, indices, member_name
+from .report import AbandonedError, Report, each
+from .scopes import CONSTANT, Argument, Place, Scope
+from .symbols import Meter
+from .terms import Term, Type, constant
+
+# The value of a constant expression, which must have one of the types.
+Calculator = Callable[[tree.Expression, Scope, Place, tuple[Type, ...]], Value]
+
+_INDEX_TYPES = (Type.INTEGER, Type.ENUMERATION)
+
+
+class References:
+    def __init__(self, names: Names, report: Report, meter: Meter, calculate: Calculator) -> None:
+        self._names = names
+        self._report = report
+        self._meter = meter
+        self._calculate = calculate
+
+    def span_of(self, values: tree.Range, scope: Scope, place: Place = CONSTANT) -> range:
+        ends = (values.low, values.high)
+        low, high = each(lambda end: int(self._calculate(end, scope, place, (Type.INTEGER,))), ends)
+        return range(low, high + 1)
+
+    def values(
+        self, index: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Place
+    ) -> Sequence[Value]:
+        """What one index, or the range of one binder, runs over."""
+        if isinstance(index, tree.Range):
+            numbers = self.span_of(index, scope, place)
+            if numbers.stop - numbers.start > MOST_STATEMENT_SIZE:
+                message = f"this range has {numbers.stop - numbers.start:,} values, too many to write out"
+                raise self._report.limit(message, index.span)
+            return numbers
+        if not isinstance(index, tree.Set):
+            return (self._calculate(index, scope, place, _INDEX_TYPES),)
+        return tuple(
+            dict.fromkeys(each(lambda e: self._calculate(e, scope, place, _INDEX_TYPES), index.elements))
+        )
+
+    def indices(self, name: tree.Name, scope: Scope, place: Place = CONSTANT) -> list[Index]:
+        ranges = each(lambda index: self.values(index, scope, place), name.indices)
+        self._meter.add(math.prod(map(len, ranges)))
+        return list(product(*ranges)) if all(ranges) else []
+
+    def bindings(self, binders: tree.Binders, scope: Scope, place: Place = CONSTANT) -> Iterator[Scope]:
+        """The scope of each round of a loop or quantifier. A range may use the indices before it."""
+        rounds: Iterable[Scope] = (scope,)
+        for binder in binders.each[:-1]:
+            rounds = [inner for outer in rounds for inner in self._rounds(binder, outer, place)]
+        for outer in rounds:
+            for inner in self._rounds(binders.each[-1], outer, place):
+                if binders.where is None or self._calculate(binders.where, inner, place, (Type.BOOLEAN,)):
+                    yield inner
+
+    def _rounds(self, binder: tree.Binder, scope: Scope, place: Place) -> Iterator[Scope]:
+        values = self.values(binder.values, scope, place)
+        self._meter.add(len(values) * (1 + len(scope) // 16))  # Each round copies the scope.
+        return ({**scope, binder.variable.text: constant(value)} for value in values)
+
+    def select_all(
+        self, names: Iterable[tree.Name], kind: Kind, scope: Scope, place: Place = CONSTANT
+    ) -> tuple[str, ...]:
+        selections = each(lambda name: self.select(name, kind, scope, place), names)
+        return tuple(dict.fromkeys(member for selection in selections for member in selection))
+
+    def select_one(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> str:
+        members = self.select(node, kind, scope, place)
+        if len(members) != 1:
+            raise self._report.error(
+                "family", f"expected {kind}, but this names {len(members)} of them", node.span
+            )
+        return members[0]
+
+    def select(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> list[str]:
+        """The members that a name stands for in a list: one, a slice, or its whole family."""
+        if not isinstance(node, tree.Name):
+            raise self._report.error("wrong-kind", f"expected the name of {kind}", node.span)
+        family = self.family(node, scope)
+        meaning = self.meaning(family, kind, node.span)
+        if not node.indices:
+            if isinstance(argument := scope.get(node.text), Argument):
+                return self.select(argument.expression, kind, argument.scope, place)
+            self._meter.add(len(meaning.members))
+            return list(meaning.members.values())
+        self.check_arity(family, meaning, node)
+        wanted = self.indices(node, scope, place)
+        found = [index for index in wanted if index in meaning.members]
+        if len(found) < len(wanted):
+            # A slice may cross the holes that a `where` left in a family, but not its edges.
+            edges = [set(values) for values in zip(*meaning.members, strict=True)]
+            self._meter.add(len(meaning.members))
+            for index in wanted:
+                if not found or not all(value in edge for value, edge in zip(index, edges, strict=True)):
+                    raise self.no_member(family, meaning, index, node.span, place)
+        return [meaning.members[index] for index in found]
+
+    def family(self, name: tree.Name, scope: Scope) -> str:
+        """The declared name behind a name that may be a parameter, or an index that runs over agents."""
+        text, span, is_indexed = name.text, name.span, bool(name.indices)
+        while (local := scope.get(text)) is not None:
+            if isinstance(local, Term) and local.values:
+                return local.values[0]
+            if isinstance(local, Term) or not isinstance(local.expression, tree.Name):
+                raise self._report.error("wrong-kind", f"`{text}` is a value here, and names nothing", span)
+            if is_indexed and local.expression.indices:
+                raise self._report.error("indices", f"`{text}` stands for a name that has its indices", span)
+            text, scope = local.expression.text, local.scope
+        return text
+
+    def meaning(self, family: str, kind: Kind, span: Span) -> Meaning:
+        meaning = self._names.meanings.get(family)
+        if meaning is None:
+            if family in self._names.defs or not self._report:
+                raise self._report.error("wrong-kind", f"expected {kind}, but `{family}` is not one", span)
+            raise AbandonedError
+        if meaning.is_broken:
+            raise AbandonedError
+        if meaning.kind is not kind:
+            declared = [Label(meaning.span, "declared here")] if meaning.span else []
+            hint = suggestion(
+                family, (name for name, other in self._names.meanings.items() if other.kind is kind)
+            )
+            message = f"expected {kind}, but `{family}` is {meaning.kind}"
+            raise self._report.error("wrong-kind", message, span, *declared, hint=hint)
+        return meaning
+
+    def check_arity(self, family: str, meaning: Meaning, name: tree.Name) -> None:
+        if len(name.indices) != meaning.arity:
+            message = f"`{family}` takes {indices(meaning.arity)}, but has {indices(len(name.indices))} here"
+            hint = (
+                None if name.indices else "name one member, or range over them with `all`, `any` or `count`"
+            )
+            raise self._report.error("indices", message, name.span, hint=hint)
+
+    def no_member(
+        self, family: str, meaning: Meaning, index: Index, span: Span, place: Place
+    ) -> AbandonedError:
+        if place.is_dead or self._report.has("no-member", span):
+            return AbandonedError()
+        members = list(meaning.members.values())
+        shown = ", ".join(members if len(members) <= 4 else [*members[:2], "...", members[-1]])
+        note = f"the family has {shown or 'no members'}"
+        return self._report.error(
+            "no-member", f"there is no `{member_name(family, index)}`", span, notes=(note,)
+        )

@@ -1,0 +1,49 @@
+"""What the passes know about a program so far, and how much they have written out."""
+
+from attrs import Factory, define
+
+from ...budget import checkpoint
+from ...diagnostics import Span
+from ...logic.expr import Expr
+from ..ir import Variable
+from .limits import MOST_SIZE, MOST_STATEMENT_SIZE
+from .names import Names
+from .report import Report
+from .terms import Term
+
+_CHECK_EVERY = 2_000
+
+
+@define
+class Symbols:
+    names: Names
+    constants: dict[str, tuple[Term, int]] = Factory(dict[str, tuple[Term, int]])  # Each with its position.
+    variables: dict[str, Variable] = Factory(dict[str, Variable])
+    readings: dict[str, Term] = Factory(dict[str, Term])  # Of each variable.
+    completes: dict[tuple[str, str], Expr] = Factory(dict[tuple[str, str], Expr])  # By agent and action.
+
+
+class Meter:
+    """Counts the nodes that loops, quantifiers and `def`s are written out to, and stops at the limits."""
+
+    def __init__(self, report: Report, span: Span) -> None:
+        self._report = report
+        self._span = span
+        self._size = self._statement_start = self._next_check = 0
+
+    def begin_statement(self, span: Span) -> None:
+        self._span, self._statement_start = span, self._size
+        self.add(1)
+
+    def add(self, size: int) -> None:
+        self._size += size
+        if self._size < self._next_check:
+            return
+        self._next_check = self._size + _CHECK_EVERY
+        checkpoint()
+        if self._size - self._statement_start > MOST_STATEMENT_SIZE:
+            message = f"written out, this has more than {MOST_STATEMENT_SIZE:,} names, numbers and operators"
+            raise self._report.limit(message, self._span)
+        if self._size > MOST_SIZE:
+            message = f"written out, the task has more than {MOST_SIZE:,} names, numbers and operators"
+            raise self._report.limit(message, self._span)

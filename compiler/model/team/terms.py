@@ -1,0 +1,119 @@
+"""Expressions with their types, and operators on them that fold constants. Operands are well typed."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...logic.expr import (
+    FALSE,
+    TEMPORAL,
+    TRUE,
+    Apply,
+    Const,
+    Expr,
+    Op,
+    Value,
+    Var,
+    all_of,
+    any_of,
+    negate,
+    operands,
+)
+from ..interpret import calculate
+from ..ir import Variable
+from .intervals import Interval, combine
+
+
+class Type(StrEnum):
+    BOOLEAN = "a condition"
+    INTEGER = "a number"
+    ENUMERATION = "an enumeration value"
+
+
+class Term(NamedTuple):
+    expr: Expr
+    type: Type = Type.BOOLEAN
+    bounds: Interval = (0, 0)  # Of an integer.
+    values: tuple[str, ...] = ()  # Those that an enumeration can have.
+
+
+@lru_cache(maxsize=4096, typed=True)
+def constant(value: Value) -> Term:
+    if isinstance(value, bool):
+        return Term(TRUE if value else FALSE)
+    if isinstance(value, int):
+        return Term(Const(value), Type.INTEGER, (value, value))
+    return Term(Const(value), Type.ENUMERATION, values=(value,))
+
+
+def reading(variable: Variable) -> Term:
+    domain = variable.domain
+    if isinstance(domain, range):
+        return Term(Var(variable.name), Type.INTEGER, (domain[0], domain[-1]))
+    values = tuple(value for value in domain if isinstance(value, str))
+    return Term(Var(variable.name), Type.ENUMERATION if values else Type.BOOLEAN, values=values)
+
+
+def arithmetic(op: Op, parts: Sequence[Term]) -> Term:
+    known = [part.expr.value for part in parts if isinstance(part.expr, Const)]
+    if len(known) == len(parts):
+        return constant(calculate(op, known))
+    if op in (Op.ADD, Op.MIN, Op.MAX):
+        parts = [part for part in parts if not isinstance(part.expr, Const)]
+        if known and (op is not Op.ADD or calculate(op, known)):
+            parts.append(constant(calculate(op, known)))
+        if len(parts) == 1:
+            return parts[0]
+        args = tuple(operand for part in parts for operand in operands(op, part.expr))
+    elif op is Op.SUB and parts[1].expr == Const(0):
+        return parts[0]
+    else:
+        args = tuple(part.expr for part in parts)
+    return Term(Apply(op, args), Type.INTEGER, combine(op, [part.bounds for part in parts]))
+
+
+def indicator(condition: Expr) -> Term:
+    """1 where the condition holds, and 0 elsewhere."""
+    return choice(condition, constant(1), constant(0))
+
+
+def choice(condition: Expr, then: Term, otherwise: Term) -> Term:
+    if isinstance(condition, Const):
+        return then if condition.value else otherwise
+    bounds = combine(Op.IF, (then.bounds, otherwise.bounds))
+    values = tuple(dict.fromkeys(then.values + otherwise.values))
+    return Term(Apply(Op.IF, (condition, then.expr, otherwise.expr)), then.type, bounds, values)
+
+
+def comparison(op: Op, left: Term, right: Term) -> Term:
+    if isinstance(left.expr, Const) and isinstance(right.expr, Const):
+        return constant(calculate(op, [left.expr.value, right.expr.value]))
+    if left.type is Type.BOOLEAN:
+        same = logical(Op.IFF, (left.expr, right.expr))
+        return Term(same if op is Op.EQ else negate(same))
+    return Term(Apply(op, (left.expr, right.expr)))
+
+
+def logical(op: Op, args: Sequence[Expr]) -> Expr:
+    """A Boolean or temporal operator."""
+    match op, args:
+        case Op.AND, _:
+            return all_of(args)
+        case Op.OR, _:
+            return any_of(args)
+        case Op.NOT, (inner,):
+            return negate(inner)
+        case Op.IMPLIES, (left, right) if isinstance(left, Const) or isinstance(right, Const):
+            return any_of((negate(left), right))
+        case (Op.IFF, (Const(value), other)) | (Op.IFF, (other, Const(value))):
+            return other if value else negate(other)
+        case _, (Const() as inner,):  # Runs never end, so `X`, `F` and `G` leave a constant as it is.
+            return inner
+        case _:
+            return Apply(op, tuple(args))
+
+
+def is_temporal(expr: Expr) -> bool:
+    """Whether it speaks of a run, and not of one state. What `Modal` encloses does not count."""
+    return isinstance(expr, Apply) and (expr.op in TEMPORAL or any(map(is_temporal, expr.args)))

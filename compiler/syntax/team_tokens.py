@@ -1,0 +1,153 @@
+"""Feeds the tokens of a `.team` file to the parser, and reports its syntax errors.
+
+A word of the language is a name wherever only that reading parses. In `goal: F goal`, the second
+`goal` cannot open a statement. In `goal sees x` either could come first, so both readings run ahead
+on copies of the parser's stack until one of them is stuck.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+from lark import Lark, Token, Tree, UnexpectedCharacters
+from lark.lexer import LexerThread
+
+from ..budget import checkpoint
+from ..diagnostics import Diagnostic, InputError, Label, Source, Span
+from .parsing import END, token_span
+from .team_errors import RESERVED, STATEMENT_WORDS, explain
+
+MOST_OPEN_CONSTRUCTS = 1200
+MOST_TOKENS = 500_000
+_MOST_ERRORS = 20
+_LOOKAHEAD = 64
+_STRAY = "STRAY"
+
+_Stack = tuple[int, ...]
+
+
+def parse_tokens(source: Source, parser: Lark) -> Tree[Token]:
+    return _Feeder(source, parser).run()
+
+
+def _lex(source: Source, parser: Lark) -> Iterator[Token]:
+    """The tokens, with a character that begins none as a token that the parser never accepts."""
+    lexer = LexerThread.from_text(cast(Any, parser.parser.lexer), source.text)  # pyright: ignore
+    position = cast(Any, lexer.state).line_ctr
+    end = 0
+    while True:
+        try:
+            for token in lexer.lex(None):  # pyright: ignore[reportUnknownMemberType]
+                end = token.end_pos or 0
+                if token.type == "NAME" and not token.isidentifier():
+                    token.type = _STRAY
+                yield token
+            break
+        except UnexpectedCharacters:
+            start, end = position.char_pos, position.char_pos + 1
+            position.feed(source.text[start])
+            yield Token(_STRAY, source.text[start], start, position.line, end_pos=end)
+    while True:
+        yield Token(END, "", end, end_pos=end)
+
+
+class _Feeder:
+    def __init__(self, source: Source, parser: Lark) -> None:
+        self._source = source
+        self._parser = parser
+        self._unread = _lex(source, parser)
+        self._tokens: list[Token] = []
+        self._state = self._fresh_state()
+        self._start: _Stack = tuple(self._state.state_stack)
+        self._table: Mapping[int, Mapping[str, tuple[object, Any]]] = self._state.parse_conf.states
+
+    def run(self) -> Tree[Token]:
+        errors: list[Diagnostic] = []
+        at = 0
+        while len(errors) < _MOST_ERRORS:
+            checkpoint()
+            token, stack = self._token(at), tuple(self._state.state_stack)
+            if len(stack) > MOST_OPEN_CONSTRUCTS:
+                raise self._too_large(token, "brackets and operators are nested too deeply here")
+            token.type = self._reading(stack, at)
+            if not self._after(stack, token.type):
+                # After an error inside a loop, we have forgotten the brace that this one closes.
+                if not (errors and token == "}" and self._after(stack, END)):
+                    errors.append(self._error(stack, at))
+                    at = self._next_statement(at) - 1
+                self._state = self._fresh_state()
+            elif token.type != END:
+                self._state.feed_token(token)
+            elif errors:
+                break
+            else:
+                return self._state.feed_token(token, is_end=True)
+            at += 1
+        raise InputError(errors)
+
+    def _fresh_state(self) -> Any:
+        return cast(Any, self._parser).parse_interactive("").parser_state
+
+    def _token(self, at: int) -> Token:
+        while len(self._tokens) <= at:
+            self._tokens.append(next(self._unread))
+            if len(self._tokens) > MOST_TOKENS:
+                raise self._too_large(self._tokens[-1], f"the file has more than {MOST_TOKENS:,} tokens")
+        return self._tokens[at]
+
+    def _too_large(self, token: Token, message: str) -> InputError:
+        return InputError(Diagnostic("limit", message, (Label(token_span(self._source, token)),)))
+
+    def _after(self, stack: _Stack, terminal: str) -> _Stack | None:
+        """The parser's stack once it has taken a terminal, if it can."""
+        while move := self._table[stack[-1]].get(terminal):
+            target = move[1]
+            if isinstance(target, int):
+                return (*stack, target)
+            stack = stack[: len(stack) - len(target.expansion)]
+            stack = (*stack, self._table[stack[-1]][target.origin.name][1])
+            if target.origin.name == "start":
+                return stack
+        return None
+
+    def _readings(self, at: int) -> tuple[str, ...]:
+        token = self._token(at)
+        is_word = token.type != "NAME" and token.isidentifier() and token not in RESERVED
+        return (token.type, "NAME") if is_word else (token.type,)
+
+    def _reading(self, stack: _Stack, at: int) -> str:
+        """The reading of a token that gets furthest. In a tie, the language's own word wins."""
+        readings = self._readings(at)
+        if len(readings) == 1:
+            return readings[0]
+        alive = {after: reading for reading in readings if (after := self._after(stack, reading))}
+        for ahead in range(at + 1, at + _LOOKAHEAD):
+            if len(set(alive.values())) < 2:
+                break
+            following: dict[_Stack, str] = {}
+            for before, first in alive.items():
+                for reading in self._readings(ahead):
+                    if after := self._after(before, reading):
+                        following.setdefault(after, first)
+            if not following:
+                break
+            alive = following
+        return next(iter(alive.values()), readings[0])
+
+    def _error(self, stack: _Stack, at: int) -> Diagnostic:
+        candidates = [symbol for symbol in self._table[stack[-1]] if symbol.isupper()]
+        expected = {terminal for terminal in candidates if self._after(stack, terminal)}
+        return explain(self._source, self._parser, self._tokens[: at + 1], expected)
+
+    def _next_statement(self, at: int) -> int:
+        """The first token from `at` on that surely opens a statement, or else the end."""
+        while (token := self._token(at)).type != END:
+            if token in STATEMENT_WORDS and token.type != "NAME" and self._opens_line(at):
+                after = self._after(self._start, token.type)
+                if after and any(self._after(after, reading) for reading in self._readings(at + 1)):
+                    break
+            at += 1
+        return at
+
+    def _opens_line(self, at: int) -> bool:
+        start = self._tokens[at - 1].end_pos if at else 0
+        return "\n" in Span(self._source, start or 0, self._tokens[at].start_pos or 0).text
