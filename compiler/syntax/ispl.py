@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
+from attrs import evolve
 from lark import Token
 
 from ..budget import checkpoint
-from ..diagnostics import Source
+from ..diagnostics import Diagnostic, InputError, Source
 from .parsing import parse, parser
 from .terms import NAME, Term, TermBuilder, joined, leaf
 
@@ -27,7 +28,18 @@ RESERVED = frozenset(
 )
 
 _WORDS = {"CLAUSE": "a condition", "COMPARISON": "a condition"}
-_AND = re.compile(r"\s+and\s+")
+_HABITS = {
+    "!=": "write `<>`",
+    "==": "write `=`",
+    ":=": "write `=`",
+    "&&": "write `and`",
+    "||": "write `or`",
+    "<->": "write `(p -> q) and (q -> p)`",
+    "//": "a comment starts with `--`",
+    "/*": "a comment starts with `--`",
+    "[": "ISPL 1.3 has neither arrays nor LDL formulas",
+}
+_AND = re.compile(r"(?<=[\w)])\s+and\s+")
 _LITERAL = re.compile(r"(?P<negated>!\()?(?P<left>[\w.]+)\s*(?P<operator>[<>=]+)\s*(?P<right>\w+)\)?")
 
 
@@ -68,7 +80,19 @@ class IsplFile(NamedTuple):
 
 
 def parse_ispl(source: Source) -> IsplFile:
-    return cast(IsplFile, parse(source, parser("ispl", transformer=_BUILDER), _WORDS))
+    try:
+        return cast(IsplFile, parse(source, parser("ispl", transformer=_BUILDER), _WORDS))
+    except InputError as error:
+        raise InputError(map(_explained, error.diagnostics)) from None
+
+
+def _explained(error: Diagnostic) -> Diagnostic:
+    """Says what to write where the parser stopped at a habit from another language."""
+    at = error.labels[0].span
+    for habit, hint in _HABITS.items():
+        if habit in at.source.text[max(at.start - len(habit) + 1, 0) : at.start + len(habit)]:
+            return evolve(error, message=f"`{habit}` cannot stand here", hint=hint)
+    return error
 
 
 def packed_literals(packed: Term) -> list[str]:

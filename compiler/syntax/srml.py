@@ -36,7 +36,7 @@ class SrmlFile(NamedTuple):
 
 
 def parse_srml(source: Source) -> SrmlFile:
-    return cast(SrmlFile, parse(source, parser("srml", transformer=_BUILDER)))
+    return cast(SrmlFile, parse(source, parser("srml", lexer="basic", transformer=_BUILDER)))
 
 
 class _Builder(TermBuilder):

@@ -195,7 +195,7 @@ class Conditions:
         if term.kind in ("*", "/"):
             left, right = (self._number(part, depth + 1) for part in term.args)
             operation = arithmetic.multiply if term.kind == "*" else arithmetic.divide
-            return self._bounded(operation(left, right), term)
+            return self._kept(operation(left, right), term)
         if not _looks_boolean(term) and isinstance((variable := self._variable(term)).domain, range):
             return Number(Var(variable.name))
         raise self._error("type", "expected an integer here", term)
@@ -211,16 +211,19 @@ class Conditions:
 
         def step(left: Number, part: tuple[bool, Number]) -> Number:
             minus, right = part
-            return self._bounded((arithmetic.subtract if minus else arithmetic.add)(left, right), term)
+            return self._kept((arithmetic.subtract if minus else arithmetic.add)(left, right), term)
 
         return reduce(step, parts[1:], parts[0][1])
 
-    def _bounded(self, number: Number, term: Term) -> Number:
+    def _kept(self, number: Number, term: Term) -> Number:
         if number.steps > MAX_FRACTION_STEPS:
             raise self._error(
                 "limit", f"this takes more than {MAX_FRACTION_STEPS} steps with fractions", term
             )
-        return number
+        # A fraction uses its operands many times, so comparing unshared copies would take exponential time.
+        return Number(
+            self.declared.share(number.numerator), self.declared.share(number.denominator), number.steps
+        )
 
     def _find(self, term: Term) -> Variable | None:
         """The variable that `term` names, if it is a name and the variable can be read here."""

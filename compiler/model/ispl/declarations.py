@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...logic.expr import Expr
-from ...syntax.ispl import BOOLEAN, RANGE, AgentText, Definition, IsplFile
+from ...syntax.ispl import BOOLEAN, RANGE, SET, AgentText, Definition, IsplFile
 from ...syntax.terms import Term
 from .. import ir
 from ..findings import Findings
@@ -73,6 +73,18 @@ class Declarations:
                 self.variables[full] = ir.Variable(full, self._domain(kind), self.findings.span(name))
         self._own[owner] = [f"{owner}.{name}" for name in names]
         self.actions[owner] = self._members(agent.actions)
+        self._check_clashes(agent, names)
+
+    def _check_clashes(self, agent: AgentText, variables: dict[str, Term]) -> None:
+        """In `x = y`, the name `y` must not be both a variable and a value."""
+        kinds = [kind for _, kind in (*self._public(), *(agent.vars or ())) if kind.kind == SET]
+        for value in (value for kind in kinds for value in kind.args if value.text in variables):
+            message = f"`{value.text}` is both a variable and the value of an enumeration"
+            self.findings.error("duplicate", message, variables[value.text], "rename one of them")
+
+    def _public(self) -> tuple[Definition, ...]:
+        environment = self.agents.get(ENVIRONMENT)
+        return (environment.obsvars or ()) if environment else ()
 
     def _distinct(self, section: tuple[Definition, ...] | None) -> Iterator[Definition]:
         """Published models repeat a declaration within a section, and MCMAS lets them."""
@@ -105,16 +117,16 @@ class Declarations:
 
     def _view(self, agent: AgentText) -> list[str]:
         own = self._own[agent.name.text]
-        environment = self.agents.get(ENVIRONMENT)
-        if agent is environment:
+        if agent.name.text == ENVIRONMENT:
             return own
-        public = (environment.obsvars or ()) if environment else ()
-        seen = {f"{ENVIRONMENT}.{definition.name.text}" for definition in public}
-        candidates = self._own.get(ENVIRONMENT, [])
-        for name in agent.lobsvars.args if agent.lobsvars else ():
-            seen.add(f"{ENVIRONMENT}.{name.text}")
-            if f"{ENVIRONMENT}.{name.text}" not in self.variables:
-                self.findings.unknown(
-                    "Environment variable", name, (full.partition(".")[2] for full in candidates)
-                )
-        return [*(name for name in candidates if name in seen), *own]
+        public = {definition.name.text for definition in self._public()}
+        candidates = {full.partition(".")[2]: full for full in self._own.get(ENVIRONMENT, [])}
+        listed = agent.lobsvars.args if agent.lobsvars else ()
+        for name in listed:
+            if name.text in public:
+                message = f"`{name.text}` is in `Obsvars`, so every agent sees it already"
+                self.findings.error("duplicate", message, name, "take it out of `Lobsvars`")
+            elif name.text not in candidates:
+                self.findings.unknown("Environment variable", name, candidates)
+        seen = public | {name.text for name in listed}
+        return [*(full for name, full in candidates.items() if name in seen), *own]
