@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
-from attrs import evolve
 from lark import Token
 
 from ..budget import checkpoint
-from ..diagnostics import Diagnostic, InputError, Source
+from ..diagnostics import Source
 from .parsing import parse, parser
-from .terms import NAME, Term, TermBuilder, joined, leaf
+from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
 NUMBER = "number"
 SET = "set"
@@ -80,19 +79,8 @@ class IsplFile(NamedTuple):
 
 
 def parse_ispl(source: Source) -> IsplFile:
-    try:
+    with explaining(_HABITS):
         return cast(IsplFile, parse(source, parser("ispl", transformer=_BUILDER), _WORDS))
-    except InputError as error:
-        raise InputError(map(_explained, error.diagnostics)) from None
-
-
-def _explained(error: Diagnostic) -> Diagnostic:
-    """Says what to write where the parser stopped at a habit from another language."""
-    at = error.labels[0].span
-    for habit, hint in _HABITS.items():
-        if habit in at.source.text[max(at.start - len(habit) + 1, 0) : at.start + len(habit)]:
-            return evolve(error, message=f"`{habit}` cannot stand here", hint=hint)
-    return error
 
 
 def packed_literals(packed: Term) -> list[str]:

@@ -7,7 +7,7 @@ from lark import Token
 from ..budget import checkpoint
 from ..diagnostics import Source
 from .parsing import parse, parser
-from .terms import NAME, Term, TermBuilder, joined, leaf
+from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
 CHAIN = "chain"  # Operands, with an operator leaf between each two.
 OPERATOR = "operator"
@@ -15,6 +15,15 @@ OPERATOR = "operator"
 RESERVED = frozenset(
     "module controls init update goal property environment guard true false and or G F X U".split()  # noqa: SIM905
 )
+
+_HABITS = {
+    "&": "write `and`",
+    "|": "write `or`",
+    "[]": "write `G`",
+    "<>": "write `F`",
+    "//": "a comment starts with `--`",
+    "#": "a comment starts with `--`",
+}
 
 
 class Command(NamedTuple):
@@ -36,7 +45,8 @@ class SrmlFile(NamedTuple):
 
 
 def parse_srml(source: Source) -> SrmlFile:
-    return cast(SrmlFile, parse(source, parser("srml", lexer="basic", transformer=_BUILDER)))
+    with explaining(_HABITS):
+        return cast(SrmlFile, parse(source, parser("srml", lexer="basic", transformer=_BUILDER)))
 
 
 class _Builder(TermBuilder):

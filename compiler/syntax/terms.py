@@ -1,9 +1,13 @@
-"""The expression tree that the ISPL and SRML parsers build as they go."""
+"""What the ISPL and SRML parsers share, above all the expression tree that they build as they go."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, cast
 
+from attrs import evolve
 from lark import Token
+
+from ..diagnostics import InputError
 
 NAME = "name"
 
@@ -49,3 +53,17 @@ class TermBuilder:
     def bracketed(self, parts: list[Any]) -> Term:
         opening, inner, closing = parts
         return Term(inner.kind, inner.args, opening.start_pos, closing.end_pos, inner.text)
+
+
+@contextmanager
+def explaining(habits: Mapping[str, str]) -> Generator[None]:
+    """Where the parser stops at a spelling from another language, says what to write in its place."""
+    try:
+        yield
+    except InputError as error:
+        (found,) = error.diagnostics
+        at = found.labels[0].span
+        for habit, hint in habits.items():
+            if habit in at.source.text[max(at.start - len(habit) + 1, 0) : at.start + len(habit)]:
+                raise InputError(evolve(found, message=f"`{habit}` cannot stand here", hint=hint)) from None
+        raise
