@@ -22,7 +22,7 @@ STDLIB = Path(stdlib.__file__).parent
 
 
 def load(path: str | os.PathLike[str], *, defines: Mapping[str, int] = {}, format: str | None = None) -> Task:
-    """The task in a file. `defines` overrides constants, and `format` the language that the suffix implies."""
+    """The task in a file. `defines` overrides constants, and `format` what the suffix implies."""
     source = read_source(path)
     file = Path(path)
     format = format or FORMATS.get(file.suffix.lower())

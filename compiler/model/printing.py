@@ -54,7 +54,8 @@ def _agent(agent: Agent) -> Iterator[str]:
 
 
 def _group(group: tuple[Update, ...]) -> Iterator[str]:
-    yield f"update {', '.join(dict.fromkeys(name for update in group for name, _ in update.assignments))}".rstrip()
+    names = dict.fromkeys(name for update in group for name, _ in update.assignments)
+    yield f"update {', '.join(names) or 'nothing'}"
     for update in group:
         effects = ", ".join(f"{name} := {show(value)}" for name, value in update.assignments)
         yield f"  when {show(update.guard)}: {effects or 'nothing'}"

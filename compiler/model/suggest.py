@@ -5,7 +5,7 @@ from itertools import islice
 
 # Matching is quadratic in the length of a name, and an error must come at once.
 _LONGEST_NAME = 80
-_MOST_CANDIDATES = 5000
+_MOST_CANDIDATES = 2000
 
 
 def suggestion(name: str, candidates: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import lark
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -21,24 +21,19 @@ _LONGEST_QUOTE = 40
 _MOST_EXPECTED = 12
 
 
+@cache
 def parser(grammar_name: str, **options: Any) -> Lark:
     """The LALR parser of `grammar/NAME.lark`, built once and then kept in memory and on disk."""
-    frozen = {key: tuple(value) if isinstance(value, list) else value for key, value in options.items()}  # pyright: ignore
-    return _parser(grammar_name.removesuffix(".lark"), **frozen)
-
-
-@cache
-def _parser(name: str, **options: Any) -> Lark:
-    text = Path(grammar.__file__).with_name(f"{name}.lark").read_text(encoding="utf-8")
+    text = Path(grammar.__file__).with_name(f"{grammar_name}.lark").read_text(encoding="utf-8")
     options = {"parser": "lalr", **options}
     try:
         folder = _cache_folder()
     except (OSError, RuntimeError):  # The latter says that there is no home.
         return Lark(text, **options)
 
-    plain = {key: value for key, value in options.items() if isinstance(value, str | int | tuple)}
+    plain = {key: value for key, value in options.items() if isinstance(value, str | int)}
     key = hashlib.sha256(repr((text, plain, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
-    stored = folder / f"{name}-{key[:16]}.parser"
+    stored = folder / f"{grammar_name}-{key[:16]}.parser"
     if _is_whole(stored):
         return Lark(text, cache=str(stored), **options)
 
@@ -80,9 +75,9 @@ def parse(source: Source, parser: Lark, words: Mapping[str, str] = {}) -> Tree[T
     try:
         return parser.parse(source.text)  # pyright: ignore[reportUnknownMemberType]
     except UnexpectedToken as error:
-        span, expected = token_span(source, error.token), error.expected
+        span, expected = token_span(source, cast(Any, error).token), error.expected
     except UnexpectedCharacters as error:
-        start = error.pos_in_stream or 0
+        start: int = cast(Any, error).pos_in_stream
         span, expected = Span(source, start, start + 1), error.allowed or ()
     raise InputError(syntax_error(span, in_words(expected, parser, words)))
 

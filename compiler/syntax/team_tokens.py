@@ -5,7 +5,9 @@ A word of the language is a name wherever only that reading parses. In `goal: F 
 on copies of the parser's stack until one of them is stuck.
 """
 
+import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters
@@ -20,12 +22,17 @@ MOST_OPEN_CONSTRUCTS = 1200
 MOST_TOKENS = 500_000
 _MOST_ERRORS = 20
 _LOOKAHEAD = 64
+_MOST_READINGS = 8  # Each `X (` in a row doubles them.
 _STRAY = "STRAY"
 
 _Stack = tuple[int, ...]
 
 
 def parse_tokens(source: Source, parser: Lark) -> Tree[Token]:
+    # Counting roughly is much faster than parsing up to the limit.
+    words = re.finditer(r"\w+|\S", re.sub("#.*", "", source.text)) if len(source.text) > MOST_TOKENS else ()
+    if any(islice(words, MOST_TOKENS, None)):
+        raise InputError(Diagnostic("limit", f"{source.name} has more than {MOST_TOKENS:,} words and signs"))
     return _Feeder(source, parser).run()
 
 
@@ -67,7 +74,8 @@ class _Feeder:
             checkpoint()
             token, stack = self._token(at), tuple(self._state.state_stack)
             if len(stack) > MOST_OPEN_CONSTRUCTS:
-                raise self._too_large(token, "brackets and operators are nested too deeply here")
+                label = Label(token_span(self._source, token))
+                raise InputError(Diagnostic("limit", "brackets and operators nest too deeply here", (label,)))
             token.type = self._reading(stack, at)
             if not self._after(stack, token.type):
                 # After an error inside a loop, we have forgotten the brace that this one closes.
@@ -90,12 +98,7 @@ class _Feeder:
     def _token(self, at: int) -> Token:
         while len(self._tokens) <= at:
             self._tokens.append(next(self._unread))
-            if len(self._tokens) > MOST_TOKENS:
-                raise self._too_large(self._tokens[-1], f"the file has more than {MOST_TOKENS:,} tokens")
         return self._tokens[at]
-
-    def _too_large(self, token: Token, message: str) -> InputError:
-        return InputError(Diagnostic("limit", message, (Label(token_span(self._source, token)),)))
 
     def _after(self, stack: _Stack, terminal: str) -> _Stack | None:
         """The parser's stack once it has taken a terminal, if it can."""
@@ -121,7 +124,7 @@ class _Feeder:
             return readings[0]
         alive = {after: reading for reading in readings if (after := self._after(stack, reading))}
         for ahead in range(at + 1, at + _LOOKAHEAD):
-            if len(set(alive.values())) < 2:
+            if len(set(alive.values())) < 2 or len(alive) > _MOST_READINGS:
                 break
             following: dict[_Stack, str] = {}
             for before, first in alive.items():

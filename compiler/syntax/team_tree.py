@@ -228,7 +228,7 @@ Statement = (
 
 
 def walk(root: object) -> Iterator[tuple[object, frozenset[str]]]:
-    """Every node in the order of the text, with the parameters, indices and loop constants bound around it."""
+    """Every node in the order of the text, with the local names that are bound around it."""
     pending: list[tuple[object, frozenset[str]]] = [(root, frozenset())]
     while pending:
         node, bound = pending.pop()

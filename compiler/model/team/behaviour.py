@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...diagnostics import Label, Source, Span
+from ...diagnostics import Source, Span
 from ...logic.expr import (
     FALSE,
     TRUE,
@@ -18,11 +18,12 @@ from ...logic.expr import (
     all_of,
     any_of,
     negate,
+    operands,
 )
 from ...syntax import team_tree as tree
 from ..ir import WAIT, Action, Agent, Query, Question, Task, Update
 from ..printing import show_domain
-from . import scopes
+from . import errors, scopes
 from .declarations import Declarations, Placed
 from .expressions import Evaluator
 from .names import ENVIRONMENT, Kind
@@ -32,6 +33,8 @@ from .scopes import Place, Scope
 from .symbols import Meter, Symbols
 from .terms import Term, Type
 from .timing import Attempt, Timing, lower_timing
+
+_CHEAP = 32  # So many names can be copied in the time that one node takes to write out.
 
 
 class _Effect(NamedTuple):
@@ -55,7 +58,7 @@ class Behaviour:
         self._report = report
         self._lockstep = "timing" in declared.settings and declared.settings["timing"].text == "lockstep"
 
-        everyone = [*declared.agents, ENVIRONMENT]
+        everyone = [*symbols.agents, ENVIRONMENT]
         self._actions: dict[str, list[Action]] = {agent: [] for agent in everyone}
         self._views: dict[str, set[str]] = {agent: set() for agent in everyone}
         self._wants: dict[str, list[Expr]] = {agent: [] for agent in everyone}
@@ -63,7 +66,8 @@ class Behaviour:
         self._must_act: set[str] = set()
         self._inits: dict[str, tuple[Value, Span]] = {}
         self._updates: dict[str, list[Update]] = {name: [] for name in symbols.variables}
-        self._queries: dict[str, Query] = {}
+        self._queries: list[Query] = []
+        self._query_names: dict[str, Span] = {}
         self._attempts: dict[str, list[Attempt]] = {}
         self._timing = self._find_timing()
 
@@ -113,7 +117,7 @@ class Behaviour:
             all_of(_has_value(name, value) for name, value in starts.items() if value is not None),
             tuple(self._agents()),
             tuple(tuple(group) for group in self._updates.values() if group),
-            tuple(self._queries.values()),
+            tuple(self._queries),
             self._timing.choices,
             self._timing.constraints,
             self._timing.fairness,
@@ -190,12 +194,16 @@ class Behaviour:
         for target in targets:
             holder = self._symbols.readings[target]
             if holder.type is not value.type:
-                is_bare = node.value.span == node.span
-                message = f"`{target}` holds {holder.type}, and cannot be given {value.type}"
-                hint = f"give it a value: `{target} := ...`" if is_bare else None
-                raise self._report.error("type", message, node.value.span, hint=hint)
-            if holder.values and not place.is_dead:
-                self._evaluator.check_overlap(holder, value, node.value.span)
+                hint = f"give it a value: `{target} := ...`" if node.value.span == node.span else None
+                raise self._report.error(
+                    errors.WRONG_ASSIGNMENT,
+                    node.value.span,
+                    hint=hint,
+                    name=target,
+                    wanted=holder.type,
+                    actual=value.type,
+                )
+            self._evaluator.check_overlap(holder, value, node.value.span, place)
         return [_Effect(target, value, node.span) for target in targets]
 
     def _write(self, guard: Expr, effects: list[_Effect]) -> None:
@@ -211,8 +219,7 @@ class Behaviour:
         for attempt in self._attempts[name]:
             completes, agents = self._timing.completes[attempt], attempt.agents
             self._write(completes, effects)
-            # Copying names costs far less than writing out an expression.
-            self._meter.add(len(agents) * (len(agents) + len(mentioned)) // 32)
+            self._meter.add(len(agents) * (len(agents) + len(mentioned)) // _CHEAP)
             for position, agent in enumerate(agents):
                 partners = agents[:position] + agents[position + 1 :]
                 self._actions[agent].append(Action(name, pre, partners, completes, writes, node.name.span))
@@ -224,12 +231,9 @@ class Behaviour:
             value, domain = term.expr.value, self._symbols.variables[name].domain
             first, first_span = self._inits.setdefault(name, (value, span))
             if value not in domain:
-                self._report.error(
-                    "out-of-range", f"the starting value {value} is not in {show_domain(domain)}", span
-                )
+                self._report.error(errors.BAD_START, span, value=value, domain=show_domain(domain))
             elif value != first:
-                message = f"`{name}` is given two starting values"
-                self._report.error("duplicate", message, span, Label(first_span, "first here"))
+                self._report.error(errors.TWO_STARTS, span, other=first_span, name=name)
 
     def _sees(self, node: tree.Sees, scope: Scope) -> None:
         agents: tuple[str, ...] = ()
@@ -237,12 +241,11 @@ class Behaviour:
             agents = self._references.select_all(node.who, Kind.AGENT, scope)
         if not isinstance(node.what, tree.Word):
             seen = self._references.select_all(node.what, Kind.VARIABLE, scope)
-            self._meter.add(len(agents) * len(seen) // 32)
+            self._meter.add(len(agents) * len(seen) // _CHEAP)
             for agent in agents:
                 self._views[agent].update(seen)
-        elif (meaning := self._symbols.names.meanings.get("everything")) and meaning.kind is Kind.VARIABLE:
-            message = "`everything` could be your variable, or all variables"
-            raise self._report.error("ambiguous", message, node.what.span, hint="rename the variable")
+        elif "everything" in self._symbols.variables:
+            self._report.error(errors.AMBIGUOUS, node.what.span, name="everything")
         else:
             self._all_seeing.update(agents)
 
@@ -251,43 +254,33 @@ class Behaviour:
         with independent:
             agents = self._references.select_all(node.who, Kind.AGENT, scope)
         if ENVIRONMENT in agents:
-            hint = "make it an agent, or write what it does as an assumption: `A -> goal`"
-            self._report.error("environment", "the environment wants nothing", node.who[0].span, hint=hint)
+            self._report.error(errors.ENVIRONMENT, node.who[0].span, role="want anything")
         formula = self._formula(node.formula, scope, scopes.WANTS)
+        self._meter.add(len(agents) * len(operands(Op.AND, formula)) // _CHEAP)
         for agent in agents:
             self._wants[agent].append(formula)
 
     def _query(self, node: tree.Query, scope: Scope) -> None:
-        name = node.name
-        if first := self._queries.get(name.text):
-            first_place = [Label(first.span, "first here")] if first.span and first.span != node.span else []
-            hint = (
-                "give each a name of its own, as in `goal safe: ...`"
-                if first_place
-                else "move it out of the loop"
-            )
-            message = f"two goals or checks are called `{name.text}`"
-            self._report.error("duplicate", message, name.span, *first_place, hint=hint)
-        self._queries.setdefault(name.text, Query(name.text, Question.STATE, TRUE, span=node.span))
+        span, name = node.name
+        if name in self._query_names:
+            first = self._query_names[name]
+            self._report.error(errors.QUERY_TWICE, span, other=None if first == span else first, name=name)
+        self._query_names.setdefault(name, span)
+        self._queries.append(Query(name, *self._question(node, scope), node.is_goal, node.span))
 
-        team: tuple[str, ...] = ()
+    def _question(self, node: tree.Query, scope: Scope) -> tuple[Question, Expr, tuple[str, ...]]:
+        everyone = tuple(self._symbols.agents)
         if node.equilibria:
             if node.is_goal and node.equilibria == "every":
-                message = "`every equilibrium` gives nothing to build"
-                self._report.error("misplaced", message, node.span, hint="write `check` in place of `goal`")
+                self._report.error(errors.EVERY_GOAL, node.span)
             question = Question.EVERY_EQUILIBRIUM if node.equilibria == "every" else Question.EQUILIBRIUM
-            formula, team = (
-                self._formula(node.formula, scope, scopes.EQUILIBRIUM),
-                tuple(self._declared.agents),
-            )
-        elif node.is_goal:
-            question = Question.STRATEGY
-            formula, team = self._formula(node.formula, scope, scopes.GOAL), tuple(self._declared.agents)
-            if isinstance(formula, Modal) and self._evaluator.is_coalition(node.formula, scope):
-                formula, team = formula.body, formula.agents
-        else:
-            question, formula = Question.STATE, self._formula(node.formula, scope, scopes.CHECK)
-        self._queries[name.text] = Query(name.text, question, formula, team, node.is_goal, node.span)
+            return question, self._formula(node.formula, scope, scopes.EQUILIBRIUM), everyone
+        if not node.is_goal:
+            return Question.STATE, self._formula(node.formula, scope, scopes.CHECK), ()
+        formula = self._formula(node.formula, scope, scopes.GOAL)
+        if isinstance(formula, Modal) and self._evaluator.is_coalition(node.formula, scope):
+            return Question.STRATEGY, formula.body, formula.agents
+        return Question.STRATEGY, formula, everyone
 
     def _agents(self) -> Iterator[Agent]:
         everything = tuple(self._symbols.variables)
@@ -307,7 +300,7 @@ class Behaviour:
                 all_of(self._wants[name]),
                 self._timing.delayed.get(name, FALSE),
                 is_environment=name == ENVIRONMENT,
-                span=self._declared.agents.get(name),
+                span=self._symbols.agents.get(name),
             )
 
 

@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ...diagnostics import Label, Span
-from ...logic.expr import Value
+from ...diagnostics import Span
+from ...logic.expr import Value, Var
 from ...syntax import team_tree as tree
 from ..ir import BOOLEAN, Domain, Variable
 from ..printing import show_domain
 from ..suggest import suggestion
+from . import errors
 from .expressions import Evaluator
 from .limits import MOST_AGENTS, MOST_DECLARATIONS, MOST_VALUES
-from .names import Kind, member_name
+from .names import member_name
 from .report import AbandonedError, Report, independent
 from .scopes import CONSTANT, Scope
 from .symbols import Symbols
-from .terms import Type, constant, reading
+from .terms import Type, any_value, constant
 
 _SETTINGS = {"timing": ("async", "lockstep"), "memory": ("none",)}
 
@@ -33,7 +34,6 @@ class Placed(NamedTuple):
 
 @define
 class Declarations:
-    agents: dict[str, Span] = Factory(dict[str, Span])
     starts: dict[str, Value | None] = Factory(dict[str, Value | None])  # `None` is `unknown`.
     settings: dict[str, tree.Word] = Factory(dict[str, tree.Word])
     rest: list[Placed] = Factory(list[Placed])  # What can be lowered only once all names are declared.
@@ -85,7 +85,7 @@ class _Declarer:
             case tree.Variables():
                 self._variables(node, scope)
             case tree.Action():
-                members = self._members(node.name, Kind.ACTION, scope)
+                members = self._members(node.name, scope)
                 self.found.rest.extend(placed._replace(member=member) for member in members)
             case tree.Loop():
                 self._loop(node, placed)
@@ -103,9 +103,9 @@ class _Declarer:
                 case tree.Agents(names=names) | tree.Variables(names=names):
                     for name in names:
                         self._meanings[name.text].is_broken = True
-                case tree.Const(name=name) | tree.Action(name=name) if (
-                    name.text in self._meanings.keys() - bound
-                ):
+                case tree.Action(name=name):
+                    self._meanings[name.text].is_broken = True
+                case tree.Const(name=name) if name.text not in bound:
                     self._meanings[name.text].is_broken = True
                 case _:
                     pass
@@ -113,19 +113,15 @@ class _Declarer:
     def _reserve(self, count: int, span: Span) -> None:
         self._count += count
         if self._count > MOST_DECLARATIONS:
-            raise self._report.limit(
-                f"written out, the task has more than {MOST_DECLARATIONS:,} declarations", span
-            )
+            raise self._report.stop(errors.TOO_MANY_DECLARATIONS, span)
 
     def _loop(self, loop: tree.Loop, placed: Placed) -> None:
         for node in loop.body:
             if isinstance(node, tree.Def | tree.Use):
-                word, hint = ("def", "give it a parameter") if isinstance(node, tree.Def) else ("use", None)
-                raise self._report.error(
-                    "misplaced", f"a `{word}` cannot stand in a loop", node.span, hint=hint
+                self._report.error(
+                    errors.DEF_IN_LOOP if isinstance(node, tree.Def) else errors.USE_IN_LOOP, node.span
                 )
         for scope in list(self._references.bindings(loop.binders, placed.scope)):
-            self._reserve(1, loop.binders.span)
             for node in loop.body:
                 if isinstance(node, tree.Const):  # It lasts for the rest of this round.
                     self._evaluator.begin_statement(node.span, placed.position)
@@ -134,9 +130,9 @@ class _Declarer:
                 else:
                     self.statement(Placed(node, scope, placed.position))
 
-    def _members(self, name: tree.Name, kind: Kind, scope: Scope) -> list[str]:
+    def _members(self, name: tree.Name, scope: Scope) -> list[str]:
         meaning = self._meanings[name.text]
-        if meaning.kind is not kind or meaning.is_broken or meaning.span is None:
+        if meaning.is_broken:
             return []
         indices = self._references.indices(name, scope)
         self._reserve(len(indices), name.span)
@@ -149,54 +145,46 @@ class _Declarer:
         return members
 
     def _declared_twice(self, member: str, span: Span) -> AbandonedError:
-        message = f"`{member}` is declared twice"
         if self._spans[member] == span:
-            hint = "the loop declares it in each round, so give it the loop's index"
-            return self._report.error("duplicate", message, span, hint=hint)
-        return self._report.error("duplicate", message, span, Label(self._spans[member], "first here"))
+            return self._report.error(errors.DECLARED_EACH_ROUND, span, name=member)
+        return self._report.error(errors.DECLARED_TWICE, span, other=self._spans[member], name=member)
 
     def _agents(self, node: tree.Agents, scope: Scope) -> None:
         for name in node.names:
-            self.found.agents.update(dict.fromkeys(self._members(name, Kind.AGENT, scope), name.span))
-            if len(self.found.agents) > MOST_AGENTS:
-                raise self._report.limit(f"a task may have at most {MOST_AGENTS:,} agents", name.span)
+            self._symbols.agents.update(dict.fromkeys(self._members(name, scope), name.span))
+            if len(self._symbols.agents) > MOST_AGENTS:
+                raise self._report.stop(errors.TOO_MANY_AGENTS, name.span)
 
     def _variables(self, node: tree.Variables, scope: Scope) -> None:
         domain = self._domain(node.type, scope)
+        shape = any_value(domain)
         start: Value | None = domain[0]
         with independent:
             start = self._start(node, domain, scope)
         for name in node.names:
-            for member in self._members(name, Kind.VARIABLE, scope):
-                variable = self._symbols.variables[member] = Variable(member, domain, name.span)
-                self._symbols.readings[member] = reading(variable)
+            for member in self._members(name, scope):
+                self._symbols.variables[member] = Variable(member, domain, name.span)
+                self._symbols.readings[member] = shape._replace(expr=Var(member))
                 self.found.starts[member] = start
 
     def _domain(self, node: tree.Range | tree.Set | None, scope: Scope) -> Domain:
         if node is None:
             return BOOLEAN
         if isinstance(node, tree.Range):
-            numbers = self._references.span_of(node, scope)
+            numbers = self._references.numbers(node, scope)
             if not numbers:
-                raise self._report.error(
-                    "empty-range", f"the range {show_domain(numbers)} has no values", node.span
-                )
+                raise self._report.error(errors.EMPTY_RANGE, node.span, domain=show_domain(numbers))
             if numbers.stop - numbers.start > MOST_VALUES:
-                raise self._report.error(
-                    "limit", f"a variable may have at most {MOST_VALUES:,} values", node.span
-                )
+                raise self._report.error(errors.HUGE_DOMAIN, node.span)
             return numbers
-        values: dict[str, None] = {}
+        values: dict[str, Span] = {}
         for element in node.elements:
             if not isinstance(element, tree.Name) or element.indices:
-                hint = "for numbers write `low..high`, and for `true` and `false` write `bool`"
-                raise self._report.error(
-                    "type", "an enumeration's values are plain names", element.span, hint=hint
-                )
+                raise self._report.error(errors.NOT_AN_ENUMERATION, element.span)
             value = str(self._evaluator.value(element, scope, CONSTANT, (Type.ENUMERATION,)))
             if value in values:
-                raise self._report.error("duplicate", f"`{value}` is in this enumeration twice", element.span)
-            values[value] = None
+                raise self._report.error(errors.DECLARED_TWICE, element.span, other=values[value], name=value)
+            values[value] = element.span
         return tuple(values)
 
     def _start(self, node: tree.Variables, domain: Domain, scope: Scope) -> Value | None:
@@ -204,26 +192,26 @@ class _Declarer:
             return domain[0]
         if isinstance(node.start, tree.Word):
             if not isinstance(domain, range) and "unknown" in domain:
-                message = "`unknown` could be the value of that name, or mean any value"
-                hint = "write `(unknown)` for the value, or rename it"
-                raise self._report.error("ambiguous", message, node.start.span, hint=hint)
+                hint = "write `(unknown)` to start at that value, or rename it"
+                raise self._report.error(errors.AMBIGUOUS, node.start.span, hint=hint, name="unknown")
             return None
         value = self._evaluator.value(node.start, scope, CONSTANT, (constant(domain[0]).type,))
         if value not in domain:
-            message = f"the starting value {value} is not in {show_domain(domain)}"
-            raise self._report.error("out-of-range", message, node.start.span)
+            raise self._report.error(
+                errors.BAD_START, node.start.span, value=value, domain=show_domain(domain)
+            )
         return value
 
     def _setting(self, node: tree.Setting) -> None:
-        value, allowed = node.value, _SETTINGS[node.key]
-        if value.text not in allowed:
-            hint = suggestion(value.text, allowed) or " or ".join(
-                f"write `{node.key} {word}`" for word in allowed
-            )
+        key, (span, value) = node.key, node.value
+        if value not in _SETTINGS[key]:
+            hint = suggestion(value, _SETTINGS[key])
+            allowed = " or ".join(f"`{key} {word}`" for word in _SETTINGS[key])
             raise self._report.error(
-                "setting", f"there is no `{node.key} {value.text}`", value.span, hint=hint
+                errors.UNKNOWN_SETTING, span, hint=hint, key=key, value=value, allowed=allowed
             )
-        first = self.found.settings.setdefault(node.key, value)
-        if first.text != value.text:
-            message = f"the {node.key} is both `{first.text}` and `{value.text}`"
-            raise self._report.error("setting", message, value.span, Label(first.span, "first set here"))
+        first = self.found.settings.setdefault(key, node.value)
+        if first.text != value:
+            self._report.error(
+                errors.TWO_SETTINGS, span, other=first.span, key=key, value=value, first=first.text
+            )

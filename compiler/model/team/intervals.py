@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...logic.expr import Apply, Const, Expr, Op, Var, operands
+from ...logic.expr import Apply, Const, Expr, Op, Var, negate, operands
 from ..ir import Variable
 
 # The lowest and the highest value.
@@ -45,7 +45,7 @@ class Bounds:
         self._variables = variables
         self._narrowed = dict(narrowed)
 
-    def of(self, expr: Expr) -> Interval:
+    def of(self, expr: Expr, *, into_branches: bool = True) -> Interval:
         if expr in self._narrowed:
             return self._narrowed[expr]
         match expr:
@@ -53,17 +53,17 @@ class Bounds:
                 return value, value
             case Var(name) if isinstance(domain := self._variables[name].domain, range):
                 return domain[0], domain[-1]
-            case Apply(Op.IF, (condition, then, otherwise)):
-                branches = self.given(condition).of(then), self.given(condition, holds=False).of(otherwise)
-                return combine(Op.IF, branches)
+            case Apply(Op.IF, (test, then, otherwise)) if into_branches:
+                return combine(Op.IF, (self.given(test).of(then), self.given(negate(test)).of(otherwise)))
             case Apply(op, args):
-                return combine(op, [self.of(arg) for arg in args])
+                parts = args[1:] if op is Op.IF else args
+                return combine(op, [self.of(part, into_branches=into_branches) for part in parts])
             case _:
                 raise TypeError(f"{expr} is no integer")
 
-    def given(self, condition: Expr, holds: bool = True) -> "Bounds":
+    def given(self, condition: Expr) -> "Bounds":
         bounds = Bounds(self._variables, self._narrowed)
-        bounds._assume(condition, holds)
+        bounds._assume(condition, holds=True)
         return bounds
 
     def _assume(self, condition: Expr, holds: bool) -> None:
@@ -73,7 +73,9 @@ class Bounds:
                     self._assume(inner, not holds)
                 case Apply(op, (left, right)) if op in _OPPOSITE and self._is_integer(left):
                     op = op if holds else _OPPOSITE[op]
-                    left_bounds, right_bounds = self.of(left), self.of(right)
+                    # Each test is assumed twice, so following nested tests would be exponential.
+                    left_bounds = self.of(left, into_branches=False)
+                    right_bounds = self.of(right, into_branches=False)
                     self._narrow(left, left_bounds, op, right_bounds)
                     self._narrow(right, right_bounds, _MIRRORED[op], left_bounds)
                 case _:

@@ -3,7 +3,7 @@
 program       the statements of the file and of those that it uses
 names         what each name means
 declarations  loops written out; constants, agents, variables and actions
-behaviour     effects, views, timing and queries, with `expressions` for what is inside them
+behaviour     effects, views, timing and queries, with `expressions` and `operators` for what is in them
 ranges        no effect leaves its range, and nothing divides by zero
 """
 
@@ -31,7 +31,7 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
     if not program.statements:
         raise InputError(Diagnostic("empty-file", f"{source.name} has no statements"))
 
-    report = Report()
+    report = Report(library={definition.span.source for definition in program.library})
     symbols = Symbols(find_names(program, report))
     _check_defines(defines, symbols.names)
     meter = Meter(report, Span(source, 0, 0))

@@ -1,21 +1,29 @@
 """Finds what each name of a program means, before any loop or `def` is written out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 
 from attrs import Factory, define
 
-from ...diagnostics import Label, Span
+from ...diagnostics import Span
 from ...logic.expr import Value
 from ...syntax import team_tree as tree
 from ..ir import WAIT
 from ..suggest import suggestion
+from . import errors
 from .program import Program
 from .report import Report
 
 ENVIRONMENT = "environment"
 FUNCTIONS = ("min", "max", "abs", "did", "knows")
+_QUANTIFIERS = ("all", "any", "count", "sum")
+_MISUSED_WORDS = {
+    WAIT: "waiting is not an attempt; write `!did(...)` of the agent's actions",
+    "unknown": "only a `var` can start at any value: `var x: bool = unknown`",
+    "everything": "it stands alone: `WHO sees everything`",
+    "equilibrium": "it stands only at the top: `check: equilibrium FORMULA`",
+}
 
 Index = tuple[Value, ...]
 
@@ -27,6 +35,9 @@ class Kind(StrEnum):
     ACTION = "an action"
     DEF = "a `def`"
     VALUE = "an enumeration value"
+
+
+_BUILT_IN = {Kind.ACTION: (WAIT,), Kind.DEF: FUNCTIONS}
 
 
 @define
@@ -60,19 +71,15 @@ def find_names(program: Program, report: Report) -> Names:
     for node, bound in nodes:
         for name in _values(node, bound, names):
             names.values.add(name.text)
-            if (
-                (meaning := names.meanings.get(name.text)) is None
-                or meaning.kind is not Kind.AGENT
-                or meaning.arity
-            ):
+            meaning = names.meanings.get(name.text)
+            if meaning is None or meaning.kind is not Kind.AGENT or meaning.arity:
                 _declare(names, name, Kind.VALUE, report)
 
-    names.defs = {
-        node.name.text: node for node in (*program.library, *program.statements) if isinstance(node, tree.Def)
-    }
+    own = {node.name.text: node for node, _ in nodes if isinstance(node, tree.Def)}
+    names.defs = {node.name.text: node for node in program.library} | own
     for node, bound in nodes:
         _check_known(node, bound, names, report)
-    _check_defs(program, names, report)
+    _check_defs(own, names, report)
     return names
 
 
@@ -105,25 +112,15 @@ def _values(node: object, bound: frozenset[str], names: Names) -> Iterator[tree.
 def _declare(names: Names, name: tree.Name | tree.Word, kind: Kind, report: Report) -> None:
     arity = len(name.indices) if isinstance(name, tree.Name) else 0
     first = names.meanings.setdefault(name.text, Meaning(kind, name.span, arity))
-    if first.span is None:
-        report.error("reserved-name", "`environment` always exists, and cannot be declared", name.span)
-        return
-    if kind is Kind.ACTION and name.text == WAIT:
-        report.error("reserved-name", "every agent can `wait`, so no action may have that name", name.span)
-    elif kind is Kind.DEF and name.text in FUNCTIONS:
-        report.error("reserved-name", f"`{name.text}` is built in, so no `def` may have that name", name.span)
+    if first.span is None or name.text in _BUILT_IN.get(kind, ()):
+        report.error(errors.RESERVED, name.span, name=name.text, kind=kind)
     elif first.kind is not kind:
-        message = f"`{name.text}` cannot be {kind}, because it is {first.kind}"
-        report.error(
-            "name-clash", message, name.span, Label(first.span, "declared here"), hint="rename one of them"
-        )
+        report.error(errors.CLASH, name.span, other=first.span, name=name.text, kind=kind, first=first.kind)
     elif first.arity != arity:
-        message = f"`{name.text}` has {indices(arity)} here, and {indices(first.arity)} elsewhere"
-        report.error("indices", message, name.span, Label(first.span, "first declared here"))
+        wanted, given = indices(first.arity), indices(arity)
+        report.error(errors.ARITY, name.span, other=first.span, name=name.text, wanted=wanted, given=given)
     elif kind in (Kind.CONST, Kind.DEF) and first.span != name.span:
-        report.error(
-            "duplicate", f"`{name.text}` is declared twice", name.span, Label(first.span, "first here")
-        )
+        report.error(errors.DECLARED_TWICE, name.span, other=first.span, name=name.text)
     else:
         return
     first.is_broken = True
@@ -135,45 +132,48 @@ def indices(count: int) -> str:
 
 def _check_known(node: object, bound: frozenset[str], names: Names, report: Report) -> None:
     if isinstance(node, tree.Name):
-        name = tree.Word(node.span, node.text)
-        if name.text in bound or name.text in names.meanings or name.text in names.defs:
-            return
-        hint = suggestion(name.text, [*names.meanings, *sorted(bound), "true", "false"])
-        if name.text == WAIT:
-            hint = "waiting is no action of its own: write `!did(...)` of the agent's actions"
-        elif name.text[0] in "XFG" and name.text[1:] in names.meanings:
-            hint = f"did you mean `{name.text[0]} {name.text[1:]}`?"
-        report.error("unknown-name", f"`{name.text}` is not declared", name.span, hint=hint)
+        name = node.text
+        if name not in bound and name not in names.meanings and name not in names.defs:
+            report.error(errors.UNKNOWN_NAME, node.span, name=name, hint=_name_hint(name, bound, names))
     elif isinstance(node, tree.Call):
-        name = node.function
-        if name.text in FUNCTIONS or name.text in names.defs:
-            return
-        hint = suggestion(name.text, [*FUNCTIONS, *names.defs])
-        if name.text in ("all", "any", "count", "sum"):
-            hint = f"write `{name.text}(i in 1..N: ...)`"
-        elif name.text in names.meanings and names.meanings[name.text].arity:
-            hint = f"an index goes in square brackets: `{name.text}[...]`"
-        report.error("unknown-name", f"there is no `def` called `{name.text}`", name.span, hint=hint)
+        span, name = node.function
+        if name not in FUNCTIONS and name not in names.defs:
+            report.error(errors.UNKNOWN_DEF, span, name=name, hint=_call_hint(name, names))
+    elif isinstance(node, tree.Quantified) and node.quantifier.text not in _QUANTIFIERS:
+        span, name = node.quantifier
+        report.error(errors.UNKNOWN_QUANTIFIER, span, name=name, hint=suggestion(name, _QUANTIFIERS))
 
 
-def _check_defs(program: Program, names: Names, report: Report) -> None:
+def _name_hint(name: str, bound: frozenset[str], names: Names) -> str | None:
+    if name[0] in "XFG" and name[1:] in names.meanings:
+        return f"did you mean `{name[0]} {name[1:]}`?"
+    return _MISUSED_WORDS.get(name) or suggestion(name, [*sorted(bound), "true", "false", *names.meanings])
+
+
+def _call_hint(name: str, names: Names) -> str | None:
+    if name in _QUANTIFIERS:
+        return f"write `{name}(i in 1..N: ...)`"
+    if name in names.meanings and names.meanings[name].arity:
+        return f"an index goes in square brackets: `{name}[...]`"
+    return suggestion(name, [*FUNCTIONS, *names.defs])
+
+
+def _check_defs(own: Mapping[str, tree.Def], names: Names, report: Report) -> None:
     """No `def` repeats a parameter or, directly or not, uses itself."""
-    own = {node.name.text: node for node in program.statements if isinstance(node, tree.Def)}
     uses: dict[str, list[str]] = {}
     for name, definition in own.items():
-        parameters: set[str] = set()
-        for parameter in definition.parameters:
-            if parameter.text in parameters:
-                report.error("duplicate", f"two parameters are called `{parameter.text}`", parameter.span)
-            parameters.add(parameter.text)
+        parameters: dict[str, Span] = {}
+        for span, parameter in definition.parameters:
+            if (first := parameters.setdefault(parameter, span)) != span:
+                report.error(errors.DECLARED_TWICE, span, other=first, name=parameter)
         uses[name] = [used for used in _mentioned(definition) if used in own]
     while True:
         try:
             return TopologicalSorter(uses).prepare()
         except CycleError as error:
             cycle: list[str] = error.args[1][::-1]
-        message = "a `def` cannot use itself: " + " uses ".join(f"`{name}`" for name in cycle)
-        report.error("def-cycle", message, own[cycle[0]].name.span)
+        shown = " uses ".join(f"`{name}`" for name in cycle)
+        report.error(errors.DEF_CYCLE, own[cycle[0]].name.span, cycle=shown)
         for name in cycle:
             names.meanings[name].is_broken = True
             uses[name] = []

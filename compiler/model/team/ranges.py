@@ -4,10 +4,11 @@ Interval analysis settles most cases. The rest go to an exact search, which also
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice, product
 from typing import NamedTuple
 
 from ...budget import checkpoint
-from ...diagnostics import Label, Span
+from ...diagnostics import Span
 from ...logic.expr import (
     FALSE,
     TEMPORAL,
@@ -29,14 +30,16 @@ from ...logic.printing import show_value
 from ..interpret import evaluator
 from ..ir import Step, Task, Variable
 from ..printing import show_domain
+from . import errors
 from .intervals import Bounds
 from .report import Report
-from .terms import Term
+from .terms import Term, Type
 
 # Finds a state, reachable or not, with enabled actions and allowed choices that meet a condition.
 StepFinder = Callable[[Task, Expr], Step | None]
 
 _MOST_SHOWN = 12
+_CORNER_EFFORT = 2_000  # Nodes to evaluate before the exact search.
 
 
 class Write(NamedTuple):
@@ -66,21 +69,23 @@ def check_ranges(task: Task, duties: list[Write | Divisions], find_step: StepFin
 
 
 def _check_write(task: Task, write: Write, find_step: StepFinder, report: Report) -> None:
-    if report.has("out-of-range", write.span):
+    if report.has(errors.OUT_OF_RANGE, write.span):
         return
     outside = all_of((write.given, _outside(task, write)))
-    if outside == FALSE or (step := find_step(task, outside)) is None:
+    if (step := _witness(task, outside, find_step)) is None:
         return
-    variable = write.variable
-    step = _completed(task, step)
-    value = show_value(evaluator(step)(write.value.expr))
-    message = f"this can set `{variable.name}` to {value}, outside {show_domain(variable.domain)}"
-    declared = [Label(variable.span, "declared here")] if variable.span else []
-    hint = "rule that state out in the condition"
-    if isinstance(variable.domain, range):
-        hint += ", or bound the value with `min`, `max` or `%`"
-    notes = _example(step, outside)
-    report.error("out-of-range", message, write.span, *declared, hint=hint if notes else None, notes=notes)
+    variable, is_fixed = write.variable, isinstance(write.value.expr, Const)
+    bound = ", or bound the value with `min`, `max` or `%`" if write.value.type is Type.INTEGER else ""
+    report.error(
+        errors.OUT_OF_RANGE,
+        write.span,
+        other=variable.span,
+        hint=None if is_fixed else f"rule that state out in the condition{bound}",
+        note=None if is_fixed else _example(step, outside),
+        name=variable.name,
+        value=evaluator(step)(write.value.expr),
+        domain=show_domain(variable.domain),
+    )
 
 
 def _outside(task: Task, write: Write) -> Expr:
@@ -102,17 +107,15 @@ def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report:
     for division, path in _reached(duty.expr, (duty.given,), duty.suspects):
         checkpoint()
         span, divisor = duty.suspects[division], division.args[1]
-        if report.has("division-by-zero", span):
+        if report.has(errors.MAYBE_ZERO_DIVISOR, span):
             continue
         given = all_of(part for part in path if _is_plain(part))
         low, high = Bounds(task.variable).given(given).of(divisor)
         if not low <= 0 <= high:
             continue
         is_zero = all_of((given, Apply(Op.EQ, (divisor, Const(0))) if _is_plain(divisor) else TRUE))
-        if (step := find_step(task, is_zero)) is not None:
-            hint = "test it first, as in `y != 0 & x / y > 1` or `if y != 0 then x / y else 0`"
-            notes = _example(_completed(task, step), is_zero)
-            report.error("division-by-zero", "this divisor can be zero", span, hint=hint, notes=notes)
+        if (step := _witness(task, is_zero, find_step)) is not None:
+            report.error(errors.MAYBE_ZERO_DIVISOR, span, note=_example(step, is_zero))
 
 
 def _reached(
@@ -142,20 +145,26 @@ def _is_plain(expr: Expr) -> bool:
     return not any(isinstance(n, Modal) or (isinstance(n, Apply) and n.op in TEMPORAL) for n in walk(expr))
 
 
-def _completed(task: Task, step: Step) -> Step:
-    """The step, with any value for what did not matter to the search."""
-    return Step(
-        {variable.name: variable.domain[0] for variable in task.variables} | dict(step.state),
-        {agent.name: agent.actions[0].name for agent in task.agents} | dict(step.actions),
-        {choice.name: choice.domain[0] for choice in task.choices} | dict(step.choices),
-    )
+def _witness(task: Task, condition: Expr, find_step: StepFinder) -> Step | None:
+    """A step that meets the condition, with a value for everything in it."""
+    if condition == FALSE:
+        return None
+    nodes = list(walk(condition))
+    if not any(isinstance(node, Chose) for node in nodes):
+        # Most mistakes show at the ends of the ranges, even where a product is too large to search.
+        names = variables_of(condition)
+        ends = [(domain[0], domain[-1]) for domain in (task.variable[name].domain for name in names)]
+        for values in islice(product(*ends), _CORNER_EFFORT // len(nodes)):
+            step = Step(dict(zip(names, values, strict=True)), {}, {})
+            if evaluator(step)(condition):
+                return step
+    return find_step(task, condition)
 
 
-def _example(step: Step, condition: Expr) -> tuple[str, ...]:
-    facts = [
-        f"{name} = {show_value(step.state[name])}" for name in variables_of(condition) if name in step.state
-    ]
+def _example(step: Step, condition: Expr) -> str | None:
+    names = [name for name in variables_of(condition) if name in step.state]
     agents = dict.fromkeys(node.agent for node in walk(condition) if isinstance(node, Chose))
+    facts = [f"{name} = {show_value(step.state[name])}" for name in names]
     facts += [f"{agent} chooses {step.actions[agent]}" for agent in agents]
     shown = ", ".join(facts[:_MOST_SHOWN]) + (", ..." if len(facts) > _MOST_SHOWN else "")
-    return (f"for example when {shown}; a state counts even if no run reaches it",) if facts else ()
+    return f"for example when {shown}; a state counts even if no run reaches it" if facts else None

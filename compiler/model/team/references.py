@@ -4,21 +4,22 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
-from ...diagnostics import Label, Span
+from ...diagnostics import Span
 from ...logic.expr import Value
 from ...syntax import team_tree as tree
 from ..suggest import suggestion
+from . import errors
 from .limits import MOST_STATEMENT_SIZE
 from .names import Index, Kind, Meaning, Names, indices, member_name
 from .report import AbandonedError, Report, each
-from .scopes import CONSTANT, Argument, Place, Scope
+from .scopes import CONSTANT, INDEX, Argument, Place, Scope
 from .symbols import Meter
 from .terms import Term, Type, constant
 
 # The value of a constant expression, which must have one of the types.
 Calculator = Callable[[tree.Expression, Scope, Place, tuple[Type, ...]], Value]
 
-_INDEX_TYPES = (Type.INTEGER, Type.ENUMERATION)
+INDEX_TYPES = (Type.INTEGER, Type.ENUMERATION)
 
 
 class References:
@@ -28,7 +29,7 @@ class References:
         self._meter = meter
         self._calculate = calculate
 
-    def span_of(self, values: tree.Range, scope: Scope, place: Place = CONSTANT) -> range:
+    def numbers(self, values: tree.Range, scope: Scope, place: Place = CONSTANT) -> range:
         ends = (values.low, values.high)
         low, high = each(lambda end: int(self._calculate(end, scope, place, (Type.INTEGER,))), ends)
         return range(low, high + 1)
@@ -38,19 +39,18 @@ class References:
     ) -> Sequence[Value]:
         """What one index, or the range of one binder, runs over."""
         if isinstance(index, tree.Range):
-            numbers = self.span_of(index, scope, place)
-            if numbers.stop - numbers.start > MOST_STATEMENT_SIZE:
-                message = f"this range has {numbers.stop - numbers.start:,} values, too many to write out"
-                raise self._report.limit(message, index.span)
+            numbers = self.numbers(index, scope, place)
+            if (count := numbers.stop - numbers.start) > MOST_STATEMENT_SIZE:
+                raise self._report.stop(errors.HUGE_RANGE, index.span, count=count)
             return numbers
         if not isinstance(index, tree.Set):
-            return (self._calculate(index, scope, place, _INDEX_TYPES),)
+            return (self._calculate(index, scope, place, INDEX_TYPES),)
         return tuple(
-            dict.fromkeys(each(lambda e: self._calculate(e, scope, place, _INDEX_TYPES), index.elements))
+            dict.fromkeys(each(lambda e: self._calculate(e, scope, place, INDEX_TYPES), index.elements))
         )
 
     def indices(self, name: tree.Name, scope: Scope, place: Place = CONSTANT) -> list[Index]:
-        ranges = each(lambda index: self.values(index, scope, place), name.indices)
+        ranges = each(lambda index: self.values(index, scope, place.enter(INDEX)), name.indices)
         self._meter.add(math.prod(map(len, ranges)))
         return list(product(*ranges)) if all(ranges) else []
 
@@ -78,20 +78,18 @@ class References:
     def select_one(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> str:
         members = self.select(node, kind, scope, place)
         if len(members) != 1:
-            raise self._report.error(
-                "family", f"expected {kind}, but this names {len(members)} of them", node.span
-            )
+            raise self._report.error(errors.NOT_ONE, node.span, kind=kind, count=len(members))
         return members[0]
 
     def select(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> list[str]:
         """The members that a name stands for in a list: one, a slice, or its whole family."""
         if not isinstance(node, tree.Name):
-            raise self._report.error("wrong-kind", f"expected the name of {kind}", node.span)
-        family = self.family(node, scope)
+            raise self._report.error(errors.NOT_A_NAME, node.span, kind=kind)
+        if not node.indices and isinstance(argument := scope.get(node.text), Argument):
+            return self.select(argument.expression, kind, argument.scope, place)
+        family = self.family(node, kind, scope)
         meaning = self.meaning(family, kind, node.span)
         if not node.indices:
-            if isinstance(argument := scope.get(node.text), Argument):
-                return self.select(argument.expression, kind, argument.scope, place)
             self._meter.add(len(meaning.members))
             return list(meaning.members.values())
         self.check_arity(family, meaning, node)
@@ -99,59 +97,64 @@ class References:
         found = [index for index in wanted if index in meaning.members]
         if len(found) < len(wanted):
             # A slice may cross the holes that a `where` left in a family, but not its edges.
-            edges = [set(values) for values in zip(*meaning.members, strict=True)]
-            self._meter.add(len(meaning.members))
+            edges = [set(values) for values in zip(*meaning.members, strict=True)] if found else []
+            self._meter.add(len(edges) * len(meaning.members))
             for index in wanted:
                 if not found or not all(value in edge for value, edge in zip(index, edges, strict=True)):
                     raise self.no_member(family, meaning, index, node.span, place)
         return [meaning.members[index] for index in found]
 
-    def family(self, name: tree.Name, scope: Scope) -> str:
-        """The declared name behind a name that may be a parameter, or an index that runs over agents."""
-        text, span, is_indexed = name.text, name.span, bool(name.indices)
+    def family(self, name: tree.Name, kind: Kind, scope: Scope) -> str:
+        """The declared name behind one that may be a parameter, or an index that runs over agents."""
+        text = name.text
         while (local := scope.get(text)) is not None:
             if isinstance(local, Term) and local.values:
                 return local.values[0]
             if isinstance(local, Term) or not isinstance(local.expression, tree.Name):
-                raise self._report.error("wrong-kind", f"`{text}` is a value here, and names nothing", span)
-            if is_indexed and local.expression.indices:
-                raise self._report.error("indices", f"`{text}` stands for a name that has its indices", span)
+                raise self._report.error(errors.WRONG_KIND, name.span, kind=kind, name=text, actual="a value")
+            if local.expression.indices:
+                raise self._report.error(errors.INDEXED_TWICE, name.span, name=text)
             text, scope = local.expression.text, local.scope
         return text
 
     def meaning(self, family: str, kind: Kind, span: Span) -> Meaning:
         meaning = self._names.meanings.get(family)
-        if meaning is None:
-            if family in self._names.defs or not self._report:
-                raise self._report.error("wrong-kind", f"expected {kind}, but `{family}` is not one", span)
+        if meaning is None and family in self._names.defs:
+            raise self._report.error(errors.WRONG_KIND, span, kind=kind, name=family, actual=Kind.DEF)
+        if meaning is None and not self._report:  # It was not found unknown, so a loop binds it further on.
+            raise self._report.error(errors.TOO_EARLY, span, name=family)
+        if meaning is None or meaning.is_broken:
             raise AbandonedError
-        if meaning.is_broken:
+        if meaning.kind is kind:
+            return meaning
+        if self._report.has(errors.WRONG_KIND, span):
             raise AbandonedError
-        if meaning.kind is not kind:
-            declared = [Label(meaning.span, "declared here")] if meaning.span else []
-            hint = suggestion(
-                family, (name for name, other in self._names.meanings.items() if other.kind is kind)
-            )
-            message = f"expected {kind}, but `{family}` is {meaning.kind}"
-            raise self._report.error("wrong-kind", message, span, *declared, hint=hint)
-        return meaning
+        hint = suggestion(
+            family, (name for name, rival in self._names.meanings.items() if rival.kind is kind)
+        )
+        raise self._report.error(
+            errors.WRONG_KIND,
+            span,
+            other=meaning.span,
+            hint=hint,
+            kind=kind,
+            name=family,
+            actual=meaning.kind,
+        )
 
     def check_arity(self, family: str, meaning: Meaning, name: tree.Name) -> None:
+        if not name.indices and meaning.arity:
+            raise self._report.error(errors.WHOLE_FAMILY, name.span)
         if len(name.indices) != meaning.arity:
-            message = f"`{family}` takes {indices(meaning.arity)}, but has {indices(len(name.indices))} here"
-            hint = (
-                None if name.indices else "name one member, or range over them with `all`, `any` or `count`"
-            )
-            raise self._report.error("indices", message, name.span, hint=hint)
+            wanted, given = indices(meaning.arity), indices(len(name.indices))
+            raise self._report.error(errors.ARITY, name.span, name=family, wanted=wanted, given=given)
 
     def no_member(
         self, family: str, meaning: Meaning, index: Index, span: Span, place: Place
     ) -> AbandonedError:
-        if place.is_dead or self._report.has("no-member", span):
+        if place.is_dead or self._report.has(errors.NO_MEMBER, span):
             return AbandonedError()
         members = list(meaning.members.values())
         shown = ", ".join(members if len(members) <= 4 else [*members[:2], "...", members[-1]])
         note = f"the family has {shown or 'no members'}"
-        return self._report.error(
-            "no-member", f"there is no `{member_name(family, index)}`", span, notes=(note,)
-        )
+        return self._report.error(errors.NO_MEMBER, span, note=note, name=member_name(family, index))

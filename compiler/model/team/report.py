@@ -1,10 +1,11 @@
 """Collects the errors of one lowering, so that a run reports all the independent ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from ...diagnostics import Diagnostic, InputError, Label, Span
+from ...diagnostics import Diagnostic, InputError, Label, Source, Span
+from .errors import Problem
 from .limits import MOST_ERRORS
 
 _Item = TypeVar("_Item")
@@ -34,40 +35,52 @@ independent = suppress(AbandonedError)
 
 
 class Report:
-    def __init__(self) -> None:
-        self.expansions: list[Span] = []  # The uses of the `def`s that are being expanded.
+    def __init__(self, library: Container[Source]) -> None:
+        self.expansions: list[Span] = []  # The uses of the `def`s that are being expanded, outermost first.
+        self._library = library
         self._errors: dict[tuple[str, Span], Diagnostic] = {}
 
     def __bool__(self) -> bool:
         return bool(self._errors)
 
-    def has(self, code: str, span: Span) -> bool:
-        return (code, span) in self._errors
+    def has(self, problem: Problem, span: Span) -> bool:
+        return (problem.code, span) in self._errors
 
     def error(
         self,
-        code: str,
-        message: str,
+        problem: Problem,
         span: Span,
-        *others: Label,
+        *,
+        other: Span | None = None,
         hint: str | None = None,
-        notes: tuple[str, ...] = (),
+        note: str | None = None,
+        **facts: object,
     ) -> AbandonedError:
-        """Records an error, once however often a loop meets it. Raise the result to give up on the construct."""
-        if not self.has(code, span):
+        """Records an error once, however often a loop meets it. Raise the result to give up."""
+        labels = self._labels(span)
+        if not self.has(problem, labels[0].span):
             if len(self._errors) == MOST_ERRORS:
-                self.finish()
-            uses = [
-                Label(use, "in this use of the `def`")
-                for use in self.expansions[:1]
-                if not _within(span, use)
-            ]
-            self._errors[code, span] = Diagnostic(code, message, (Label(span), *others, *uses), notes, hint)
+                raise self._failure()
+            self._errors[problem.code, labels[0].span] = Diagnostic(
+                problem.code,
+                problem.message.format(**facts),
+                (*labels, Label(other, problem.other)) if other else labels,
+                (note,) if note else (),
+                hint or (problem.hint and problem.hint.format(**facts)),
+            )
         return AbandonedError()
 
-    def limit(self, message: str, span: Span, hint: str | None = None) -> InputError:
+    def _labels(self, span: Span) -> tuple[Label, ...]:
+        uses = [use for use in self.expansions if use.source not in self._library]
+        if uses and span.source in self._library:  # The mistake is the caller's.
+            return Label(uses[-1]), Label(span, "it is defined like this")
+        if uses and not (span.source is uses[0].source and uses[0].start <= span.start < uses[0].end):
+            return Label(span), Label(uses[0], "in this use of the `def`")
+        return (Label(span),)
+
+    def stop(self, problem: Problem, span: Span, **facts: Any) -> InputError:
         """Records an error after which no more work is done. Raise the result."""
-        self.error("limit", message, span, hint=hint)
+        self.error(problem, span, **facts)
         return self._failure()
 
     def finish(self) -> None:
@@ -77,7 +90,3 @@ class Report:
     def _failure(self) -> InputError:
         places = sorted(self._errors, key=lambda key: (key[1].source.name, key[1].start))
         return InputError(self._errors[place] for place in places)
-
-
-def _within(inner: Span, outer: Span) -> bool:
-    return inner.source is outer.source and outer.start <= inner.start < outer.end

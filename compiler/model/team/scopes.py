@@ -8,7 +8,7 @@ from .terms import Term
 
 
 class Argument(NamedTuple):
-    """What a `def` was given. It is expanded where the parameter stands, so it may name a family or an agent."""
+    """What a `def` was given. It is expanded where the parameter stands, so it may be any name."""
 
     expression: tree.Expression
     scope: "Scope"
@@ -31,9 +31,12 @@ class Place(NamedTuple):
     def dead(self) -> "Place":
         return self._replace(is_dead=True)
 
+    def enter(self, inner: "Place") -> "Place":
+        return inner.dead() if self.is_dead else inner
+
 
 CONSTANT = Place("a constant", variables=False)
-DEAD_CONSTANT = CONSTANT.dead()
+INDEX = Place("an index", variables=False)
 PRE = Place("a `pre`")
 POST = Place("an action's effect")
 RULE = Place("a rule", did=True)

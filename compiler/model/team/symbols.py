@@ -6,6 +6,7 @@ from ...budget import checkpoint
 from ...diagnostics import Span
 from ...logic.expr import Expr
 from ..ir import Variable
+from .errors import TOO_LARGE
 from .limits import MOST_SIZE, MOST_STATEMENT_SIZE
 from .names import Names
 from .report import Report
@@ -18,6 +19,7 @@ _CHECK_EVERY = 2_000
 class Symbols:
     names: Names
     constants: dict[str, tuple[Term, int]] = Factory(dict[str, tuple[Term, int]])  # Each with its position.
+    agents: dict[str, Span] = Factory(dict[str, Span])
     variables: dict[str, Variable] = Factory(dict[str, Variable])
     readings: dict[str, Term] = Factory(dict[str, Term])  # Of each variable.
     completes: dict[tuple[str, str], Expr] = Factory(dict[tuple[str, str], Expr])  # By agent and action.
@@ -42,8 +44,6 @@ class Meter:
         self._next_check = self._size + _CHECK_EVERY
         checkpoint()
         if self._size - self._statement_start > MOST_STATEMENT_SIZE:
-            message = f"written out, this has more than {MOST_STATEMENT_SIZE:,} names, numbers and operators"
-            raise self._report.limit(message, self._span)
+            raise self._report.stop(TOO_LARGE, self._span, what="this statement", most=MOST_STATEMENT_SIZE)
         if self._size > MOST_SIZE:
-            message = f"written out, the task has more than {MOST_SIZE:,} names, numbers and operators"
-            raise self._report.limit(message, self._span)
+            raise self._report.stop(TOO_LARGE, self._span, what="the task", most=MOST_SIZE)

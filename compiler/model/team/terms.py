@@ -14,14 +14,13 @@ from ...logic.expr import (
     Expr,
     Op,
     Value,
-    Var,
     all_of,
     any_of,
     negate,
     operands,
 )
 from ..interpret import calculate
-from ..ir import Variable
+from ..ir import Domain
 from .intervals import Interval, combine
 
 
@@ -47,12 +46,12 @@ def constant(value: Value) -> Term:
     return Term(Const(value), Type.ENUMERATION, values=(value,))
 
 
-def reading(variable: Variable) -> Term:
-    domain = variable.domain
+def any_value(domain: Domain) -> Term:
+    """A term that has the type and the bounds of a whole domain."""
+    first = constant(domain[0])
     if isinstance(domain, range):
-        return Term(Var(variable.name), Type.INTEGER, (domain[0], domain[-1]))
-    values = tuple(value for value in domain if isinstance(value, str))
-    return Term(Var(variable.name), Type.ENUMERATION if values else Type.BOOLEAN, values=values)
+        return first._replace(bounds=(domain[0], domain[-1]))
+    return first._replace(values=tuple(value for value in domain if isinstance(value, str)))
 
 
 def arithmetic(op: Op, parts: Sequence[Term]) -> Term:

@@ -1,0 +1,105 @@
+"""The wording of each error that the lowering can report. The passes supply the facts in braces."""
+
+from typing import NamedTuple
+
+from . import limits
+
+
+class Problem(NamedTuple):
+    code: str
+    message: str
+    hint: str | None = None
+    other: str = "declared here"  # Marks the second place, if there is one.
+
+
+# Names
+UNKNOWN_NAME = Problem("unknown-name", "`{name}` is not declared")
+UNKNOWN_DEF = Problem("unknown-name", "there is no `def` called `{name}`")
+UNKNOWN_QUANTIFIER = Problem(
+    "unknown-name", "`{name}` is no quantifier", "the quantifiers are `all`, `any`, `count` and `sum`"
+)
+RESERVED = Problem("reserved-name", "`{name}` is built in, so it cannot be declared as {kind}")
+CLASH = Problem("name-clash", "`{name}` cannot be {kind}, because it is {first}", "rename one of them")
+DECLARED_TWICE = Problem("duplicate", "`{name}` is declared twice", other="first here")
+DECLARED_EACH_ROUND = Problem(
+    "duplicate", "`{name}` is declared in each round of the loop", "give it the loop's index, as in `go[i]`"
+)
+QUERY_TWICE = Problem(
+    "duplicate",
+    "two goals or checks are called `{name}`",
+    "give each a name of its own, as in `goal safe: ...`",
+    "first here",
+)
+DEF_CYCLE = Problem("def-cycle", "a `def` cannot use itself: {cycle}")
+TOO_EARLY = Problem("const-order", "`{name}` is used before it has a value", "declare it earlier")
+WRONG_KIND = Problem("wrong-kind", "expected {kind}, but `{name}` is {actual}")
+NOT_A_NAME = Problem("wrong-kind", "expected the name of {kind}")
+ARGUMENTS = Problem("arguments", "`{name}` takes {wanted}, but has {given} here")
+AMBIGUOUS = Problem("ambiguous", "`{name}` could be your name or the language's word here", "rename it")
+
+# Families
+ARITY = Problem("indices", "`{name}` takes {wanted}, but has {given} here")
+INDEXED_TWICE = Problem("indices", "`{name}` stands for a name that already has its indices")
+WHOLE_FAMILY = Problem(
+    "family", "a family or a slice has no single value", "name one member, or use `all`, `any` or `count`"
+)
+NOT_ONE = Problem("family", "expected {kind}, but this names {count} of them")
+NO_MEMBER = Problem("no-member", "there is no `{name}`")
+NOT_ITS_ACTION = Problem("not-its-action", "`{action}` is no action of `{agent}`")
+
+# Types and values
+WRONG_TYPE = Problem("type", "expected {wanted}, but this is {actual}")
+MIXED_COMPARISON = Problem("type", "this compares {left} with {right}")
+WRONG_ASSIGNMENT = Problem("type", "`{name}` holds {wanted}, and cannot be given {actual}")
+FOREIGN_VALUE = Problem("type", "`{value}` is not among {values}")
+NOT_AN_ENUMERATION = Problem(
+    "type",
+    "an enumeration's values are plain names",
+    "for numbers write `low..high`, and for `true` and `false` write `bool`",
+)
+NOT_CONSTANT = Problem("not-constant", "`{name}` is a variable, but this must be known at compile time")
+VARIABLE_INDEX = NOT_CONSTANT._replace(
+    hint="to pick a member by a variable, write `any(i in 1..N: x == i & p[i])`"
+)
+EMPTY_RANGE = Problem("empty-range", "the range {domain} has no values")
+BAD_START = Problem("out-of-range", "the starting value {value} is not in {domain}")
+TWO_STARTS = Problem("duplicate", "`{name}` is given two starting values", other="first here")
+OUT_OF_RANGE = Problem("out-of-range", "this can set `{name}` to {value}, outside {domain}")
+ZERO_DIVISOR = Problem("division-by-zero", "this divisor is zero")
+MAYBE_ZERO_DIVISOR = Problem(
+    "division-by-zero",
+    "this divisor can be zero",
+    "test it first, as in `y != 0 & x / y > 1` or `if y != 0 then x / y else 0`",
+)
+
+# Where things may stand
+MISPLACED_DID = Problem(
+    "misplaced", "only a rule may use `did`, not {place}", "let a rule record it in a variable"
+)
+MISPLACED_MODAL = Problem(
+    "misplaced", "{operator} cannot stand in {place}", "it belongs in a check, or in a goal for a team"
+)
+MISPLACED_TEMPORAL = Problem("misplaced", "`{operator}` speaks of a run, but {place} is about one state")
+UNQUANTIFIED_TEMPORAL = MISPLACED_TEMPORAL._replace(
+    hint="put `<<>>` before the formula for every fair run, or `<<WHO>>` for what WHO can enforce"
+)
+TEMPORAL_VALUE = Problem("misplaced", "{type} cannot depend on the future")
+DEF_IN_LOOP = Problem("misplaced", "a `def` cannot stand in a loop", "move it out, and give it a parameter")
+USE_IN_LOOP = Problem("misplaced", "a `use` cannot stand in a loop")
+EVERY_GOAL = Problem("misplaced", "`every equilibrium` gives nothing to build", "write `check` for `goal`")
+ENVIRONMENT = Problem("environment", "the environment cannot {role}", "if it should, declare an agent for it")
+UNKNOWN_SETTING = Problem("setting", "there is no `{key} {value}`", "write {allowed}")
+TWO_SETTINGS = Problem("setting", "the {key} is both `{first}` and `{value}`", other="first set here")
+
+# Limits
+HUGE_NUMBER = Problem("limit", "this can pass the limit on numbers, which is 2^62 either way")
+HUGE_DOMAIN = Problem("limit", f"a variable may have at most {limits.MOST_VALUES:,} values")
+HUGE_RANGE = Problem(
+    "limit", f"this range has {{count:,}} values, and the limit is {limits.MOST_STATEMENT_SIZE:,}"
+)
+TOO_DEEP = Problem("limit", f"this expression is nested more than {limits.MOST_DEPTH} deep")
+TOO_MANY_AGENTS = Problem("limit", f"a task may have at most {limits.MOST_AGENTS:,} agents")
+TOO_MANY_DECLARATIONS = Problem(
+    "limit", f"written out, the task has more than {limits.MOST_DECLARATIONS:,} declarations"
+)
+TOO_LARGE = Problem("limit", "written out, {what} has more than {most:,} names, numbers and operators")

@@ -1,0 +1,167 @@
+"""Checks and writes out operators, `if` and quantifiers."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ...diagnostics import Span
+from ...logic.expr import Const, Expr, Op, all_of, any_of, negate
+from ...syntax import team_tree as tree
+from . import errors, terms
+from .limits import LARGEST_INTEGER
+from .names import Names
+from .report import AbandonedError, Report, each, independent
+from .scopes import Place, Scope
+from .terms import Term, Type, constant
+
+if TYPE_CHECKING:
+    from .expressions import Evaluator
+
+_OPS = {op.value: op for op in Op}
+_ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
+
+
+class Operators:
+    def __init__(self, evaluator: "Evaluator", names: Names, report: Report) -> None:
+        self._evaluator = evaluator
+        self._condition = evaluator.condition
+        self._names = names
+        self._report = report
+
+    def prefix(self, node: tree.Prefix, scope: Scope, place: Place) -> Term:
+        operator = node.operator
+        if operator.text == "-":
+            return terms.arithmetic(Op.SUB, (constant(0), *self._integers((node.operand,), scope, place)))
+        if operator.text != "!":
+            self._check_unambiguous(node, scope)
+            self._check_temporal(operator, place)
+        expr = self._condition(node.operand, scope, place)
+        for letter in reversed(operator.text):  # `GF` and `FG` are two operators.
+            expr = terms.logical(_OPS[letter], (expr,))
+        return Term(expr)
+
+    def infix(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+        op = _OPS[node.operators[0].text]
+        if op in _ORDERINGS:
+            return terms.comparison(op, *self._integers(node.operands, scope, place))
+        if op in (Op.EQ, Op.NE):
+            return self._equality(op, node, scope, place)
+        if op in (Op.AND, Op.OR, Op.IMPLIES):
+            return self._short_circuit(op, [(operand, scope) for operand in node.operands], place)
+        if op in (Op.ADD, Op.SUB):
+            return self._sum(node, scope, place)
+        if op in (Op.MUL, Op.DIV, Op.MOD):
+            return self._product(node, scope, place)
+        if op is not Op.IFF:
+            self._check_temporal(node.operators[0], place)
+        return Term(terms.logical(op, each(lambda side: self._condition(side, scope, place), node.operands)))
+
+    def function(self, op: Op, node: tree.Call, scope: Scope, place: Place) -> Term:
+        return terms.arithmetic(op, self._integers(node.arguments, scope, place))
+
+    def conditional(self, node: tree.Conditional, scope: Scope, place: Place) -> Term:
+        condition = self._condition(node.condition, scope, place)
+        if isinstance(condition, Const):
+            taken, other = (node.then, node.otherwise) if condition.value else (node.otherwise, node.then)
+            result = self._evaluator.term(taken, scope, place)
+            self._pass_over(other, scope, place, result.type)
+            return result
+        then = self._evaluator.term(node.then, scope, place)
+        otherwise = self._evaluator.typed(node.otherwise, scope, place, then.type)
+        result = terms.choice(condition, then, otherwise)
+        if not (place.temporal and terms.is_temporal(result.expr)):
+            return result
+        if then.type is not Type.BOOLEAN:
+            raise self._report.error(errors.TEMPORAL_VALUE, node.condition.span, type=then.type)
+        # Only Boolean operators may stand above temporal ones. The second copy counts towards the limits.
+        again = self._condition(node.condition, scope, place)
+        return Term(any_of((all_of((condition, then.expr)), all_of((negate(again), otherwise.expr)))))
+
+    def quantified(self, node: tree.Quantified, scope: Scope, place: Place) -> Term:
+        quantifier = node.quantifier.text
+        rounds = self._evaluator.references.bindings(node.binders, scope, place)
+        if quantifier in ("all", "any"):
+            op = Op.AND if quantifier == "all" else Op.OR
+            return self._short_circuit(op, ((node.body, inner) for inner in rounds), place)
+        if place.temporal:
+            place = place._replace(name=f"`{quantifier}`", temporal=False)
+        if quantifier == "count":
+            parts = [terms.indicator(self._condition(node.body, inner, place)) for inner in rounds]
+        elif quantifier == "sum":
+            parts = [self._evaluator.typed(node.body, inner, place, Type.INTEGER) for inner in rounds]
+        else:
+            raise AbandonedError
+        return self._bounded(Op.ADD, parts, node.span)
+
+    def _check_temporal(self, operator: tree.Word, place: Place) -> None:
+        if not place.temporal:
+            problem = errors.UNQUANTIFIED_TEMPORAL if place.modal else errors.MISPLACED_TEMPORAL
+            raise self._report.error(problem, operator.span, operator=operator.span.text, place=place.name)
+
+    def _check_unambiguous(self, node: tree.Prefix, scope: Scope) -> None:
+        """`X - 1 > 0` and `next(i)` parse as temporal, even where the word is also a name."""
+        word = node.operator.span.text
+        if word in scope or word in self._names.meanings:
+            following = node.span.text[len(word) :].lstrip()
+            if following.startswith("-") or (word in self._names.defs and following.startswith("(")):
+                raise self._report.error(errors.AMBIGUOUS, node.operator.span, name=word)
+
+    def _short_circuit(self, op: Op, operands: Iterable[tuple[tree.Expression, Scope]], place: Place) -> Term:
+        parts: list[Expr] = []
+
+        def add(operand: tuple[tree.Expression, Scope]) -> None:
+            if parts and isinstance(parts[-1], Const) and parts[-1].value == (op is Op.OR):
+                self._pass_over(*operand, place, Type.BOOLEAN)
+            else:
+                parts.append(self._condition(*operand, place))
+
+        each(add, operands)
+        return constant(True) if op is Op.IMPLIES and len(parts) == 1 else Term(terms.logical(op, parts))
+
+    def _pass_over(self, node: tree.Expression, scope: Scope, place: Place, wanted: Type) -> None:
+        """Checks an operand whose value is not needed. It may name members that do not exist."""
+        with independent:
+            self._evaluator.typed(node, scope, place.dead(), wanted)
+
+    def _equality(self, op: Op, node: tree.Infix, scope: Scope, place: Place) -> Term:
+        left, right = each(lambda side: self._evaluator.term(side, scope, place), node.operands)
+        if left.type is not right.type:
+            raise self._report.error(errors.MIXED_COMPARISON, node.span, left=left.type, right=right.type)
+        if not isinstance(left.expr, Const):
+            self._evaluator.check_overlap(left, right, node.operands[1].span, place)
+        elif not isinstance(right.expr, Const):
+            self._evaluator.check_overlap(right, left, node.operands[0].span, place)
+        return terms.comparison(op, left, right)
+
+    def _integers(self, nodes: Iterable[tree.Expression], scope: Scope, place: Place) -> list[Term]:
+        return each(lambda node: self._evaluator.typed(node, scope, place, Type.INTEGER), nodes)
+
+    def _bounded(self, op: Op, parts: Sequence[Term], span: Span) -> Term:
+        result = terms.arithmetic(op, parts)
+        if result.bounds[0] < -LARGEST_INTEGER or result.bounds[1] > LARGEST_INTEGER:
+            raise self._report.error(errors.HUGE_NUMBER, span)
+        return result
+
+    def _sum(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+        """However long the chain, it becomes one sum less another."""
+        first, *rest = self._integers(node.operands, scope, place)
+        by_sign: dict[str, list[Term]] = {"+": [first], "-": []}
+        for operator, term in zip(node.operators, rest, strict=True):
+            by_sign[operator.text].append(term)
+        totals = [self._bounded(Op.ADD, parts, node.span) for parts in by_sign.values() if parts]
+        return self._bounded(Op.SUB, totals, node.span) if by_sign["-"] else totals[0]
+
+    def _product(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+        levels = len(node.operators) - 1  # The chain becomes a tree that leans left.
+        self._evaluator.depth += levels
+        try:
+            result, *rest = self._integers(node.operands, scope, place)
+        finally:
+            self._evaluator.depth -= levels
+        for operator, right, operand in zip(node.operators, rest, node.operands[1:], strict=True):
+            op = _OPS[operator.text]
+            result = self._bounded(op, (result, right), node.span)
+            if op is not Op.MUL and right.bounds[0] <= 0 <= right.bounds[1] and not place.is_dead:
+                if isinstance(result.expr, Const):
+                    raise self._report.error(errors.ZERO_DIVISOR, operand.span)
+                self._evaluator.divisions.setdefault(result.expr, operand.span)
+        return result
