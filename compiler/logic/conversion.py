@@ -5,28 +5,35 @@ from .expr import TEMPORAL, Expr, Op, all_of, any_of
 from .formulas import Formula, Formulas
 from .letters import Alphabet
 from .temporal import temporal_nodes
+from .traversal import bottom_up
 
-_CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF})
+_CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.IF})
 
 
 def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connectives: bool) -> Formula:
     """Adds the atoms to `alphabet`. Unless connectives are opened, `a & b & F c` has `a & b` and `c`."""
     structure = temporal_nodes(root, TEMPORAL | _CONNECTIVES if open_connectives else TEMPORAL)
+
+    def operands(node: Expr) -> tuple[Expr, ...]:
+        if node not in structure:
+            return ()
+        op, members = structure[node].op, structure[node].args
+        if open_connectives or op not in (Op.AND, Op.OR):
+            return members
+        atom = (all_of if op is Op.AND else any_of)(member for member in members if member not in structure)
+        return atom, *(member for member in members if member in structure)
+
+    # Atoms are met from left to right, which is a good order for the diagrams.
     converted: dict[Expr, Formula] = {}
-
-    def operand(node: Expr) -> Formula:
-        return converted[node] if node in structure else formulas.letters(alphabet.letters(node))
-
-    for node in structure.values():
+    for node in bottom_up(root, operands):
         budget.checkpoint()
-        members = node.args
-        if node.op in (Op.AND, Op.OR) and not open_connectives:
-            join = all_of if node.op is Op.AND else any_of
-            atom = join(member for member in members if member not in structure)
-            members = (atom, *(member for member in members if member in structure))
-        build = _temporal if node.op in TEMPORAL else _boolean
-        converted[node] = build(formulas, node.op, [operand(member) for member in members])
-    return operand(root)
+        if node in structure:
+            op = structure[node].op
+            build = _temporal if op in TEMPORAL else _boolean
+            converted[node] = build(formulas, op, [converted[operand] for operand in operands(node)])
+        else:
+            converted[node] = formulas.letters(alphabet.letters(node))
+    return converted[root]
 
 
 def _temporal(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:

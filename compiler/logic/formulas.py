@@ -15,6 +15,7 @@ from functools import cache
 
 from . import bdd
 from .bdd import Bdd
+from .traversal import bottom_up
 
 _MOST_MEMBERS_COMPARED = 12  # Comparing each pair of members would make long conjunctions quadratic.
 
@@ -90,19 +91,9 @@ def _with_negation(kind: Kind, operands: tuple[Formula, ...]) -> Formula:
     return formula
 
 
-def subformulas(root: Formula, enter: Callable[[Formula], bool] = lambda _: True) -> list[Formula]:
-    """Each once, operands first. The operands of a formula that `enter` refuses are left out."""
-    found: dict[Formula, None] = {}
-    pending = [(root, False)]
-    while pending:
-        formula, leaving = pending.pop()
-        if leaving:
-            found[formula] = None
-        elif formula not in found:
-            pending.append((formula, True))
-            if enter(formula):
-                pending.extend((operand, False) for operand in reversed(formula.operands))
-    return list(found)
+def subformulas(root: Formula) -> list[Formula]:
+    """Each once, operands first."""
+    return bottom_up(root, lambda formula: formula.operands)
 
 
 class Formulas:
@@ -185,7 +176,7 @@ class Formulas:
             Kind.RELEASE: lambda operands: self.release(*operands),
         }
         changed = {old: new}
-        for formula in subformulas(root, lambda formula: formula is not old):
+        for formula in subformulas(root):
             operands = tuple(changed.get(operand, operand) for operand in formula.operands)
             if operands != formula.operands:
                 changed[formula] = build[formula.kind](operands)

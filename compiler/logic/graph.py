@@ -7,6 +7,7 @@ from ..budget import LimitError
 from . import bdd
 from .bdd import Bdd
 
+MOST_STATES = 20_000
 MOST_MOVES = 500_000
 
 State = TypeVar("State", bound=Hashable)
@@ -53,13 +54,14 @@ def explore(start: State, moves: Callable[[State], Iterable[tuple[Bdd, State, in
                 states.append(target)
         graph.append([Move(guard, numbers[target], priority) for (target, priority), guard in guards.items()])
         size += len(guards)
-        check_size(size)
+        check_size(len(states), size)
     return graph
 
 
-def check_size(moves: int) -> None:
-    if moves > MOST_MOVES:
-        raise LimitError(f"the formula's automaton needs more than {MOST_MOVES:,} edges")
+def check_size(states: int, moves: int = 0) -> None:
+    if states > MOST_STATES or moves > MOST_MOVES:
+        limit = f"{MOST_STATES:,} states" if states > MOST_STATES else f"{MOST_MOVES:,} edges"
+        raise LimitError(f"translating the formula takes more than {limit}")
 
 
 def components(successors: Mapping[int, Iterable[int]]) -> dict[int, int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from operator import and_, or_
 from typing import TypeVar
 
 from .expr import Expr, Op
@@ -72,9 +71,9 @@ def _connective(op: Op, operands: list[int]) -> int:
         case Op.NOT, [body]:
             return ~body
         case Op.AND, _:
-            return reduce(and_, operands)
+            return reduce(int.__and__, operands)
         case Op.OR, _:
-            return reduce(or_, operands)
+            return reduce(int.__or__, operands)
         case Op.IMPLIES, [premise, conclusion]:
             return ~premise | conclusion
         case Op.IFF | Op.EQ, [left, right]:

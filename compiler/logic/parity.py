@@ -50,7 +50,8 @@ class _Cycle:
     @cached_property
     def children(self) -> list["_Cycle"]:
         found: list[_Cycle] = []
-        pending, searched = [self], set[frozenset[tuple[int, Bdd]]]()
+        pending: list[_Cycle] = [self]
+        searched: set[frozenset[tuple[int, Bdd]]] = set()
         for outer in pending:
             for marks in zielonka.children(self.acceptance, outer.marks):
                 budget.checkpoint()

@@ -16,59 +16,85 @@ from . import bdd
 from .bdd import Bdd
 from .formulas import Formula, Kind, subformulas
 from .graph import BAD, GOOD, Graph, check_size, explore, gather
+from .traversal import bottom_up
 
 _Debts = tuple[Bdd, Bdd]
 
 
 def buchi(formula: Formula, atoms: int) -> Graph:
     """The automaton of a formula with `pi <= 2`, whose letters are the first `atoms` variables."""
-    manager = bdd.manager()
-    later = _next_variables(formula, atoms)
-    now = _unfoldings(formula, later)
-    unfold = _substitution({later[inner]: now[inner] for inner in later})
+    true = bdd.manager().true
+    numbers = {inner: number for number, inner in enumerate(_deferred(formula), atoms)}
+    now = _unfoldings(formula, numbers)
+    unfold = _substitution({number: now[inner] for inner, number in numbers.items()})
     # A safety formula fails in finite time, so it needs no watch.
-    unwatched = [inner for inner in later if inner.sigma > 1 or formula.pi <= 1]
-    share = _substitution({later[inner]: manager.true for inner in unwatched})
-
-    @cache
-    def successors(owed: Bdd, watched: Bdd) -> dict[_Debts, Bdd]:
-        tops = (owed.node_var(), watched.node_var())
-        number = min((top for top in tops if top is not None), default=atoms)
-        if number >= atoms:
-            return {(owed, watched if owed.satisfiable() else owed): manager.true}
-        manager.checkpoint()
-        atom = manager.variable(number)
-        branches = zip((atom, ~atom), bdd.split(owed, number), bdd.split(watched, number), strict=True)
-        found = gather(
-            (debts, literal & guard)
-            for literal, owed_there, watched_there in branches
-            for debts, guard in successors(owed_there, watched_there).items()
-        )
-        check_size(len(found))
-        return found
+    share = _substitution({numbers[inner]: true for inner in numbers if inner.sigma > 1 or formula.pi <= 1})
+    reader = _LetterReader(atoms)
 
     def moves(state: _Debts) -> Iterator[tuple[Bdd, _Debts, int]]:
-        for (owed, watched), guard in successors(*state).items():
-            if watched.valid():
+        for (owed, watched), guard in reader.successors(state).items():
+            if not watched.valid():
+                yield guard, (unfold(owed), unfold(watched)), BAD
+            elif share(owed).valid():
+                # Nothing is pending, so the next letter's own debts are watched.
                 yield guard, (unfold(owed), share(unfold(owed))), GOOD
             else:
-                yield guard, (unfold(owed), unfold(watched)), BAD
+                yield guard, (unfold(owed), unfold(share(owed))), GOOD
 
     return explore((now[formula], share(now[formula])), moves)
 
 
-def _next_variables(formula: Formula, first: int) -> dict[Formula, Bdd]:
-    deferred = dict.fromkeys(
+class _LetterReader:
+    """Finds what is left of a state's diagrams after each letter, without listing the letters."""
+
+    def __init__(self, atoms: int) -> None:
+        self._atoms = atoms
+        self._manager = bdd.manager()
+        self._known: dict[_Debts, dict[_Debts, Bdd]] = {}
+
+    def successors(self, state: _Debts) -> dict[_Debts, Bdd]:
+        for debts in bottom_up(
+            state, lambda debts: [] if debts in self._known else [*self._branches(debts).values()]
+        ):
+            if debts not in self._known:
+                self._known[debts] = self._combine(debts)
+        return self._known[state]
+
+    def _branches(self, debts: _Debts) -> dict[Bdd, _Debts]:
+        """What is left when the first atom that they read is true, and when it is false."""
+        self._manager.checkpoint()
+        tops = (debt.node_var() for debt in debts)
+        number = min((top for top in tops if top is not None), default=self._atoms)
+        if number >= self._atoms:
+            return {}
+        atom = self._manager.variable(number)
+        owed, watched = (bdd.split(debt, number) for debt in debts)
+        return {atom: (owed[0], watched[0]), ~atom: (owed[1], watched[1])}
+
+    def _combine(self, debts: _Debts) -> dict[_Debts, Bdd]:
+        owed, watched = debts
+        found = gather(
+            (left, literal & guard)
+            for literal, branch in self._branches(debts).items()
+            for left, guard in self._known[branch].items()
+        )
+        check_size(len(found))
+        return found or {(owed, watched if owed.satisfiable() else owed): self._manager.true}
+
+
+def _deferred(formula: Formula) -> dict[Formula, None]:
+    """The subformulas that can be owed at the next position, outermost first."""
+    return dict.fromkeys(
         inner.left if inner.kind is Kind.NEXT else inner
         for inner in reversed(subformulas(formula))
         if inner.kind in (Kind.NEXT, Kind.UNTIL, Kind.RELEASE)
     )
-    return {inner: bdd.manager().variable(number) for number, inner in enumerate(deferred, first)}
 
 
-def _unfoldings(formula: Formula, later: dict[Formula, Bdd]) -> dict[Formula, Bdd]:
+def _unfoldings(formula: Formula, numbers: dict[Formula, int]) -> dict[Formula, Bdd]:
     """What each subformula asks of the present letter and of the next position."""
     manager = bdd.manager()
+    later = {inner: manager.variable(number) for inner, number in numbers.items()}
     now: dict[Formula, Bdd] = {}
     for inner in subformulas(formula):
         manager.checkpoint()
@@ -82,13 +108,22 @@ def _unfoldings(formula: Formula, later: dict[Formula, Bdd]) -> dict[Formula, Bd
             case Kind.NEXT:
                 now[inner] = later[inner.left]
             case Kind.UNTIL:
+                # `b U c` implies `a U (b U c)`. Saying so leaves a chain n successors, not 2^n.
+                if inner.right.kind is Kind.UNTIL:
+                    later[inner] |= later[inner.right]
                 now[inner] = now[inner.right] | (now[inner.left] & later[inner])
             case Kind.RELEASE:
+                if inner.right.kind is Kind.RELEASE:
+                    later[inner] &= later[inner.right]
                 now[inner] = now[inner.right] & (now[inner.left] | later[inner])
     return now
 
 
-def _substitution(meanings: dict[Bdd, Bdd]) -> Callable[[Bdd], Bdd]:
-    pairs = [(variable.node_var() or 0, meaning) for variable, meaning in meanings.items()]
-    substitution = Bdd.make_substitution(pairs)
-    return cache(lambda diagram: diagram.substitute(substitution))
+def _substitution(meanings: dict[int, Bdd]) -> Callable[[Bdd], Bdd]:
+    substitution = Bdd.make_substitution(meanings.items())
+
+    @cache
+    def substitute(diagram: Bdd) -> Bdd:
+        return diagram.substitute(substitution)
+
+    return substitute

@@ -3,22 +3,13 @@
 from collections.abc import Container
 
 from .expr import TEMPORAL, Apply, Expr, Op
+from .traversal import bottom_up
 
 
 def temporal_nodes(formula: Expr, operators: Container[Op] = TEMPORAL) -> dict[Expr, Apply]:
     """The subformulas that hold one of the operators, operands first. A `Modal` node hides its body."""
     found: dict[Expr, Apply] = {}
-    entered: set[Expr] = set()
-    pending = [(formula, False)]
-    while pending:
-        node, leaving = pending.pop()
-        if not isinstance(node, Apply):
-            continue
-        if leaving:
-            if node.op in operators or any(operand in found for operand in node.args):
-                found[node] = node
-        elif node not in entered:
-            entered.add(node)
-            pending.append((node, True))
-            pending.extend((operand, False) for operand in reversed(node.args))
+    for node in bottom_up(formula, lambda node: node.args if isinstance(node, Apply) else ()):
+        if isinstance(node, Apply) and (node.op in operators or any(each in found for each in node.args)):
+            found[node] = node
     return found

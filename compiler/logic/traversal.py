@@ -1,0 +1,20 @@
+"""Walks over shared trees that may be too deep for recursion."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def bottom_up(root: Node, children: Callable[[Node], Sequence[Node]]) -> list[Node]:
+    """Each distinct node once, after its children, from left to right."""
+    found: dict[Node, None] = {}
+    pending = [(root, False)]
+    while pending:
+        node, leaving = pending.pop()
+        if leaving:
+            found[node] = None
+        elif node not in found:
+            pending.append((node, True))
+            pending.extend((child, False) for child in reversed(children(node)))
+    return list(found)
