@@ -82,7 +82,7 @@ def _unreadable(name: str, error: OSError | ValueError) -> Diagnostic:
         return Diagnostic("file", f"cannot read {name}: {getattr(error, 'strerror', None) or error}")
     path = Path(name)
     try:
-        hint = suggestion(path.name, os.listdir(path.parent))
+        hint = suggestion(path.name, os.listdir(path.parent), likeness=0.8)
     except OSError:
         hint = None
     return Diagnostic("file", f"there is no file {name}", hint=hint)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, cast
 
@@ -32,23 +33,16 @@ def parser(grammar_name: str, **options: Any) -> Lark:
         return Lark(text, **options)
 
     plain = {key: value for key, value in options.items() if isinstance(value, str | int)}
+    callbacks = {key: value for key, value in options.items() if key not in plain}
     key = hashlib.sha256(repr((text, plain, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
     stored = folder / f"{grammar_name}-{key[:16]}.parser"
-    if _is_whole(stored):
-        return Lark(text, cache=str(stored), **options)
-
-    # Lark writes in place, so it gets a name of its own, and other builds see only a finished file.
-    draft = stored.with_suffix(f".{os.urandom(8).hex()}")
-    try:
-        built = Lark(text, cache=str(draft), **options)
-        with suppress(OSError):
-            content = draft.read_bytes()
-            draft.write_bytes(content + hashlib.sha256(content).digest())
-            draft.replace(stored)
-        return built
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    # Lark's own cache is written in place and has no checksum. `Lark.load` takes no callbacks.
+    if tables := _read(stored):
+        return cast(Any, Lark.__new__(Lark))._load(BytesIO(tables), **callbacks)
+    built, saved = Lark(text, **options), BytesIO()
+    cast(Any, built).save(saved, exclude_options=callbacks)
+    _write(stored, saved.getvalue())
+    return built
 
 
 def _cache_folder() -> Path:
@@ -62,12 +56,24 @@ def _cache_folder() -> Path:
     return folder
 
 
-def _is_whole(stored: Path) -> bool:
+def _read(stored: Path) -> bytes | None:
     try:
         content = stored.read_bytes()
     except OSError:
-        return False
-    return hashlib.sha256(content[:-_DIGEST_SIZE]).digest() == content[-_DIGEST_SIZE:]
+        return None
+    digest, tables = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
+    return tables if hashlib.sha256(tables).digest() == digest else None
+
+
+def _write(stored: Path, tables: bytes) -> None:
+    """Other builds see the whole file or none. Failing to write it costs only time."""
+    draft = stored.with_suffix(f".{os.urandom(8).hex()}")
+    with suppress(OSError):
+        try:
+            draft.write_bytes(hashlib.sha256(tables).digest() + tables)
+            draft.replace(stored)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def parse(source: Source, parser: Lark, words: Mapping[str, str] = {}) -> Tree[Token]:

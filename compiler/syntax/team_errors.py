@@ -50,9 +50,10 @@ def _causes(tokens: Sequence[Token]) -> Iterator[tuple[Token, str]]:
         if depth < 0:
             yield token, "this is still open"
             break
-    for token in reversed(tokens[-4:-1]):
+    last_statement = [token for token in tokens[:-1] if token.column == 1][-1:]
+    for token in (*reversed(tokens[-4:-1]), *last_statement):
         if token.type == "NAME" and token in STATEMENT_WORDS | _CLAUSE_WORDS | _PREFIXES:
-            yield token, "the language's word cannot stand here, so this was read as a name"
+            yield token, "this was read as a name, not as the language's word"
 
 
 def _summary(expected: dict[str, str]) -> list[str]:

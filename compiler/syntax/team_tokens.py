@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, cast
 
-from lark import Lark, Token, Tree, UnexpectedCharacters
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from lark.lexer import LexerThread
 
 from ..budget import checkpoint
@@ -77,18 +77,19 @@ class _Feeder:
                 label = Label(token_span(self._source, token))
                 raise InputError(Diagnostic("limit", "brackets and operators nest too deeply here", (label,)))
             token.type = self._reading(stack, at)
-            if not self._after(stack, token.type):
+            try:
+                root = self._state.feed_token(token, is_end=token.type == END)
+            except UnexpectedToken:
                 # After an error inside a loop, we have forgotten the brace that this one closes.
                 if not (errors and token == "}" and self._after(stack, END)):
                     errors.append(self._error(stack, at))
                     at = self._next_statement(at) - 1
                 self._state = self._fresh_state()
-            elif token.type != END:
-                self._state.feed_token(token)
-            elif errors:
-                break
             else:
-                return self._state.feed_token(token, is_end=True)
+                if token.type == END:
+                    if errors:
+                        break
+                    return root
             at += 1
         raise InputError(errors)
 
@@ -145,8 +146,8 @@ class _Feeder:
         """The first token from `at` on that surely opens a statement, or else the end."""
         while (token := self._token(at)).type != END:
             if token in STATEMENT_WORDS and token.type != "NAME" and self._opens_line(at):
-                after = self._after(self._start, token.type)
-                if after and any(self._after(after, reading) for reading in self._readings(at + 1)):
+                after, readings = self._after(self._start, token.type), self._readings(at + 1)
+                if after and any(reading == _STRAY or self._after(after, reading) for reading in readings):
                     break
             at += 1
         return at

@@ -167,7 +167,7 @@ class Behaviour:
         with independent:
             condition = TRUE if guard is None else self._formula(guard, scope, before)
         if condition is None:  # The effects may have errors of their own, but their ranges cannot be judged.
-            self._effects(post, scope, after.dead())
+            self._effects(post, scope, after)
             return FALSE, []
         effects = self._effects(post, scope, after.dead() if condition == FALSE else after)
         for name, value, span in effects:
