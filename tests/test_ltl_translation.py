@@ -148,12 +148,21 @@ def test_reading_a_letter_again_changes_nothing(text):
         (f"G (alarm -> {repeat('F b{i}', 30)})", 30, 2),
         (f"X F ({repeat('G b{i}', 30, '|')})", 30, 1),
         ("".join(f"p{index} U " for index in range(30)) + "q", 1, 32),
+        ("".join(f"p{index} W " for index in range(30)) + "q", 1, 32),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_large_formulas_get_small_parts(text, parts, states):
     monitor = translate(read(text))
     assert [len(part.edges) for part in monitor.parts] == [states] * parts
+
+
+def test_a_strict_order_has_one_state_for_each_place():
+    text = "F p15"
+    for place in reversed(range(15)):
+        too_early = " & ".join(f"!p{later}" for later in range(place + 1, 16))
+        text = f"({too_early}) U (p{place} & {text})"
+    assert len(only_part(text).edges) == 16 + 2
 
 
 def test_equal_parts_are_shared():

@@ -24,15 +24,13 @@ def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connecti
         return atom, *(member for member in members if member in structure)
 
     # Atoms are met from left to right, which is a good order for the diagrams.
-    converted: dict[Expr, Formula] = {}
-    for node in bottom_up(root, operands):
+    nodes = bottom_up(root, operands)
+    atoms = alphabet.add([node for node in nodes if node not in structure])
+    converted = {atom: formulas.letters(letters) for atom, letters in atoms.items()}
+    for node in structure.values():
         budget.checkpoint()
-        if node in structure:
-            op = structure[node].op
-            build = _temporal if op in TEMPORAL else _boolean
-            converted[node] = build(formulas, op, [converted[operand] for operand in operands(node)])
-        else:
-            converted[node] = formulas.letters(alphabet.letters(node))
+        build = _temporal if node.op in TEMPORAL else _boolean
+        converted[node] = build(formulas, node.op, [converted[operand] for operand in operands(node)])
     return converted[root]
 
 

@@ -1,5 +1,7 @@
 """Sets of letters as diagrams over a formula's atoms, so that no alphabet is ever listed."""
 
+from collections.abc import Sequence
+
 from . import bdd
 from .bdd import Bdd
 from .expr import FALSE, TRUE, Apply, Const, Expr, Op, all_of, any_of, negate
@@ -15,20 +17,29 @@ class Alphabet:
         self._variables: dict[Expr, Bdd] = {}
         self._conditions: dict[Bdd, Expr] = {self.manager.true: TRUE, self.manager.false: FALSE}
 
-    def letters(self, atom: Expr) -> Bdd:
-        """Where the atom holds. Only constants and negations, with `!=` among them, are looked into."""
+    def add(self, atoms: Sequence[Expr]) -> dict[Expr, Bdd]:
+        """Where each atom holds. Their order becomes that of the variables.
+
+        An atom that only joins other atoms, as `!b & !c` does beside `b` and `c`, is read through them.
+        Were it independent, visiting n places in strict order would take 2^n states.
+        """
+        own = {_unsigned(atom)[0] for atom in atoms}
+        return {atom: self._letters(atom, own) for atom in atoms}
+
+    def _letters(self, condition: Expr, own: set[Expr]) -> Bdd:
+        atom, positive = _unsigned(condition)
         match atom:
             case Const(value):
-                return self.manager.true if value else self.manager.false
-            case Apply(Op.NOT, (inner,)):
-                return ~self.letters(inner)
-            case Apply(Op.NE, sides):
-                return ~self.letters(Apply(Op.EQ, sides))
+                letters = self.manager.true if value else self.manager.false
+            case Apply(Op.AND | Op.OR as op, members) if all(_unsigned(each)[0] in own for each in members):
+                join = self.manager.all_of if op is Op.AND else self.manager.any_of
+                letters = join(self._letters(member, own) for member in members)
             case _:
                 if atom not in self._variables:
                     self._variables[atom] = self.manager.variable(len(self.atoms))
                     self.atoms.append(atom)
-                return self._variables[atom]
+                letters = self._variables[atom]
+        return letters if positive else ~letters
 
     def condition(self, letters: Bdd) -> Expr:
         """The same set as an expression, whose shared nodes are no more than the diagram's."""
@@ -48,3 +59,12 @@ class Alphabet:
         elif bdd.within(high, low):
             present = TRUE
         return any_of(map(all_of, ((present, self._conditions[high]), (absent, self._conditions[low]))))
+
+
+def _unsigned(condition: Expr) -> tuple[Expr, bool]:
+    """The condition without its negations, `!=` among them, and whether they cancel out."""
+    positive = True
+    while isinstance(condition, Apply) and condition.op in (Op.NOT, Op.NE):
+        condition = condition.args[0] if condition.op is Op.NOT else Apply(Op.EQ, condition.args)
+        positive = not positive
+    return condition, positive

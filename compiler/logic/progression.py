@@ -108,15 +108,25 @@ def _unfoldings(formula: Formula, numbers: dict[Formula, int]) -> dict[Formula, 
             case Kind.NEXT:
                 now[inner] = later[inner.left]
             case Kind.UNTIL:
-                # `b U c` implies `a U (b U c)`. Saying so leaves a chain n successors, not 2^n.
-                if inner.right.kind is Kind.UNTIL:
-                    later[inner] |= later[inner.right]
+                later[inner] = _chained(inner, later)
                 now[inner] = now[inner.right] | (now[inner.left] & later[inner])
             case Kind.RELEASE:
-                if inner.right.kind is Kind.RELEASE:
-                    later[inner] &= later[inner.right]
+                later[inner] = _chained(inner, later)
                 now[inner] = now[inner.right] & (now[inner.left] | later[inner])
     return now
+
+
+def _chained(link: Formula, later: dict[Formula, Bdd]) -> Bdd:
+    """Builds in that `b U c` implies `a U (b U c)`, and likewise for `R` and `W`.
+
+    A chain of n links then has n successors, not 2^n.
+    """
+    is_until = link.kind is Kind.UNTIL
+    if link.right.kind is link.kind:
+        return later[link] | later[link.right] if is_until else later[link] & later[link.right]
+    if link.left.kind is link.kind and link.left in link.right.members(Kind.AND if is_until else Kind.OR):
+        return later[link] & later[link.left] if is_until else later[link] | later[link.left]
+    return later[link]
 
 
 def _substitution(meanings: dict[int, Bdd]) -> Callable[[Bdd], Bdd]:

@@ -31,7 +31,7 @@ class Split(NamedTuple):
 
 
 def translate(formula: Expr) -> Monitor:
-    """The atoms are the maximal subformulas without a temporal operator, and are not looked into.
+    """The atoms are the maximal subformulas without a temporal operator. Guards are built from them.
 
     A safety part marks all edges but those into its rejecting sink. A co-safety part marks only those
     into its accepting sink, and so does a part that is both, such as that of `X p`. Either is an `Inf`.
