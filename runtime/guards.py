@@ -59,6 +59,8 @@ def pack(values: Sequence[Value]) -> Values:
     first, last = values[0], values[-1]
     if len(values) == 1:
         return first
+    if isinstance(values, range):
+        return values
     if isinstance(first, int) and isinstance(last, int) and last - first + 1 == len(values) > 2:
         return range(first, last + 1)
     return tuple(values)

@@ -27,6 +27,13 @@ _Item = TypeVar("_Item")
 class FormatError(ValueError):
     """Machines cannot be read from, or written in, some format."""
 
+    def __init__(self, problem: str, line: int | None = None, file: str | None = None) -> None:
+        super().__init__(problem, line, file)
+        self.problem, self.line, self.file = problem, line, file
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.file, f"line {self.line}" if self.line else "", self.problem]))
+
 
 def require_format(version: int, origin: str = "this package") -> int:
     if version > FORMAT:

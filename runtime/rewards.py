@@ -1,6 +1,7 @@
 """`Rewards`: what the edges of a machine pay, which can be changed without a rebuild."""
 
 from collections import deque
+from collections.abc import Sequence
 from math import isfinite
 
 from attrs import frozen
@@ -54,6 +55,25 @@ class Rewards:
             return self.success * machine.reward(source, target)
         was_paid = old.accepting and not machine.states[machine.initial].accepting
         return self.failure - self.success * (was_paid and machine.kind == "finishing")
+
+    def of_step(
+        self,
+        machine: Machine,
+        potentials: Sequence[float],
+        source: int,
+        target: int,
+        *,
+        ends: bool,
+        lost_at: int | None,
+    ) -> float:
+        """The whole reward. `lost_at` is the number of this step, if it ends the episode without success."""
+        paid = (self.of_edge(machine, source, target) if source != target else 0.0) - self.step_cost
+        if lost_at is not None:
+            paid -= self.forfeit(lost_at)
+        if self.shaping:
+            # The potential at the end of an episode must be 0, or shaping would change the best policy.
+            paid += (0.0 if ends else self.discount * potentials[target]) - potentials[source]
+        return paid
 
     def forfeit(self, steps: int) -> float:
         """The cost of all steps after the first `steps`, as valued at the last of those."""

@@ -45,6 +45,7 @@ class Team:
         self.states = {name: machine.initial for name, machine in self.machines.items()}
         self.status = Status.RUNNING
         self.steps = 0
+        self._terminated = False
         self._observation: Mapping[str, Any] | frozenset[str] | None = None
         self._finishes = all(machine.kind == "finishing" for machine in self.machines.values())
         self._potentials = {name: self.rewards.potentials(each) for name, each in self.machines.items()}
@@ -74,21 +75,22 @@ class Team:
         """Starts an episode. The machines read the first observation too, so it may already pay."""
         initial = {name: machine.initial for name, machine in self.machines.items()}
         self._read(initial, None, observation)
-        self.steps = 0
+        self.steps, self._terminated = 0, False
         paid = {
             name: self.rewards.of_edge(machine, machine.initial, self.states[name])
             for name, machine in self.machines.items()
         }
         return Outcome(paid, self.status)
 
-    def step(self, observation: Observation) -> Outcome:
+    def step(self, observation: Observation, *, terminated: bool = False) -> Outcome:
+        """`terminated` says that the environment itself has ended the episode, for step costs and shaping."""
         if self._observation is None:
             raise RuntimeError("call reset() with the first observation before step()")
         if self.status is not Status.RUNNING:
             raise RuntimeError(f"the episode has {self.status}; call reset() to start another")
         before = self.states
         self._read(before, self._observation, observation)
-        self.steps += 1
+        self.steps, self._terminated = self.steps + 1, terminated
         paid = {name: self._pay(name, before[name], now, self.status) for name, now in self.states.items()}
         return Outcome(paid, self.status)
 
@@ -108,7 +110,8 @@ class Team:
                 target, _ = machine.step(source, seen)
                 status = self._status({**self.states, agent: target})
                 reward = self._pay(agent, source, target, status)
-                found.append(Experience(source, target, reward, status is not Status.RUNNING))
+                done = self._terminated or status is not Status.RUNNING
+                found.append(Experience(source, target, reward, done))
         return found
 
     def explain(self, agent: str | None = None) -> str:
@@ -157,13 +160,7 @@ class Team:
         return Status.SUCCEEDED if finished else Status.RUNNING
 
     def _pay(self, agent: str, source: int, target: int, status: Status) -> float:
-        rewards = self.rewards
-        paid = rewards.of_edge(self.machines[agent], source, target) if source != target else 0.0
-        paid -= rewards.step_cost
-        if status is Status.FAILED:
-            paid -= rewards.forfeit(self.steps)
-        if rewards.shaping:
-            # The potential at the end of an episode must be 0, or shaping would change the best policy.
-            potentials = self._potentials[agent]
-            paid += rewards.discount * potentials[target] * (status is Status.RUNNING) - potentials[source]
-        return paid
+        ends = self._terminated or status is not Status.RUNNING
+        lost_at = self.steps if ends and status is not Status.SUCCEEDED else None
+        machine, potentials = self.machines[agent], self._potentials[agent]
+        return self.rewards.of_step(machine, potentials, source, target, ends=ends, lost_at=lost_at)

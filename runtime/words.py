@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .guards import BOOLEAN, Guard, Term, Value, Values, View, allowed, holds, with_conditions
-from .machine import Machine
+from .machine import Event, Machine
 
 _NAMES_SHOWN = 6
 _LONGEST_INLINED_CONDITION = 60
@@ -51,6 +51,12 @@ def _proposition_text(machine: Machine, name: str) -> str:
         return name
     text = guard_text(machine, guard)
     return f"({text})" if len(text) <= _LONGEST_INLINED_CONDITION else name
+
+
+def event_text(event: Event) -> str:
+    if event.action:
+        return f"{event.action} by {names_text(event.by)}"
+    return f"an action of {names_text(event.by)}" if event.by else "a rule"
 
 
 def _changes_text(machine: Machine, term: Term) -> str:
@@ -126,7 +132,7 @@ def _awaited_text(machine: Machine, number: int, view: View | None) -> str:
     expects = machine.states[number].expects
     missing = {n: v for n, v in expects.items() if view is None or view[n] not in allowed(v)} or expects
     sources = dict.fromkeys(
-        f"{event.action} by {names_text(event.by)}" if event.action else names_text(event.by) or "a rule"
+        event_text(event)
         for event in machine.events or ()
         if event.planned
         and (event.by != (machine.name,))

@@ -1,23 +1,13 @@
 """Writes values as Python source. All text goes through `repr`, so none can become code."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
-import attrs
-
+from ...runtime.formats.records import given_fields
 from ...runtime.guards import BOOLEAN
 
 WIDTH = 100
 _INDENT = "    "
-
-
-def arguments(record: Any) -> Iterator[tuple[str, Any]]:
-    """The fields of an attrs value that differ from their defaults."""
-    for field in attrs.fields(type(record)):
-        if field.init:
-            value, default = getattr(record, field.name), field.default
-            if value != (default.factory() if hasattr(default, "factory") else default):
-                yield field.name, value
 
 
 class Literals:
@@ -68,7 +58,7 @@ class Literals:
             return "{", [(f"{text_literal(key)}: ", item) for key, item in items], "}"
         constructor = type(value).__name__
         self.used.add(constructor)
-        return f"{constructor}(", [(f"{name}=", item) for name, item in arguments(value)], ")"
+        return f"{constructor}(", [(f"{name}=", item) for name, item in given_fields(value)], ")"
 
 
 def _filled(words: list[str], indent: str) -> list[str]:

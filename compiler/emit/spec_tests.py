@@ -1,0 +1,95 @@
+"""The pytest file of `teamc build --tests`. It holds a copy of the task, so it runs from anywhere."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..logic.expr import Modal, walk
+from ..model.ir import Task
+from ..results import Result
+from .literals import Literals, docstring
+
+_USES_A_FILE = re.compile(r'\buse\s*"')
+
+_OPENING = '''\
+"""Property-based tests of these machines against their task. They need pytest and Hypothesis.
+
+To test your own environment and labelling function, put this in a file of your own:
+
+    from PACKAGE.test_machines import spec
+
+    def test_my_labels():
+        spec.check_env(make_env(), label)
+"""
+
+from hypothesis import HealthCheck, given, settings
+
+from teamc.compiler.testing import Spec
+
+from . import machines
+
+TASK = {text}
+
+spec = Spec.loads({arguments})
+examples = settings(max_examples=50, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+
+
+@examples
+@given(spec.following_runs())
+def test_following_the_machines_is_accepted(run):
+    assert spec.accepted(run)
+'''
+
+_GOAL = """
+
+@examples
+@given(spec.following_runs())
+def test_following_the_machines_meets_the_goal(run):
+    assert spec.holds(run)
+
+
+@examples
+@given(spec.arbitrary_runs())
+def test_every_accepted_run_meets_the_goal(run):
+    assert spec.holds(run) or not spec.accepted(run)
+"""
+
+_PAID_ONCE = """
+
+@examples
+@given(spec.arbitrary_runs())
+def test_no_agent_is_paid_twice(run):
+    for replay in spec.replay(run).values():
+        assert replay.rewards.count(1) <= 1
+"""
+
+_PATIENT = """
+
+@examples
+@given(spec.arbitrary_runs())
+def test_reading_an_observation_again_changes_nothing(run):
+    for machine in machines.values():
+        state = machine.initial
+        for step in run.prefix + run.cycle:
+            state, _ = machine.step(state, step.state)
+            assert machine.clocked or machine.step(state, step.state) == (state, 0)
+"""
+
+
+def spec_tests(task: Task, result: Result, defines: Mapping[str, int]) -> str:
+    settings: dict[str, object] = {"goal": result.name}
+    if defines:
+        settings["defines"] = dict(defines)
+    if task.language != "team":
+        settings["format"] = task.language
+    elif _USES_A_FILE.search(task.source.text):
+        settings["folder"] = str(Path(task.source.name).absolute().parent)
+    arguments = ["TASK", "machines", *(Literals().source(v, f"{key}=") for key, v in settings.items())]
+    text = _OPENING.format(text=docstring(task.source.text.rstrip("\n")), arguments=", ".join(arguments))
+
+    query = next(query for query in task.queries if query.name == result.name)
+    is_about_one_run = not any(isinstance(node, Modal) for node in walk(query.formula))
+    # Punishers are paid for punishing, on top of their own part.
+    is_paid_once = result.kind != "ongoing" and not result.losers
+    any_patient = not all(machine.clocked for machine in result.machines.values())
+    return text + _GOAL * is_about_one_run + _PAID_ONCE * is_paid_once + _PATIENT * any_patient

@@ -1,0 +1,209 @@
+"""What can change an agent's view, read off the task's updates without any search.
+
+Whatever the agent cannot see, or would take too long to list, is left open. So the events allow at
+least every change that the task does. To an agent that sees only `red`, the action
+`press { pre green & !red  post red }` is `Event("press", when=[{"red": False}], sets={"red": True})`.
+"""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from ...runtime.algebra import TooManyTermsError, conjoin
+from ...runtime.guards import ALWAYS, Guard, Term, Value, Values, View, allowed, pack
+from ...runtime.machine import Event, Machine
+from ..budget import checkpoint
+from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, all_of, operands, variables_of, walk
+from ..model.interpret import evaluate
+from ..model.ir import Task
+
+_MOST_TERMS = 32
+_MOST_VIEWS_TRIED = 1024  # For one comparison.
+_MOST_CASES = 64  # Of one computed effect.
+_MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
+
+
+class _Write(NamedTuple):
+    """Assignments that happen together."""
+
+    actions: Mapping[str, str]  # By agent.
+    condition: Expr
+    assignments: Mapping[str, Expr]
+    reads: tuple[str, ...]
+
+
+def start_values(task: Task) -> Term:
+    """The values that each variable can start with, where that is known and not all of them."""
+    known: dict[str, Values] = {}
+    for part in operands(Op.AND, task.initial):
+        terms = _Cover(task, task.variable).of(part)
+        for name in terms[0] if terms else ():
+            if all(name in term for term in terms):
+                known[name] = pack(sorted({value for term in terms for value in allowed(term[name])}))
+    return known
+
+
+class Events:
+    def __init__(self, task: Task, machines: Mapping[str, Machine]) -> None:
+        self._task = task
+        self._asked = {name: {state.action for state in machine.states} for name, machine in machines.items()}
+        self._writes = list(_writes(task))
+        self._writers: dict[str, list[int]] = {variable.name: [] for variable in task.variables}
+        self._by_agent: dict[str, list[int]] = {agent.name: [] for agent in task.agents}
+        for index, write in enumerate(self._writes):
+            for name in write.assignments:
+                self._writers[name].append(index)
+            for agent in write.actions:
+                self._by_agent[agent].append(index)
+        self._known: dict[tuple[int, tuple[str, ...]], list[Event]] = {}
+        self._summaries: dict[str, Event] = {}
+
+    def seen_by(self, agents: Sequence[str], view: Mapping[str, object]) -> tuple[Event, ...]:
+        checkpoint()
+        crowded = [name for name in view if len(self._writers[name]) > _MOST_WRITERS]
+        indices = {index for name in view if name not in crowded for index in self._writers[name]}
+        indices.update(index for agent in agents for index in self._by_agent.get(agent, ()))
+        events = [event for index in sorted(indices) for event in self._projected(index, view)]
+        return (*events, *map(self._summary, crowded))
+
+    def _projected(self, index: int, view: Container[str]) -> list[Event]:
+        write = self._writes[index]
+        seen = tuple(name for name in write.reads if name in view)
+        if (index, seen) not in self._known:
+            self._known[index, seen] = list(self._cases(write, frozenset(seen)))
+        return self._known[index, seen]
+
+    def _cases(self, write: _Write, view: frozenset[str]) -> Iterator[Event]:
+        """One event, or one for each result of an effect such as `x := min(x + 1, 2)`."""
+        assignments = {name: value for name, value in write.assignments.items() if name in view}
+        if not assignments:
+            return
+        cover = _Cover(self._task, view)
+        adds = {
+            name: step for name, value in assignments.items() if (step := _added(name, value)) is not None
+        }
+        known = {n: value for n, value in assignments.items() if n not in adds and cover.can_list(value)}
+        if cover.count(variables_of(*known.values())) > _MOST_CASES:
+            known = {name: value for name, value in known.items() if isinstance(value, Const)}
+        anything = {n: self._task.variable[n].domain for n in assignments if n not in adds and n not in known}
+        cases: dict[tuple[Value, ...], list[Term]] = {}
+        for case in cover.views(variables_of(*known.values())):
+            cases.setdefault(tuple(evaluate(value, case) for value in known.values()), []).append(case)
+        for values, terms in cases.items():
+            sets = dict(zip(known, values, strict=True))
+            when = conjoin([cover.of(write.condition), terms])
+            if when and all(value in self._task.variable[name].domain for name, value in sets.items()):
+                action = ", ".join(dict.fromkeys(write.actions.values()))
+                yield Event(action, tuple(write.actions), when, sets | anything, adds, self._planned(write))
+
+    def _planned(self, write: _Write) -> bool:
+        return all(action in self._asked.get(agent, (action,)) for agent, action in write.actions.items())
+
+    def _summary(self, name: str) -> Event:
+        if name not in self._summaries:
+            writes = [self._writes[index] for index in self._writers[name]]
+            values = [write.assignments[name] for write in writes]
+            constants = sorted({value.value for value in values if isinstance(value, Const)})
+            is_known = all(isinstance(value, Const) for value in values)
+            self._summaries[name] = Event(
+                by=tuple(dict.fromkeys(agent for write in writes for agent in write.actions)),
+                sets={name: pack(constants) if is_known else self._task.variable[name].domain},
+                planned=any(map(self._planned, writes)),
+            )
+        return self._summaries[name]
+
+
+def _writes(task: Task) -> Iterator[_Write]:
+    together: dict[tuple[Expr, int], dict[str, Expr]] = {}
+    for group in task.updates:
+        # Where a group's members assign different variables, a rival member can leave one unwritten.
+        is_uniform = len({frozenset(name for name, _ in update.assignments) for update in group}) == 1
+        for update in group:
+            for guard, (name, value) in product(operands(Op.OR, update.guard), update.assignments):
+                is_shared = is_uniform and name not in together.get((guard, -1), ())
+                together.setdefault((guard, -1 if is_shared else len(together)), {})[name] = value
+    enabled = {(agent.name, action.name): action.enabled for agent in task.agents for action in agent.actions}
+    for (guard, _), assignments in together.items():
+        checkpoint()
+        chosen = [part for part in operands(Op.AND, guard) if isinstance(part, Chose)]
+        players = [part for part in chosen if not task.agent[part.agent].is_environment] or chosen
+        condition = all_of([*(enabled[part.agent, part.action] for part in chosen), guard])
+        reads = tuple(dict.fromkeys((*assignments, *variables_of(condition, *assignments.values()))))
+        yield _Write({part.agent: part.action for part in players}, condition, assignments, reads)
+
+
+def _added(name: str, value: Expr) -> int | None:
+    """The constant in `name := name + constant`."""
+    match value:
+        case Apply(Op.ADD, (Var(same), Const(int(step))) | (Const(int(step)), Var(same))) if same == name:
+            return step
+        case Apply(Op.SUB, (Var(same), Const(int(step)))) if same == name:
+            return -step
+        case _:
+            return None
+
+
+class _Cover:
+    """Turns a condition into a guard on a view that holds wherever the condition may."""
+
+    def __init__(self, task: Task, view: Container[str]) -> None:
+        self._task, self._view = task, view
+        self._known: dict[tuple[Expr, bool], Guard] = {}
+
+    def count(self, names: Sequence[str]) -> int:
+        return prod(len(self._task.variable[name].domain) for name in names)
+
+    def views(self, names: Sequence[str]) -> Iterator[View]:
+        for values in product(*(self._task.variable[name].domain for name in names)):
+            yield dict(zip(names, values, strict=True))
+
+    def can_list(self, expr: Expr) -> bool:
+        return not any(
+            isinstance(node, Chose) or (isinstance(node, Var) and node.name not in self._view)
+            for node in walk(expr)
+        )
+
+    def of(self, expr: Expr, truth: bool = True) -> Guard:
+        if (expr, truth) not in self._known:
+            guard = self._cover(expr, truth)
+            self._known[expr, truth] = ALWAYS if len(guard) > _MOST_TERMS or {} in guard else guard
+        return self._known[expr, truth]
+
+    def _cover(self, expr: Expr, truth: bool) -> Guard:
+        match expr:
+            case Apply(Op.NOT, (inner,)):
+                return self.of(inner, not truth)
+            case Apply(Op.AND | Op.OR as op, parts):
+                return _joined([self.of(part, truth) for part in parts], every=(op is Op.AND) == truth)
+            case Apply(Op.IMPLIES, (premise, conclusion)):
+                return _joined([self.of(premise, not truth), self.of(conclusion, truth)], every=not truth)
+            case Apply(Op.EQ, (Var(name), Const(value))) if truth and name in self._view:
+                return [{name: value}] if value in self._task.variable[name].domain else []
+            case _:
+                return self._listed(expr, truth)
+
+    def _listed(self, expr: Expr, truth: bool) -> Guard:
+        names = variables_of(expr)
+        if not self.can_list(expr) or self.count(names) > _MOST_VIEWS_TRIED:
+            return ALWAYS
+        if not names:
+            return ALWAYS if bool(evaluate(expr, {})) == truth else []
+        *others, last = names
+        terms: list[Term] = []
+        for view in self.views(others):
+            domain = self._task.variable[last].domain
+            if values := [v for v in domain if bool(evaluate(expr, {**view, last: v})) == truth]:
+                terms.append(view if len(values) == len(domain) else {**view, last: pack(values)})
+        return terms
+
+
+def _joined(guards: Sequence[Guard], *, every: bool) -> Guard:
+    if not every:
+        return [term for guard in guards for term in guard]
+    joined = ALWAYS
+    for guard in guards:
+        with suppress(TooManyTermsError):  # Leaving a conjunct out only allows more.
+            joined = conjoin([joined, guard], _MOST_TERMS)
+    return joined

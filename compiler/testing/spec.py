@@ -1,0 +1,168 @@
+"""`Spec`: a task and its machines, for use in tests."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+from hypothesis import strategies
+
+from ...runtime.machine import Machine
+from ..loading import load, loads
+from ..logic.expr import Expr, Modal, walk
+from ..logic.lasso import holds_on
+from ..model.interpret import evaluate
+from ..model.ir import Query, Question, Run, Task
+from .environment import Agreement, Label, Policy, check_environment, play
+from .runs import Dice, Runner
+
+_PROBE = "formula_under_test"
+_ATTEMPTS = 20  # At a run from one draw, before Hypothesis is asked for another.
+
+
+@frozen
+class Replay:
+    """What one machine makes of an endless run."""
+
+    failed: bool
+    accepts: bool  # It is accepting infinitely often.
+    rewards: tuple[int, ...]  # For each step, until the machine too has gone round a cycle.
+
+
+class Spec:
+    def __init__(
+        self,
+        task: Task,
+        machines: Mapping[str, Machine] = {},
+        goal: str | None = None,
+        reload: Callable[[str], Task] | None = None,
+    ) -> None:
+        """Use `load` or `loads`. `reload` reads the task again, with some statements added."""
+        self.task, self.machines = task, dict(machines)
+        self._goal, self._reload = goal, reload
+        self._formulas: dict[str, Expr] = {}
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        machines: Mapping[str, Machine] = {},
+        *,
+        goal: str | None = None,
+        defines: Mapping[str, int] = {},
+    ) -> "Spec":
+        task = load(path, defines=defines)
+        return cls(task, machines, goal, _reloader(task, defines, Path(path).parent))
+
+    @classmethod
+    def loads(
+        cls,
+        text: str,
+        machines: Mapping[str, Machine] = {},
+        *,
+        goal: str | None = None,
+        defines: Mapping[str, int] = {},
+        format: str = "team",
+        folder: str | os.PathLike[str] | None = None,
+    ) -> "Spec":
+        task = loads(text, defines=defines, format=format, folder=folder)
+        return cls(task, machines, goal, _reloader(task, defines, folder))
+
+    def following_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
+        """Fair runs on which each agent with a machine chooses what it asks. The rest is random."""
+        if not self.machines:
+            raise ValueError("following runs need machines; pass those of the generated package")
+        return _runs(Runner(self.task, self.machines), max_length)
+
+    def arbitrary_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
+        """Fair runs on which every agent chooses any enabled action, as a learner may."""
+        return _runs(Runner(self.task, {}), max_length)
+
+    def holds(self, run: Run, formula: str | None = None) -> bool:
+        """Whether the run satisfies an LTL formula over the task's names; by default, the goal."""
+        expr = self._query().formula if formula is None else self._parsed(formula)
+        if any(isinstance(node, Modal) for node in walk(expr)):
+            raise ValueError("`<<...>>` and `knows` speak of all runs, so they have no value on one")
+        return holds_on(expr, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
+
+    def replay(self, run: Run) -> dict[str, Replay]:
+        return {name: _replay(machine, run) for name, machine in self.machines.items()}
+
+    def accepted(self, run: Run) -> bool:
+        """Whether no machine fails, and each is accepting infinitely often."""
+        return all(replay.accepts for replay in self.replay(run).values())
+
+    def check_env(
+        self,
+        env: Any,
+        label: Label,
+        *,
+        policy: Policy | None = None,
+        episodes: int = 20,
+        steps: int = 200,
+        seed: int = 0,
+    ) -> Agreement:
+        """Raises `AssertionError` if the labels of an unwrapped environment do what the task cannot.
+
+        `label` is the wrappers'. Actions are random, unless `policy(env, observation)` gives them.
+        """
+        return check_environment(self.task, self.machines, play(env, label, policy, episodes, steps, seed))
+
+    def _query(self) -> Query:
+        queries = self.task.queries
+        found = (
+            [q for q in queries if q.name == self._goal] if self._goal else [q for q in queries if q.is_goal]
+        )
+        if len(found) != 1 or found[0].question is Question.STATE:
+            goals = ", ".join(query.name for query in queries if query.is_goal) or "none"
+            raise ValueError(f"pass goal=NAME to say which goal is meant; the task has {goals}")
+        return found[0]
+
+    def _parsed(self, formula: str) -> Expr:
+        if formula not in self._formulas:
+            if self._reload is None:
+                raise ValueError("formulas in text need a .team task, opened with Spec.load or Spec.loads")
+            queries = self._reload(f"goal {_PROBE}: ({formula}\n)").queries
+            self._formulas[formula] = next(query.formula for query in queries if query.name == _PROBE)
+        return self._formulas[formula]
+
+
+def _reloader(
+    task: Task, defines: Mapping[str, int], folder: str | os.PathLike[str] | None
+) -> Callable[[str], Task] | None:
+    def reload(statement: str) -> Task:
+        return loads(f"{task.source.text}\n{statement}", name="<formula>", defines=defines, folder=folder)
+
+    return reload if task.language == "team" else None
+
+
+def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:
+    """`max_length` bounds the free part of a run, which then goes on until it closes a fair cycle."""
+
+    def make(length: int, decisions: list[int], seed: int) -> strategies.SearchStrategy[Run]:
+        dice = Dice(decisions, seed)
+        run = next(filter(None, (runner.run(dice, length) for _ in range(_ATTEMPTS))), None)
+        return strategies.just(run) if run else strategies.nothing()
+
+    draws = strategies.tuples(
+        strategies.integers(0, max_length),
+        strategies.lists(strategies.integers(0, 255), max_size=64),
+        strategies.integers(0, 2**32),
+    )
+    return draws.flatmap(lambda drawn: make(*drawn))
+
+
+def _replay(machine: Machine, run: Run) -> Replay:
+    visited, rewards = [machine.initial], list[int]()
+    at_cycle_start: dict[int, int] = {}
+    steps = run.prefix
+    while True:
+        for step in steps:
+            state, reward = machine.step(visited[-1], {name: step.state[name] for name in machine.variables})
+            visited.append(state)
+            rewards.append(reward)
+        if visited[-1] in at_cycle_start:
+            recurring = [machine.states[number] for number in visited[at_cycle_start[visited[-1]] - 1 :]]
+            return Replay(recurring[-1].failed, any(state.accepting for state in recurring), tuple(rewards))
+        at_cycle_start[visited[-1]], steps = len(visited), run.cycle

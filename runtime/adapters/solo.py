@@ -1,0 +1,84 @@
+"""`SoloWrapper`: one agent in a Gymnasium environment of its own, with simulated teammates."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+from gymnasium.utils import RecordConstructorArgs
+
+from ..guards import View
+from ..machine import Machine
+from ..observation import Observation
+from ..solo import Teammates
+from ..team import Team
+from .episode import RewardMode
+from .gymnasium import Info, Label, MachineWrapper
+
+
+class SoloWrapper(MachineWrapper):
+    """`label(env, observation, info)` need only report what the agent itself changes.
+
+    `in_position(env, action)` says whether the agent stands ready for a joint action, which can fire only
+    if it does both before and after a move. `notify(env, changes)` is told the first view and every
+    simulated change, so that the environment can open a door that a teammate has unlocked.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[Any, Any],
+        team: Team | Machine,
+        label: Label,
+        *,
+        in_position: Callable[[Any, str], bool] | None = None,
+        notify: Callable[[Any, View], object] | None = None,
+        probability: float = 0.3,
+        reward: RewardMode = "replace",
+        flat: bool = True,
+    ) -> None:
+        RecordConstructorArgs.__init__(
+            self,
+            team=team,
+            label=label,
+            in_position=in_position,
+            notify=notify,
+            probability=probability,
+            reward=reward,
+            flat=flat,
+            _disable_deepcopy=True,
+        )
+        super().__init__(env, team, label, reward=reward, flat=flat)
+        self._machine, *others = self.team.machines.values()
+        if others:
+            raise ValueError("one agent trains alone: pass its machine, or team.only(agent)")
+        if in_position is None and (joint := [s.action for s in self._machine.states if s.together]):
+            raise ValueError(f"{joint[0]} is a joint action, so pass in_position(env, action) -> bool")
+        self._teammates = Teammates(self._machine, probability)
+        self._in_position, self._notify = in_position, notify
+        self._was_in_position = False
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        self._was_in_position = self._is_in_position()
+        return super().step(action)
+
+    @property
+    def _state(self) -> int:
+        return next(iter(self.team.states.values()))
+
+    def _is_in_position(self) -> bool:
+        state = self._machine.states[self._state]
+        return bool(state.together and self._in_position and self._in_position(self.env, state.action))
+
+    def _first_label(self, observation: Any, info: Info, seed: int | None) -> Observation:
+        if seed is not None:
+            self._teammates.random.seed(int(seed))
+        view = self._teammates.reset(self._label(self.env, observation, info))
+        if self._notify:
+            self._notify(self.env, dict(view))
+        return view
+
+    def _next_label(self, observation: Any, info: Info) -> Observation:
+        held = self._was_in_position and self._is_in_position()
+        changes = self._teammates.step(self._state, self._label(self.env, observation, info), held)
+        if changes and self._notify:
+            self._notify(self.env, changes)
+        return self._teammates.view

@@ -1,0 +1,1 @@
+"""Machines as text: JSON, generated packages, and the formats of other libraries."""

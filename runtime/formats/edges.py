@@ -1,0 +1,134 @@
+"""What Icarte's and Neary's text formats share: lines of edges, and symbols that stand for conditions."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..algebra import Domains, TooManyTermsError, conjoin, expanded, negated
+from ..guards import BOOLEAN, Guard, Term, Value, entries, is_boolean
+from ..machine import FORMAT, FormatError, Machine, require_format
+from ..observation import domain_text, suggestion
+from .json import parse
+from .package import parse_python
+from .records import Node, plain, read_domains, read_guard
+
+_LEGEND = "# teamc "
+_LITERAL = re.compile(r"\s*(!*)\s*([^=!]+?)\s*(?:==?\s*(\S+)\s*)?")
+
+
+def first_line(machine: Machine, legend: Mapping[str, Guard]) -> str:
+    """The starting state, and in a comment what the symbols stand for."""
+    read = {name for guard in legend.values() for name, _ in entries(guard)}
+    variables = {name: domain for name, domain in machine.variables.items() if name in read}
+    about = {"format": FORMAT, "name": machine.name, "symbols": plain(legend), "variables": plain(variables)}
+    return f"{machine.initial} {_LEGEND}{json.dumps(about)}"
+
+
+def flat_guard(machine: Machine, guard: Guard) -> Guard:
+    try:
+        return expanded(
+            guard, machine.conditions, {**machine.variables, **dict.fromkeys(machine.conditions, BOOLEAN)}
+        )
+    except TooManyTermsError as error:
+        raise FormatError(f"{machine.name} cannot be written without named conditions: {error}") from None
+
+
+def lines_of(text: str) -> Iterator[tuple[int, ast.expr]]:
+    """Each line that is more than a comment, as a Python expression, which is never evaluated."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
+        try:
+            body = parse_python(line.strip()).body
+        except FormatError as error:
+            raise FormatError(error.problem, number) from None
+        match body:
+            case [ast.Expr(value)]:
+                yield number, value
+            case []:
+                pass
+            case _:
+                raise FormatError("expected a state, a list of states or an edge", number)
+
+
+def constant(node: ast.expr, line: int, what: str, *kinds: type) -> Any:
+    match node:
+        case ast.Constant(value) if type(value) in kinds:
+            return value
+        case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(int(value) | float(value))) if (
+            type(value) in kinds
+        ):
+            return -value if isinstance(sign, ast.USub) else value
+        case _:
+            raise FormatError(f"expected {what}", line)
+
+
+def edge_parts(node: ast.expr, line: int, example: str) -> tuple[int, int, str, ast.expr]:
+    match node:
+        case ast.Tuple([source, target, label, reward]):
+            states = [constant(state, line, "the number of a state", int) for state in (source, target)]
+            return states[0], states[1], constant(label, line, "a label in quotes", str), reward
+        case _:
+            raise FormatError(f"expected an edge such as {example}", line)
+
+
+class Symbols:
+    """What the labels of one file mean: by the caller's word, else the file's legend, else as written."""
+
+    def __init__(self, text: str, variables: Domains | None, meanings: Mapping[str, str]) -> None:
+        self._is_open, self._meanings = variables is None, meanings
+        self.domains = dict(variables or {})
+        self.name: str | None = None
+        self._legend: dict[str, Guard] = {}
+        if found := re.search(f"{_LEGEND}({{.*)", text):
+            try:
+                self._read_legend(Node(parse(found[1]), "legend"))
+            except FormatError as error:
+                raise FormatError(error.problem, text.count("\n", 0, found.start()) + 1) from None
+
+    def _read_legend(self, node: Node) -> None:
+        if version := node.members().get("format"):
+            require_format(version.number(), "this file")
+        readers = {
+            "format": Node.number,
+            "name": Node.text,
+            "variables": read_domains,
+            "symbols": Node.members,
+        }
+        about = node.record(tuple(readers), **readers)
+        self.name = about["name"]
+        if self._is_open:
+            self.domains = about["variables"]
+        self._legend = {symbol: read_guard(guard, self.domains) for symbol, guard in about["symbols"].items()}
+
+    def guard(self, symbol: str, line: int) -> Guard:
+        if symbol in self._legend and symbol not in self._meanings:
+            return self._legend[symbol]
+        text = self._meanings.get(symbol, symbol)
+        alternatives = ([self._literal(part, line) for part in term.split("&")] for term in text.split("|"))
+        return [term for literals in alternatives for term in conjoin(literals)]
+
+    def _literal(self, text: str, line: int) -> Guard:
+        found = _LITERAL.fullmatch(text)
+        if not found:
+            raise FormatError(f"`{text}` is not a condition such as `red`, `!red` or `at == door`", line)
+        negations, name, written = found.groups()
+        if self._is_open and written is None:
+            self.domains.setdefault(name, BOOLEAN)
+        if name not in self.domains:
+            hint = suggestion(name, self.domains) or f"; say what it means, as in --map {name}=CONDITION"
+            raise FormatError(f"the task has no variable `{name}`{hint}", line)
+        domain = self.domains[name]
+        value: Value = True if written is None else _value(written, domain)
+        if type(value) is not type(domain[0]) or value not in domain:
+            raise FormatError(
+                f"`{text.strip()}` must compare `{name}` with one of {domain_text(domain)}", line
+            )
+        term: Term = {name: value}
+        return negated([term], self.domains) if len(negations) % 2 else [term]
+
+
+def _value(written: str, domain: Sequence[Value]) -> Value:
+    if is_boolean(domain):
+        return {"true": True, "false": False}.get(written.lower(), written)
+    return int(written) if isinstance(domain, range) and re.fullmatch(r"-?\d{1,18}", written) else written

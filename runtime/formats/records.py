@@ -1,0 +1,235 @@
+"""Machines as plain lists and dictionaries, checked in full on the way in."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar, cast, get_args
+
+import attrs
+
+from ..guards import BOOLEAN, Guard, Term, Value, Values, allowed
+from ..machine import Cause, Edge, Event, FormatError, Kind, Machine, State
+from ..observation import domain_text, suggestion
+
+_T = TypeVar("_T")
+_LARGEST = 2**62
+
+
+def given_fields(record: Any) -> Iterator[tuple[str, Any]]:
+    """The fields of an attrs value that differ from their defaults. A state's action is always given."""
+    for field in attrs.fields(record.__class__):
+        if field.init:
+            value, default = getattr(record, field.name), field.default
+            usual = default.factory() if hasattr(default, "factory") else default
+            if value != usual or (isinstance(record, State) and field.name == "action"):
+                yield field.name, value
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, range):
+        return {"from": value[0], "to": value[-1]}
+    if isinstance(value, (tuple, list)):
+        return [plain(item) for item in cast("Sequence[Any]", value)]
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in cast("Mapping[str, Any]", value).items()}
+    return {key: plain(item) for key, item in given_fields(value)} if attrs.has(value.__class__) else value
+
+
+class Node:
+    """A piece of plain data that knows its place, for messages."""
+
+    def __init__(self, data: Any, place: str) -> None:
+        self.data, self.place = data, place
+
+    def error(self, problem: str) -> FormatError:
+        return FormatError(f"{self.place}: {problem}" if self.place else problem)
+
+    def typed(self, kind: type[_T], what: str) -> _T:
+        if type(self.data) is not kind:
+            raise self.error(f"expected {what}, not {repr(self.data)[:60]}")
+        return self.data
+
+    def text(self) -> str:
+        return self.typed(str, "a string")
+
+    def flag(self) -> bool:
+        return self.typed(bool, "true or false")
+
+    def number(self) -> int:
+        if abs(self.typed(int, "a whole number")) >= _LARGEST:
+            raise self.error("the number is too large")
+        return self.data
+
+    def one_of(self, words: Sequence[str]) -> Any:
+        if self.text() not in words:
+            raise self.error(f"expected one of {', '.join(filter(None, words))}, not `{self.data}`")
+        return self.data
+
+    def each(self, read: Callable[["Node"], _T]) -> tuple[_T, ...]:
+        items = self.typed(cast("type[list[Any]]", list), "a list")
+        return tuple(read(Node(item, f"{self.place}[{index}]")) for index, item in enumerate(items))
+
+    def texts(self) -> tuple[str, ...]:
+        return self.each(Node.text)
+
+    def members(self) -> dict[str, "Node"]:
+        items = self.typed(cast("type[dict[str, Any]]", dict), "an object")
+        return {key: Node(item, f"{self.place}.{key}".lstrip(".")) for key, item in items.items()}
+
+    def record(self, required: Sequence[str], **readers: Callable[["Node"], Any]) -> dict[str, Any]:
+        """Reads the fields in the order of `readers`."""
+        members = self.members()
+        for key in members:
+            if key not in readers:
+                raise self.error(f"there is no field `{key}`{suggestion(key, readers)}")
+        for key in required:
+            if key not in members:
+                raise self.error(f"the field `{key}` is missing")
+        return {key: read(members[key]) for key, read in readers.items() if key in members}
+
+    def values(self) -> Values:
+        if isinstance(self.data, dict):
+            ends = self.record(("from", "to"), **{"from": Node.number, "to": Node.number})
+            found: Values = range(ends["from"], ends["to"] + 1)
+        elif isinstance(self.data, list):
+            found = self.each(Node._value)
+        else:
+            return self._value()
+        if not found:
+            raise self.error("there must be at least one value")
+        return found
+
+    def _value(self) -> Value:
+        return self.data if isinstance(self.data, (bool, str)) else self.number()
+
+
+def read_machine(node: Node, ignored: Sequence[str] = ()) -> Machine:
+    """`ignored` are the task's variables, where the machine does not list them itself."""
+    return _MachineReader().read(node, ignored)
+
+
+def read_domains(node: Node) -> dict[str, Sequence[Value]]:
+    return {name: _domain(domain) for name, domain in node.members().items()}
+
+
+def read_guard(node: Node, domains: Mapping[str, Sequence[Value]]) -> Guard:
+    return node.each(lambda term: _term(term, domains))
+
+
+def _term(node: Node, domains: Mapping[str, Sequence[Value]]) -> Term:
+    term: dict[str, Values] = {}
+    for name, entry in node.members().items():
+        if name not in domains:
+            raise node.error(f"there is no variable `{name}`{suggestion(name, domains)}")
+        domain, values = domains[name], entry.values()
+        for value in (values[0], values[-1]) if isinstance(values, range) else allowed(values):
+            if type(value) is not type(domain[0]) or value not in domain:
+                raise entry.error(f"{value!r} is not in {domain_text(domain)}")
+        term[name] = values
+    return term
+
+
+def _domain(node: Node) -> Sequence[Value]:
+    values = node.values()
+    if isinstance(values, range):
+        return values
+    if isinstance(values, tuple) and len(set(values)) == len(values):
+        if all(isinstance(value, str) for value in values):
+            return values
+        if len(values) == 2 and all(isinstance(value, bool) for value in values):
+            return BOOLEAN
+    raise node.error('expected [false, true], a list of different names, or {"from": 0, "to": 9}')
+
+
+class _MachineReader:
+    def __init__(self) -> None:
+        self._variables: dict[str, Sequence[Value]] = {}
+        self._readable: dict[str, Sequence[Value]] = {}  # With the conditions so far.
+        self._size = 0
+
+    def read(self, node: Node, ignored: Sequence[str]) -> Machine:
+        states = node.members().get("states")
+        self._size = len(states.each(lambda state: state)) if states else 0
+        if states and not self._size:
+            raise states.error("a machine needs at least one state")
+        fields = node.record(
+            ("name", "kind", "variables", "states"),
+            name=Node.text,
+            kind=lambda kind: kind.one_of(get_args(Kind)),
+            variables=self._declare,
+            conditions=self._conditions,
+            states=lambda states: states.each(self._state),
+            initial=self._state_number,
+            clocked=Node.flag,
+            ignored=Node.texts,
+            members=Node.texts,
+            start=self._values,
+            events=lambda events: events.each(self._event),
+        )
+        for number, state in enumerate(fields["states"]):
+            if state.failed and (state.accepting or any(edge.target != number for edge in state.edges)):
+                raise node.error(f"state {number} is failed, so it can neither accept nor be left")
+        fields.setdefault("ignored", ignored)
+        return Machine(**fields)
+
+    def _declare(self, node: Node) -> Mapping[str, Sequence[Value]]:
+        self._variables = read_domains(node)
+        self._readable = dict(self._variables)
+        return self._variables
+
+    def _conditions(self, node: Node) -> Mapping[str, Guard]:
+        conditions: dict[str, Guard] = {}
+        for name, guard in node.members().items():
+            if not name.startswith("#") or name in self._readable:
+                raise guard.error("the name of a condition starts with #, and is no variable's")
+            conditions[name] = read_guard(guard, self._readable)
+            self._readable[name] = BOOLEAN
+        return conditions
+
+    def _values(self, node: Node) -> Term:
+        return _term(node, self._variables)
+
+    def _state_number(self, node: Node) -> int:
+        if not 0 <= node.number() < self._size:
+            raise node.error(f"there is no state {node.data}; they are 0 to {self._size - 1}")
+        return node.data
+
+    def _state(self, node: Node) -> State:
+        fields = node.record(
+            (),
+            action=Node.text,
+            accepting=Node.flag,
+            failed=Node.flag,
+            edges=lambda edges: edges.each(self._edge),
+            together=Node.texts,
+            changes=Node.texts,
+            keep=self._values,
+            expects=self._values,
+        )
+        fields.setdefault("action", "")
+        return State(**fields)
+
+    def _edge(self, node: Node) -> Edge:
+        fields = node.record(
+            ("guard", "target"),
+            guard=lambda guard: read_guard(guard, self._readable),
+            target=self._state_number,
+            cause=lambda cause: cause.one_of(get_args(Cause)),
+        )
+        return Edge(**fields)
+
+    def _event(self, node: Node) -> Event:
+        fields = node.record(
+            (),
+            action=Node.text,
+            by=Node.texts,
+            when=lambda guard: read_guard(guard, self._variables),
+            sets=self._values,
+            adds=self._steps,
+            planned=Node.flag,
+        )
+        return Event(**fields)
+
+    def _steps(self, node: Node) -> Mapping[str, int]:
+        for name in node.members():
+            if not isinstance(self._variables.get(name), range):
+                raise node.error(f"there is no integer variable `{name}`")
+        return {name: step.number() for name, step in node.members().items()}

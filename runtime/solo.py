@@ -1,0 +1,101 @@
+"""`Teammates`: the rest of the team, simulated so that one agent can train alone.
+
+This is the individual training of DQPRM (Neary, Xu, Wu and Topcu, 2021), with the events and the rule for
+joint actions taken from the machine's own data instead of a hand-written labelling function.
+"""
+
+from collections.abc import Iterator, Mapping
+from random import Random
+
+from .guards import Value, View, allowed, holds, is_boolean
+from .machine import Event, Machine
+from .monitor import results
+from .observation import Observation, check_names, read_view, settle
+
+
+class Teammates:
+    """Keeps the agent's view, from the changes that its own environment reports and simulated ones."""
+
+    def __init__(self, machine: Machine, probability: float = 0.3, seed: int | None = None) -> None:
+        if machine.events is None:
+            raise ValueError(
+                f"{machine.name} does not say what teammates do; only built machines can train alone"
+            )
+        if not 0 < probability <= 1:
+            raise ValueError(f"`probability` must be above 0 and at most 1, not {probability}")
+        self.machine, self.probability, self.random = machine, probability, Random(seed)
+        self.view: dict[str, Value] = {}
+        self._reported: dict[str, Value] = {}
+        self._joint = [e for e in machine.events if e.action and machine.name in e.by and len(e.by) > 1]
+        self._others = [e for e in machine.events if e.planned and not (e.action and machine.name in e.by)]
+        self._own = {name for e in machine.events if e.by == (machine.name,) for name in (*e.sets, *e.adds)}
+
+    def reset(self, observation: Observation) -> View:
+        """The first view. What the environment leaves out starts as the task says."""
+        settled = settle(observation)
+        self._reported = self._read(settled)
+        self.view = {
+            name: self.random.choice(
+                allowed(self.machine.start[name]) if name in self.machine.start else domain
+            )
+            for name, domain in self.machine.variables.items()
+        }
+        self.view |= {name: v for name, v in self._reported.items() if name in settled or name in self._own}
+        return self.view
+
+    def step(self, state: int, observation: Observation, in_position: bool = False) -> View:
+        """Takes in the agent's own changes, and perhaps one by others. Returns the simulated changes.
+
+        `in_position` says that the agent was ready for its joint action both before and after its move.
+        """
+        reported = self._read(settle(observation))
+        own = {name: value for name, value in reported.items() if self._reported.get(name) != value}
+        moved = any(self.view[name] != value for name, value in own.items())
+        self._reported, self.view = self._reported | reported, self.view | own
+        # The machine reads the agent's own change first, since what others do next may depend on it.
+        if moved or self.random.random() >= self.probability:
+            return {}
+        options = self.options(state, self.view, in_position)
+        changes: View = self.random.choice(options) if options else {}
+        self.view = {**self.view, **changes}
+        return changes
+
+    def options(self, state: int, view: View, in_position: bool) -> list[View]:
+        """The changes that others may make now. They never fail the machine, and move it on if they can."""
+        machine, asked = self.machine, self.machine.states[state]
+        if asked.together:
+            events = [event for event in self._joint if in_position and event.action == asked.action]
+        elif asked.action != "wait" and any(edge.cause == "own" for edge in asked.edges):
+            events = []  # The next move is the agent's, and teammates' hidden conditions may wait for it.
+        else:
+            events = self._others
+        found = [
+            (changes, machine.step(state, {**view, **changes})[0])
+            for event in events
+            if holds(event.when, view)
+            for changes in self._outcomes(event, view)
+        ]
+        safe = [(changes, target) for changes, target in found if not machine.states[target].failed]
+        return [changes for changes, target in safe if target != state] or [changes for changes, _ in safe]
+
+    def _outcomes(self, event: Event, view: View) -> Iterator[View]:
+        written = {
+            name: self.random.choice(results(event, name, view)) for name in (*event.sets, *event.adds)
+        }
+        changes = {name: value for name, value in written.items() if value != view[name]}
+        if changes and all(value in self.machine.variables[name] for name, value in changes.items()):
+            yield changes
+
+    def _read(self, observation: Mapping[str, object] | frozenset[str]) -> dict[str, Value]:
+        variables = self.machine.variables
+        check_names(observation, self.machine.names)
+        if isinstance(observation, frozenset):
+            # Reading a set is an error if the agent itself changes something that is no proposition.
+            readable = {
+                n: d for n, d in variables.items() if is_boolean(d) or n in self._own or n in observation
+            }
+            return read_view(self.machine.name, readable, observation)
+        given = {
+            name: domain for name, domain in variables.items() if name in observation or name in self._own
+        }
+        return read_view(self.machine.name, given, observation)
