@@ -71,6 +71,8 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
     found = tokens[-1]
     before = tokens[-2] if len(tokens) > 1 else ""
     wants_operand = "a number" in expected
+    two_back = tokens[-3] if len(tokens) > 2 else ""
+    lacks_type = (".." in expected and two_back == ":") or (found == "=" and two_back == "var")
     hints = (
         (found in ("=", "==") and ":=" in expected, "an effect assigns with `:=`"),
         (found == "=" and "==" in expected, "compare with `==`"),
@@ -85,6 +87,7 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
         (found == "when" and "pre" in expected, "an action's condition is called `pre`"),
         (found == "." and before.isdigit(), "numbers are whole, and a range is written `1..3`"),
         ((found == "/" and "agents" in expected) or found == before == "/", "a comment starts with `#`"),
+        (lacks_type, "a variable's type is `bool`, `low..high` or `{one, other}`, as in `var x: 0..3 = 1`"),
         (found == "~", "negate with `!`"),
         (found in RESERVED and "a name" in expected and not wants_operand, f"`{found}` cannot be a name"),
     )
@@ -98,6 +101,6 @@ def _misspelling(tokens: Sequence[Token], expected: Set[str]) -> str | None:
     suspects: list[tuple[Token, Set[str]]] = [(tokens[-2], STATEMENT_WORDS)] if "sees" in expected else []
     for token, words in [*suspects, (tokens[-1], expected)]:
         spelled = [word for word in words if word.isidentifier() and word != token]
-        if matches := get_close_matches(token[:20].lower(), spelled, n=1, cutoff=0.65):
+        if matches := get_close_matches(token[:20].lower(), spelled, n=1, cutoff=0.7):
             return f"did you mean `{matches[0]}` for `{token}`?"
     return None
