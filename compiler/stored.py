@@ -68,7 +68,8 @@ def _given_to(agent: str, found: Mapping[str, Machine], path: Path) -> dict[str,
         return {agent: found[agent]}
     if len(found) != 1:
         raise InputError(Diagnostic("machines", f"{path} has no machine for {agent}"))
-    return {agent: evolve(machine, name=agent) for machine in found.values()}
+    (machine,) = found.values()
+    return {agent: evolve(machine, name=agent)}
 
 
 def _read(

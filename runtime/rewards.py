@@ -87,14 +87,17 @@ class Rewards:
         return self.step_cost * self.discount * (1 - self.discount**left) / (1 - self.discount)
 
     def potentials(self, machine: Machine) -> list[float]:
-        """For shaping (Ng, Harada and Russell, 1999): minus the share of the way still to go.
+        """For shaping (Ng, Harada and Russell, 1999): the share of `success` that each state has earned.
 
-        They rise from `-success` at the start to 0 at acceptance, so each edge on the way pays its share.
-        Without `shaping` they are all 0.
+        It is 0 at the start and again at acceptance, where the real reward takes over. Potentials below 0
+        would do as well in theory, but would pay a learner for every step that it stands still.
         """
         to_go = distances(machine) if self.shaping else {}
-        longest = max(to_go.values(), default=0) or 1
-        return [-self.success * to_go.get(number, 0) / longest for number in range(len(machine.states))]
+        longest = max(to_go.values(), default=0)
+        return [
+            self.success * (1 - to_go[number] / longest) if to_go.get(number) else 0.0
+            for number in range(len(machine.states))
+        ]
 
 
 def distances(machine: Machine) -> dict[int, int]:

@@ -158,13 +158,13 @@ def test_with_a_step_cost_failing_is_never_better_than_going_on(agent, discount,
         assert discounted(team, [HELD] * delay + [DOORWAY, DROPPED], agent) == pytest.approx(going_on)
 
 
-def test_shaping_adds_the_same_to_every_episode_and_pays_for_progress():
+def test_shaping_pays_for_progress_but_changes_no_return():
     plain, shaped = (Team(PLATE, Rewards(discount=0.9, shaping=on)) for on in (False, True))
     inside = {"held": True, "at": "inside"}
     episodes = [[HELD, DOORWAY, inside], [HELD, START, HELD, HELD, DOORWAY, inside], [HELD, DOORWAY, DROPPED]]
     for episode in episodes:
         assert discounted(shaped, episode, "runner") - discounted(plain, episode, "runner") == pytest.approx(
-            1
+            0
         )
     shaped.reset(HELD)
     assert shaped.step(DOORWAY).rewards["runner"] > 0

@@ -137,9 +137,11 @@ def _indices(flags: Flags) -> list[int]:
 
 def _one_info(infos: Mapping[str, Any], index: int) -> Info:
     """A vector environment keeps an array for each key, and under `_key` the rows that have it."""
-    return {
-        key: _one_info(cast("Info", value), index) if isinstance(value, dict) else value[index]
-        for key, value in infos.items()
-        if not (key.startswith("_") and key[1:] in infos)
-        and (f"_{key}" not in infos or infos[f"_{key}"][index])
-    }
+    info: Info = {}
+    for key, column in infos.items():
+        is_mask = key.startswith("_") and key[1:] in infos
+        if not is_mask and (f"_{key}" not in infos or infos[f"_{key}"][index]):
+            value = _one_info(cast("Info", column), index) if isinstance(column, dict) else column[index]
+            # Gymnasium would gather numpy's Booleans again as objects.
+            info[key] = value.item() if isinstance(value, np.bool_) else value
+    return info

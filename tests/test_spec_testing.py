@@ -1,0 +1,83 @@
+import subprocess
+import sys
+
+import pytest
+from attrs import evolve
+from hypothesis import find, given, settings
+from places import ROOT
+from sample_machines import BUTTONS, PLATE, built, buttons, plate
+from teamc.compiler.diagnostics import InputError
+from teamc.compiler.emit.package import package_files
+from teamc.compiler.model.interpret import enabled_actions, evaluator, is_allowed, successors
+from teamc.compiler.output import write_package
+from teamc.compiler.testing import Spec
+
+sys.path.append(str(ROOT / "docs" / "examples"))
+from corridors import Corridors, label
+
+SPEC = Spec.loads(PLATE, plate()[1])
+RACE = Spec.loads("""agents a, b  var x: 0..2 = unknown
+    action one by a { post x := 1 }  action two by b { post x := 2 }  exclusive one, two""")
+
+
+@settings(max_examples=30)
+@given(RACE.arbitrary_runs())
+def test_runs_are_fair_runs_of_the_task(run):
+    task, steps = RACE.task, run.prefix + run.cycle
+    for step, following in zip(steps, (*steps[1:], run.cycle[0]), strict=True):
+        assert is_allowed(task, step) and following.state in successors(task, step)
+        assert all(step.actions[agent.name] in enabled_actions(agent, step.state) for agent in task.agents)
+    assert all(any(evaluator(step)(fair.condition) for step in run.cycle) for fair in task.fairness)
+
+
+@settings(max_examples=30)
+@given(SPEC.following_runs())
+def test_following_runs_win(run):
+    assert SPEC.holds(run) and SPEC.accepted(run)
+    assert SPEC.holds(run, "!held U G held") and not SPEC.holds(run, "G at != inside")
+    assert [sum(replay.rewards) for replay in SPEC.replay(run).values()] == [1, 1]
+
+
+def test_arbitrary_runs_expose_a_dishonest_machine():
+    holder = SPEC.machines["holder"]
+    careless = evolve(holder, states=[evolve(state, edges=state.edges[:2]) for state in holder.states])
+    spec = Spec.loads(PLATE, SPEC.machines | {"holder": careless})
+    cheat = find(spec.arbitrary_runs(), lambda run: spec.accepted(run) and not spec.holds(run))
+    assert SPEC.replay(cheat)["holder"].failed
+    with pytest.raises(InputError, match="did you mean `held`"):
+        spec.holds(cheat, "F helt")
+
+
+def test_an_environment_that_agrees_with_the_task():
+    agreement = Spec.loads(BUTTONS, buttons()[1]).check_env(Corridors(), label, episodes=30)
+    assert agreement.changes >= 2 and "yellow" not in agreement.never_changed
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (
+            lambda env, *_: {"yellow"} if env.cells["a1"] == 0 else set(),
+            r"in step \d+ with seed \d+: .*`!yellow`",
+        ),
+        (lambda env, *_: {name.upper() for name in env.true}, "did you mean `yellow`"),
+    ],
+)
+def test_a_wrong_labelling_function_is_found(wrong, message):
+    with pytest.raises(AssertionError, match=message):
+        Spec.loads(BUTTONS, buttons()[1]).check_env(Corridors(), wrong)
+
+
+def test_changes_that_cannot_go_together_are_found():
+    text = "agents a  props p, q  action one by a { post p }  action two by a { post q }"
+    with pytest.raises(AssertionError, match="no single step of the task does just p := True and q := True"):
+        Spec.loads(text).check_env(Corridors(), lambda env, *_: dict.fromkeys("pq", env.steps > 0))
+
+
+def test_the_generated_tests_pass(tmp_path):
+    task, machines = plate()
+    write_package(package_files(task, built(machines), tests=True), tmp_path / "plate_rm")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "5 passed" in done.stdout
