@@ -10,6 +10,7 @@ COMMANDS = {
     "example": "list the standard tasks, or copy one here",
     "train": "learn a task in a grid world",
     "verify": "certify stored or hand-written machines",
+    "export": "write machines as JSON, or for other libraries",
     "draw": "draw the machines, the witness or the game",
     "simulate": "step through a run",
     "ltl": "print a formula's deterministic parity automaton",
