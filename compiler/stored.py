@@ -47,7 +47,7 @@ def load_machines(
 
 
 def _files(places: Iterable[str | os.PathLike[str]]) -> Iterable[tuple[str | None, Path]]:
-    for place in map(os.fspath, places):
+    for place in (os.fspath(each) for each in places):
         agent, equals, rest = place.partition("=")
         path = Path(place)
         if equals and not os.path.exists(place):

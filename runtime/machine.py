@@ -1,7 +1,7 @@
 """`Machine`: one agent's reward machine."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
@@ -144,13 +144,15 @@ class Machine:
         `ObservationError` for a name that the task lacks, a missing value, or one outside its domain.
         """
         try:
-            form = type(observation)
-            if form is frozenset:
+            if type(observation) is frozenset:
                 return self._by_set[state][observation]
-            if form is set:
+            if type(observation) is set:
                 return self._by_set[state][frozenset(observation)]
-            if form is dict and self._reader.names.issuperset(observation):
-                return self._by_values[state][self._reader.values(observation)]
+            if type(observation) is dict:
+                reader = self._reader
+                # With no more names than it reads, any unknown one takes the place of one that it needs.
+                if len(observation) == reader.size or reader.names.issuperset(observation):
+                    return self._by_values[state][reader.values(observation)]
         except (KeyError, TypeError):
             pass
         return self._step_slowly(state, observation)
@@ -207,21 +209,21 @@ class Machine:
         return result
 
 
+@lru_cache(maxsize=8)
+def _as_set(names: tuple[str, ...]) -> frozenset[str]:
+    """One set for all the machines of a task."""
+    return frozenset(names)
+
+
 class _Reader:
-    """What `Machine.step` works out once, on first use, and how much it has remembered since."""
+    """What `Machine.step` works out once, and how much it has remembered since."""
+
+    __slots__ = ("names", "propositions", "remembered", "size", "values")
 
     def __init__(self, machine: Machine) -> None:
-        self._variables, self._ignored = machine.variables, machine.ignored
+        variables, others = machine.variables, _as_set(tuple(machine.ignored))
+        self.names = others if others.issuperset(variables) else others.union(variables)
+        self.propositions = frozenset(name for name, domain in variables.items() if is_boolean(domain))
+        self.values: Callable[[Any], object] = itemgetter(*variables) if variables else lambda _: ()
+        self.size = len(variables)
         self.remembered = 0
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return frozenset(self._variables).union(self._ignored)
-
-    @cached_property
-    def propositions(self) -> frozenset[str]:
-        return frozenset(name for name, domain in self._variables.items() if is_boolean(domain))
-
-    @cached_property
-    def values(self) -> Callable[[Any], object]:
-        return itemgetter(*self._variables) if self._variables else lambda _: ()

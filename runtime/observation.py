@@ -17,7 +17,7 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_spelling = {choice.casefold(): choice for choice in sorted(choices)}
-    close = get_close_matches(str(word).casefold(), by_spelling, n=1)
+    close = get_close_matches(str(word)[:100].casefold(), by_spelling, n=1)
     return f"; did you mean `{by_spelling[close[0]]}`?" if close else ""
 
 

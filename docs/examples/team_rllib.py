@@ -52,7 +52,7 @@ algorithm = (
     .build_algo()
 )
 print(f"before: {mean_return(algorithm):.2f}")
-for _ in range(25):
+for _ in range(12):
     algorithm.train()
 print(f"after: {mean_return(algorithm):.2f}")
 ray.shutdown()

@@ -80,7 +80,7 @@ class Symbols:
         self.domains = dict(variables or {})
         self.name: str | None = None
         self._legend: dict[str, Guard] = {}
-        if found := re.search(f"{_LEGEND}({{.*)", text):
+        if found := re.search(f"{_LEGEND}({{.*}})", text):
             try:
                 self._read_legend(Node(parse(found[1]), "legend"))
             except FormatError as error:
