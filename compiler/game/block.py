@@ -60,9 +60,10 @@ class Block:
         pairs = zip(self.now, self.next, strict=True)
         return self.manager.all_of(variable(old).equiv(variable(new)) for old, new in pairs)
 
-    def read(self, true: Collection[int]) -> Value:
-        """Its value in an assignment, which is given by its true bits."""
-        return self.values[sum(1 << weight for weight, bit in enumerate(reversed(self.now)) if bit in true)]
+    def position(self, true: Collection[int], *, next: bool = False) -> int:
+        """The position of its value in an assignment, which is given by its true bits."""
+        numbers = reversed(self.next if next else self.now)
+        return sum(1 << weight for weight, number in enumerate(numbers) if number in true)
 
 
 def now_bits(blocks: Iterable[Block]) -> frozenset[int]:

@@ -135,4 +135,4 @@ class System:
 def read(diagram: Bdd, blocks: Iterable[Block]) -> dict[str, Value]:
     """The blocks' values in the least solution."""
     true = first_solution(diagram)
-    return {block.name: block.read(true) for block in blocks}
+    return {block.name: block.values[block.position(true)] for block in blocks}

@@ -4,15 +4,14 @@ A part's variable holds its state before it reads the current state of the game.
 sets of states, and its next value is already settled.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from graphlib import CycleError, TopologicalSorter
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from attrs import frozen
 
 from ...runtime.machine import Kind
-from ..logic.automaton import Acceptance, Both, Either, Fin, Inf, Monitor, Part
+from ..logic.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.bdd import Bdd, Manager, support
+from ..logic.kinds import Demand, demand_of, kind_of
 from .block import Block
 from .encoder import Encoder
 from .relation import Conjunct, conjunct
@@ -25,12 +24,13 @@ class Memory:
 
     block: Block
     update: Conjunct
+    owner: str | None = None  # Set when it is one agent's controller, which no other need copy.
 
 
-def memory(block: Block, becomes: Iterable[tuple[int, Bdd]]) -> Memory:
+def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:
     """`becomes` pairs each next value with the states that lead to it."""
     update = block.manager.any_of(states & block.at(value, next=True) for value, states in becomes)
-    return Memory(block, conjunct(update))
+    return Memory(block, conjunct(update), owner)
 
 
 @frozen(eq=False)
@@ -41,6 +41,8 @@ class Goal:
     kind: Kind
     won: Bdd  # From these states every run is accepted.
     lost: Bdd  # And from these, none.
+    recurring: tuple[Inf | Fin, ...]  # The conditions on parts that may never be settled.
+    met: Mapping[Inf | Fin, Bdd]  # Where each condition is achieved, still kept, or met for now.
 
 
 def evaluate(manager: Manager, acceptance: Acceptance, leaf: Callable[[Inf | Fin], Bdd]) -> Bdd:
@@ -84,67 +86,33 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
         entering.append(
             {m: manager.any_of(s for e, s in taken if e.target == sink) for m, sink in sinks.items()}
         )
+
+    def good_sink(leaf: Inf | Fin) -> Bdd:
+        return entering[leaf.mark][isinstance(leaf, Inf)]
+
+    def not_bad_sink(leaf: Inf | Fin) -> Bdd:
+        return ~entering[leaf.mark][isinstance(leaf, Fin)]
+
+    def met(leaf: Inf | Fin, demand: Demand) -> Bdd:
+        if demand == "repeat":
+            return accepts_at_rest(manager, leaf, marks)
+        return not_bad_sink(leaf) if demand == "keep" else good_sink(leaf)
+
+    demands = {leaf: demand_of(leaf, monitor.parts) for leaf in _leaves(monitor.acceptance)}
     goal = Goal(
         tuple(memories),
         tuple(marks),
         monitor.acceptance,
         kind_of(monitor),
-        won=evaluate(manager, monitor.acceptance, lambda leaf: entering[leaf.mark][isinstance(leaf, Inf)]),
-        lost=~evaluate(manager, monitor.acceptance, lambda leaf: ~entering[leaf.mark][isinstance(leaf, Fin)]),
+        won=evaluate(manager, monitor.acceptance, good_sink),
+        lost=~evaluate(manager, monitor.acceptance, not_bad_sink),
+        recurring=tuple(leaf for leaf, demand in demands.items() if demand == "repeat"),
+        met={leaf: met(leaf, demand) for leaf, demand in demands.items()},
     )
     return system.restricted(each.update for each in memories), goal
 
 
-# What a condition asks of a run: "start" is settled by the first state, and "soon" after a few.
-_Demand = Literal["start", "soon", "keep", "achieve", "both", "repeat"]
-
-
-def kind_of(monitor: Monitor) -> Kind:
-    demand = _demand(monitor.acceptance, monitor.parts)
-    return "ongoing" if demand == "repeat" else "safety" if demand in ("keep", "start") else "finishing"
-
-
-def _demand(acceptance: Acceptance, parts: Sequence[Part]) -> _Demand:
+def _leaves(acceptance: Acceptance) -> list[Inf | Fin]:
     if isinstance(acceptance, Inf | Fin):
-        return _demand_of_part(parts[acceptance.mark], isinstance(acceptance, Inf))
-    demands = {_demand(member, parts) for member in acceptance.members} - {"start"}
-    if "achieve" in demands or (isinstance(acceptance, Either) and len(demands) > 1):
-        demands.discard("soon")
-    if isinstance(acceptance, Either):
-        # One way of doing it may look done, and then be spoilt while another is still open.
-        return "repeat" if len(demands) > 1 or "both" in demands else demands.pop() if demands else "start"
-    return (
-        "repeat"
-        if "repeat" in demands
-        else "both"
-        if len(demands) > 1
-        else demands.pop()
-        if demands
-        else "start"
-    )
-
-
-def _demand_of_part(part: Part, wants_marks: bool) -> _Demand:
-    sinks = {part.sink(False), part.sink(True)}
-    open_states = [state for state in range(len(part.edges)) if state not in sinks]
-
-    def can_linger(marked: Sequence[bool]) -> bool:
-        graph = {
-            q: [e.target for e in part.edges[q] if e.marked in marked and e.target not in sinks]
-            for q in open_states
-        }
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError:
-            return True
-        return False
-
-    if not can_linger([False, True]):
-        return "soon" if len(open_states) > 1 else "start"
-    if not can_linger([False]):
-        return "keep" if wants_marks else "achieve"
-    if not any(
-        edge.marked and edge.target not in sinks for state in open_states for edge in part.edges[state]
-    ):
-        return "achieve" if wants_marks else "keep"
-    return "repeat"
+        return [acceptance]
+    return [leaf for member in acceptance.members for leaf in _leaves(member)]

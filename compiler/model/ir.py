@@ -19,7 +19,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from ..diagnostics import Diagnostic, Source, Span
-from ..logic.expr import FALSE, TRUE, Expr, Value
+from ..logic.expr import FALSE, TRUE, Chose, Expr, Value, walk
 
 WAIT = "wait"
 BOOLEAN = (False, True)
@@ -119,6 +119,21 @@ class Task:
     @cached_property
     def agent(self) -> Mapping[str, Agent]:
         return {agent.name: agent for agent in self.agents}
+
+    @cached_property
+    def idle_actions(self) -> Mapping[str, tuple[str, ...]]:
+        """For each agent, the actions that no update asks about: `WAIT`, or an ISPL model's `nil`."""
+        updates = [update for group in self.updates for update in group]
+        read = set(walk(*(u.guard for u in updates), *(value for u in updates for _, value in u.assignments)))
+        return {
+            agent.name: tuple(a.name for a in agent.actions if Chose(agent.name, a.name) not in read)
+            for agent in self.agents
+        }
+
+    @property
+    def is_always_fair(self) -> bool:
+        """Whether every finite run can go on as a fair one, whatever the agents do."""
+        return all(fairness.agent for fairness in self.fairness)
 
 
 @frozen

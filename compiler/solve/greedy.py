@@ -1,0 +1,104 @@
+"""Turns a full-view plan into one action for each view, without search.
+
+It walks forward from the start. When an agent meets a new view, it takes an action that the plan
+allows in every state with that view, given what the others have settled on; waiting, if that will
+do. In `cases/bridge.team` the car that sees both goes first, and waits, which leaves `enter` to
+the other. Where no action suits every state it takes a safe one, and the result may or may not win.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..game.game import Player
+from ..logic.bdd import Bdd, and_exists, meets
+from .arena import Plan, Rule
+from .strategy import Strategy, known_bits, preferred
+
+
+def greedy(plan: Plan, order: Sequence[Player], *, remembers: bool, eager: bool = False) -> Strategy:
+    """Agents choose in `order`. With `remembers`, each also consults the memories that it can keep."""
+    return _Greedy(plan, order, remembers, eager).strategy()
+
+
+class _Choices:
+    """What one agent has settled so far."""
+
+    def __init__(self, plan: Plan, player: Player, remembers: bool, everything: Bdd) -> None:
+        manager = plan.arena.manager
+        self.player = player
+        self.rule = Rule(manager.false, plan.arena.known_to(player) if remembers else ())
+        self.own = manager.cube(player.action.now)
+        self.hidden = everything.exists(manager.cube(known_bits(player, self.rule)))
+        self.idle = plan.arena.idle(player)
+        self.chosen = manager.false
+        self.open = manager.true  # The views that have no action yet.
+
+    def take(self, options: Bdd, first: Bdd) -> None:
+        taken = preferred(self.player, options & self.open & self.player.enabled.diagram, first)
+        self.chosen |= taken
+        self.open &= ~taken.exists(self.own)
+
+
+class _Greedy:
+    def __init__(self, plan: Plan, order: Sequence[Player], remembers: bool, eager: bool) -> None:
+        arena = plan.arena
+        self._plan = plan
+        self._eager = eager
+        self._manager = manager = arena.manager
+        self._control = arena.control
+        self._actions = manager.cube(arena.control.action_bits)
+        everything = manager.cube(arena.system.now | arena.system.next)
+        self._agents = [_Choices(plan, player, remembers, everything) for player in order]
+        memories = dict.fromkeys(each for agent in self._agents for each in agent.rule.memories)
+        self._settled = manager.all_of(each.update.diagram for each in memories)
+        self._policy = manager.true  # It leaves open views free.
+
+    def strategy(self) -> Strategy:
+        arena = self._plan.arena
+        reached = frontier = arena.system.initial
+        while frontier.satisfiable():
+            states = frontier & self._settled
+            self._choose(states, self._on_plan)
+            frontier = self._control.after(states & self._policy) & self._plan.region & ~reached
+            reached |= frontier
+        # Views off the plan matter to a learner that strays.
+        self._choose(self._plan.region & self._settled, self._manager.false)
+        for agent in self._agents:
+            agent.take(self._manager.true, agent.idle)
+        return Strategy(arena, {a.player.name: Rule(a.chosen, a.rule.memories) for a in self._agents})
+
+    @cached_property
+    def _on_plan(self) -> Bdd:
+        """The states that some best play reaches."""
+        reached = frontier = self._plan.arena.system.initial
+        while frontier.satisfiable():
+            frontier = self._control.after(frontier & self._plan.best) & ~reached
+            reached |= frontier
+        return reached & self._settled
+
+    def _choose(self, states: Bdd, expected: Bdd) -> None:
+        """Settles every view of `states`, if possible to suit the `expected` states too."""
+        waiting = [agent for agent in self._agents if meets(states, agent.open)]
+        best = self._plan.best & (states | expected) & self._policy if waiting else states
+        for agent in waiting:
+            self._manager.checkpoint()
+            others = self._actions.exists(agent.own)
+            views = states.exists(agent.hidden)
+            first = ~agent.idle if self._eager else agent.idle
+            allowed = best.exists(others)
+            unsuited = allowed.exists(agent.own) & ~allowed
+            agent.take(views & ~unsuited.exists(agent.hidden), first)
+            if meets(views, agent.open):
+                agent.take(views & ~and_exists(unsuited, states, agent.hidden), first)
+            if meets(views, agent.open):
+                self._compromise(agent, states, allowed, others)
+            best &= agent.chosen | agent.open
+            self._policy &= agent.chosen | agent.open
+
+    def _compromise(self, agent: _Choices, states: Bdd, allowed: Bdd, others: Bdd) -> None:
+        safe = and_exists(self._plan.safe & states, self._policy, others)
+        always_safe = ~and_exists(safe.exists(agent.own), ~safe, agent.hidden)
+        sometimes_best = and_exists(allowed, states, agent.hidden)
+        views = states.exists(agent.hidden)
+        for options in (always_safe & sometimes_best, always_safe, sometimes_best, views):
+            agent.take(options & views, ~agent.idle)

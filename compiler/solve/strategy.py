@@ -1,0 +1,85 @@
+"""`Strategy`: an action for each agent from what it knows, and the test of whether that wins."""
+
+from functools import cached_property
+
+from attrs import frozen
+
+from ..game.block import next_bits, now_bits
+from ..game.cycles import Cycles, Knot
+from ..game.game import Player
+from ..game.relation import Conjunct
+from ..game.system import System
+from ..logic.acceptance import complement
+from ..logic.bdd import Bdd, meets
+from .arena import Arena, Rule, Rules
+
+
+def known_bits(player: Player, rule: Rule) -> frozenset[int]:
+    return now_bits(player.view) | next_bits(each.block for each in rule.memories)
+
+
+def preferred(player: Player, options: Bdd, first: Bdd) -> Bdd:
+    """Keeps one action wherever `options` has any: one in `first` if it can, and then the earliest."""
+    manager = player.action.manager
+    actions = manager.cube(player.action.now)
+    for wish in (first, *(~manager.variable(bit) for bit in player.action.now)):
+        options &= wish | ~(options & wish).exists(actions)
+    return options
+
+
+@frozen(eq=False, slots=False)
+class Strategy:
+    arena: Arena
+    rules: Rules
+
+    def obeyed_by(self, player: Player) -> Conjunct:
+        rule = self.rules[player.name]
+        return Conjunct(rule.action, known_bits(player, rule).union(player.action.now))
+
+    @cached_property
+    def system(self) -> System:
+        """The runs on which the whole team follows it."""
+        return self.arena.system.restricted(map(self.obeyed_by, self.arena.team))
+
+    @cached_property
+    def moves(self) -> Bdd:
+        """Its move in each state."""
+        return self.moves_in(self.arena.manager.true)
+
+    def moves_in(self, states: Bdd) -> Bdd:
+        manager = self.arena.manager
+        memories = dict.fromkeys(each for rule in self.rules.values() for each in rule.memories)
+        for part in (
+            *(each.update.diagram for each in memories),
+            *(rule.action for rule in self.rules.values()),
+        ):
+            states &= part
+        return states.exists(manager.cube(next_bits(each.block for each in memories)))
+
+    @cached_property
+    def doomed(self) -> Bdd:
+        """The states in which it has already lost."""
+        arena = self.arena
+        if not arena.dead_ends.satisfiable():
+            return arena.lost
+        return (
+            arena.lost
+            | arena.control.states(self.moves_in(arena.dead_ends))
+            | (arena.game.idle & ~arena.goal.won)
+        )
+
+    @cached_property
+    def losing_knot(self) -> Knot | None:
+        goal = self.arena.goal
+        return Cycles(self.system, self.system.reachable).find(complement(goal.acceptance), goal.marks)
+
+    @cached_property
+    def wins(self) -> bool:
+        return not meets(self.system.reachable, self.doomed) and not self.losing_knot
+
+    def winning_states(self, region: Bdd) -> Bdd:
+        """Where in `region` it wins. No run that follows it may leave the region but for a lost state."""
+        goal = self.arena.goal
+        graph = self.system.graph
+        safe = region & ~graph.closure(self.doomed | graph.before(~region), region, backward=True)
+        return safe & ~Cycles(self.system, safe).starts(complement(goal.acceptance), goal.marks)
