@@ -6,6 +6,7 @@ reader, or a second build, only ever meets a complete package.
 
 import errno
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -23,8 +24,8 @@ def check_destination(folder: Path) -> None:
     """Raises `InputError` unless the place is free, an empty folder, or an earlier build and no more."""
     try:
         place = Path(os.path.realpath(folder))
-        existing = next(path for path in (place, *place.parents) if os.path.lexists(path))
-        if not existing.is_dir():
+        existing, mode = _nearest_existing(place)
+        if not stat.S_ISDIR(mode):
             what = "it" if existing == place else str(existing)
             raise _refusal(folder, f"{what} is a file, not a folder")
         if place == Path.cwd():
@@ -61,6 +62,16 @@ def _refusal(folder: Path, cause: str) -> InputError:
     return InputError(Diagnostic("output", f"cannot write the package to {folder}: {cause}", hint=hint))
 
 
+def _nearest_existing(path: Path) -> tuple[Path, int]:
+    """The path or its closest parent that exists, with its mode: one look, as another build may move it."""
+    try:
+        return path, path.lstat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        if path == path.parent:
+            raise
+        return _nearest_existing(path.parent)
+
+
 def _check_contents(folder: Path, place: Path) -> None:
     try:
         paths = sorted(place.iterdir())
@@ -72,9 +83,9 @@ def _check_contents(folder: Path, place: Path) -> None:
 
 
 def _is_generated(path: Path) -> bool:
-    if path.is_symlink() or (path.exists() and not path.is_file()):
-        return False
     try:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            return False
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             return file.readline(1000).rstrip() == header(path.name)
     except FileNotFoundError:  # Another build has replaced the folder since it was listed.
