@@ -1,0 +1,165 @@
+"""`Contest`: finds the equilibrium with the fewest losers, in a game where every profile has one run.
+
+After Gutierrez, Najib, Perelli and Wooldridge, "Automated temporal equilibrium analysis" (2020). A run
+is that of an equilibrium when each agent either wins on it, or could be punished after any other
+action at any of its steps. In matching pennies the loser of any run could have turned its coin, and
+nobody can punish it afterwards, so there is no equilibrium.
+
+They try each set of winners in turn. Here a constant bit for each agent says that it is a loser. The
+bit excuses the run from that agent's goal, and confines it to moves that deter that agent. One search
+for fair cycles then gives all the sets of losers that work, as a diagram over those bits.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from ...budget import stage
+from ...game.control import Control
+from ...game.cycles import Cycles
+from ...game.game import Game
+from ...game.system import System
+from ...game.traces import Trace, lasso
+from ...game.watch import Goal, watch
+from ...game.words import Arithmetic
+from ...logic.acceptance import ACCEPT, REJECT, both, complement, either
+from ...logic.automaton import Acceptance, Both, Fin, Inf
+from ...logic.bdd import Bdd, meets
+from ...logic.expr import Expr
+from ...logic.translate import translate
+from ..fixpoint import winning_region
+
+
+@frozen(eq=False)
+class Threat:
+    """What the others can do to one agent, in the game with that agent's automata alone."""
+
+    control: Control
+    region: Bdd  # Where they can make it lose.
+    deterring: Bdd  # Their moves that lead there, whatever it does.
+
+
+@frozen(eq=False)
+class Outcome:
+    """A run of the contest's system, on which exactly the `losers` miss their goals."""
+
+    losers: tuple[str, ...]
+    trace: Trace
+
+
+class Contest:
+    """The game, with the automata of the formula and of what each of `agents` wants."""
+
+    def __init__(self, game: Game, agents: Sequence[str], formula: Expr) -> None:
+        self.game = game
+        with stage("translating"):
+            system, self.demand = watch(game.system, game.encoder, translate(formula))
+            self.goals: dict[str, Goal] = {}
+            for name in agents:
+                system, self.goals[name] = watch(system, game.encoder, translate(game.task.agent[name].wants))
+        self.system = system
+        self._threats: dict[str, Threat] = {}
+
+    def equilibrium(self) -> Outcome | None:
+        """One whose run satisfies the formula."""
+        return self._best(lambda name: self.threat(name).deterring)
+
+    def any_run(self) -> Outcome | None:
+        """A run that satisfies the formula, whether or not its losers would keep to it."""
+        return self._best(lambda _: self.game.manager.true)
+
+    def threat(self, name: str) -> Threat:
+        if name not in self._threats:
+            with stage("solving punishments"):
+                self._threats[name] = self._threat(name)
+        return self._threats[name]
+
+    def _threat(self, name: str) -> Threat:
+        game, goal = self.game, self.goals[name]
+        blocks = [each.block for each in goal.memories]
+        system = evolve(game.system, state=(*game.system.state, *blocks))
+        others = [game.players[other] for other in self.goals if other != name]
+        control = Control(system.restricted(each.update for each in goal.memories), others)
+        moves = control.enabled & game.system.reachable & game.manager.all_of(each.valid for each in blocks)
+        region = winning_region(control, moves & ~goal.won, complement(goal.acceptance), goal.marks)
+        return Threat(control, region, control.into(region, moves & region))
+
+    def _best(self, allowed: Callable[[str], Bdd]) -> Outcome | None:
+        """`allowed` gives the moves that a run may use if that agent loses on it."""
+        with stage("solving"):
+            if outcome := self._outcome({}):
+                return outcome
+            if not self._is_possible:
+                return None
+            losers = self._fewest_losers({name: allowed(name) for name in self._fallible})
+            return None if losers is None else self._outcome({name: allowed(name) for name in losers})
+
+    @property
+    def _fallible(self) -> list[str]:
+        return [name for name, goal in self.goals.items() if goal.acceptance != ACCEPT]
+
+    @cached_property
+    def _is_possible(self) -> bool:
+        """Whether any run satisfies the formula. If none does, no punishment need be solved."""
+        goal, game = self.demand, self.game
+        blocks = [each.block for each in goal.memories]
+        initial = game.system.initial & game.manager.all_of(block.at(0) for block in blocks)
+        system = evolve(game.system, state=(*game.system.state, *blocks), initial=initial)
+        system = system.restricted(each.update for each in goal.memories)
+        return bool(
+            Cycles(system, system.graph.closure(initial, ~goal.lost)).find(goal.acceptance, goal.marks)
+        )
+
+    def _outcome(self, losers: Mapping[str, Bdd]) -> Outcome | None:
+        goals = [self.demand, *(goal for name, goal in self.goals.items() if name not in losers)]
+        system = self.system.restricted(losers.values())
+        cycles, acceptance, marks = _runs(system, dict.fromkeys(goals, system.manager.false))
+        knot = cycles.find(acceptance, marks)
+        return knot and Outcome(tuple(losers), lasso(system, knot))
+
+    def _fewest_losers(self, allowed: Mapping[str, Bdd]) -> list[str] | None:
+        manager = self.game.manager
+        system, flags = self.system.with_blocks(
+            (f"{name} loses", 2, self.game.players[name].place) for name in allowed
+        )
+        loses = {name: flag.at(1) for name, flag in zip(allowed, flags, strict=True)}
+        system = evolve(system, initial=self.system.initial).restricted(
+            flag.unchanged & loses[name].imp(allowed[name]) for name, flag in zip(allowed, flags, strict=True)
+        )
+        excuses = {self.demand: manager.false} | {self.goals[name]: loses[name] for name in loses}
+        cycles, acceptance, marks = _runs(system, excuses)
+        options = manager.any_of(
+            knot.states.exists(system.all_but(flags)) for knot in cycles.knots(acceptance, marks)
+        )
+        if not options.satisfiable():
+            return None
+        best = _least(system, options, loses.values())
+        return [name for name in loses if meets(best, loses[name])]
+
+
+def _runs(system: System, excuses: Mapping[Goal, Bdd]) -> tuple[Cycles, Acceptance, list[Bdd]]:
+    """The search for runs that meet each goal or have its excuse, a set of states that no run leaves or enters."""
+    marks: list[Bdd] = []
+
+    def excused(acceptance: Acceptance, goal: Goal) -> Acceptance:
+        if isinstance(acceptance, Inf | Fin):
+            mark, excuse = goal.marks[acceptance.mark], excuses[goal]
+            marks.append(mark | excuse if isinstance(acceptance, Inf) else mark & ~excuse)
+            return evolve(acceptance, mark=len(marks) - 1)
+        join = both if isinstance(acceptance, Both) else either
+        return join(excused(member, goal) for member in acceptance.members)
+
+    acceptance = both(excused(goal.acceptance, goal) for goal in excuses if goal.acceptance != REJECT)
+    hopeful = system.manager.all_of(excuse | ~goal.lost for goal, excuse in excuses.items())
+    return Cycles(system, system.graph.closure(system.initial, hopeful)), acceptance, marks
+
+
+def _least(system: System, options: Bdd, flags: Collection[Bdd]) -> Bdd:
+    """The option with the fewest flags set. Among equals, the earlier flags are clear."""
+    math = Arithmetic(system.manager)
+    count = math.total([math.unsigned([flag], 1) for flag in flags])
+    for bit in (*reversed(count.bits[:-1]), *flags):
+        if meets(options, ~bit):
+            options &= ~bit
+    return options
