@@ -1,0 +1,68 @@
+"""`Space`: the states that formulas range over, and what agents know in them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+
+from attrs import frozen
+
+from ...game.cycles import Cycles
+from ...game.game import Game
+from ...logic.acceptance import ACCEPT
+from ...logic.bdd import Bdd
+
+
+@frozen(eq=False, slots=False)
+class Space:
+    game: Game
+
+    @cached_property
+    def states(self) -> Bdd:
+        """The reachable states. Under ISPL's `Fairness`, only those from which a fair run starts."""
+        reachable = self.game.system.reachable
+        return reachable if self.game.task.is_always_fair else self.staying(reachable)
+
+    @cached_property
+    def initial(self) -> Bdd:
+        return self.game.system.initial & self.states
+
+    @cached_property
+    def live(self) -> Bdd:
+        """The states from which some fair run goes on for ever."""
+        game = self.game
+        may_end = not game.system.fairness and (game.idle | game.overflows).satisfiable()
+        return self.staying(self.states) if may_end else self.states
+
+    def staying(self, inside: Bdd) -> Bdd:
+        """The states from which some fair run stays `inside` for ever."""
+        system = self.game.system
+        if system.fairness:
+            return Cycles(system, inside).starts(ACCEPT, ())
+        while (fewer := inside & system.graph.before(inside)) != inside:
+            inside = fewer
+        return inside
+
+    def future(self, states: Bdd) -> Bdd:
+        if self.initial.imp(states).valid():
+            return self.states
+        return self.game.system.graph.closure(states, self.states)
+
+    def alike(self, agents: Iterable[str], states: Bdd) -> Bdd:
+        """The states that the agents, pooling their views, cannot tell from one of these."""
+        return self.states & states.exists(self.game.system.all_but(self.game.view(agents)))
+
+    def known(self, agents: Iterable[str], states: Bdd) -> Bdd:
+        """Where the agents, pooling their views, know that they are in one of these states."""
+        return self.states & ~self.alike(agents, self.states & ~states)
+
+    def commonly_known(self, agents: Sequence[str], states: Bdd) -> Bdd:
+        while True:
+            before = states
+            for agent in agents:
+                self.game.manager.checkpoint()
+                states = self.known((agent,), states)
+            if states == before:
+                return states
+
+
+# The warnings and the formulas of one file share their work.
+space_of = lru_cache(maxsize=1)(Space)

@@ -1,0 +1,117 @@
+"""Verdicts on state formulas, with their reasons and counterexamples."""
+
+from functools import lru_cache
+
+from attrs import evolve
+
+from ...budget import LimitError, stage
+from ...game.game import Game, encode
+from ...game.traces import path_to
+from ...logic.bdd import Bdd, meets, within
+from ...logic.expr import Apply, Expr, Modal, Modality, Op, apply, children, negate, rewrite
+from ...logic.printing import show
+from ...model.ir import Query, Run, Task
+from ...results import Options, Result, Verdict
+from .checker import Checker
+
+# The formulas of one file have much in common.
+_checker = lru_cache(maxsize=1)(Checker)
+
+
+def check(game: Game, query: Query, options: Options) -> Result:
+    """Whether the query's state formula is true in every starting state."""
+    checker, formula = _checker(game, options), query.formula
+    is_ispl = game.task.language == "ispl"
+    with stage("checking"):
+        if is_ispl and options.uniform and query.is_goal and isinstance(formula, Modal):
+            result = _by_one_strategy(checker, query.name, formula, options)
+        else:
+            result = _in_each_start(checker, query.name, formula, options)
+        return evolve(result, reachable_states=game.system.count(game.system.reachable) if is_ispl else None)
+
+
+def settle(game: Game, formula: Expr, options: Options) -> None:
+    """Tells the game's encoder where the state formulas inside an LTL formula are true."""
+    checker = _checker(game, options)
+
+    def define(node: Expr) -> Expr | None:
+        if not isinstance(node, Modal):
+            return None
+        bounds = checker.evaluate(node, checker.space.states)
+        if bounds.open.satisfiable():
+            raise LimitError(f"`{show(node)}` is undecided in some state: {_undecided(options)}")
+        game.encoder.define(node, bounds.lower)
+        return node
+
+    with stage("checking"):
+        rewrite(formula, define)
+
+
+def encode_with_fairness(task: Task) -> Game:
+    """For fairness conditions with state formulas inside, which are read on the model without fairness."""
+    game = encode(evolve(task, fairness=()))
+    for each in task.fairness:
+        settle(game, each.condition, Options())
+    fairness = tuple(game.encoder.condition(each.condition) for each in task.fairness)
+    return evolve(game, task=task, system=evolve(game.system, fairness=fairness))
+
+
+def _undecided(options: Options) -> str:
+    return (
+        f"no strategy was found with up to {options.max_memory} states of memory for each agent, "
+        "nor a proof that there is none"
+    )
+
+
+def _by_one_strategy(checker: Checker, name: str, formula: Modal, options: Options) -> Result:
+    space = checker.space
+    for operand in children(formula.body):
+        checker.evaluate(operand, space.states)  # Without memory, this always decides it.
+    found = checker.ability(formula.agents, checker.weakened(formula.body)).search(space.initial)
+    if found is None:
+        return Result(name, Verdict.UNKNOWN, _undecided(options))
+    return Result(name, Verdict.FAILS, found) if isinstance(found, str) else Result(name, Verdict.HOLDS)
+
+
+def _in_each_start(checker: Checker, name: str, formula: Expr, options: Options) -> Result:
+    initial = checker.space.initial
+    bounds = checker.evaluate(formula, initial, until_false=True)
+    if within(initial, bounds.lower):
+        return Result(name, Verdict.HOLDS)
+    if within(initial, bounds.upper):
+        return Result(name, Verdict.UNKNOWN, _undecided(options))
+    reason, run = _explained(checker, formula, initial & ~bounds.upper)
+    return Result(name, Verdict.FAILS, reason, run=run)
+
+
+def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | None]:
+    """The formula is false in all of `start`."""
+    space = checker.space
+    match formula:
+        case Apply(Op.AND, members):
+            for member in members:
+                false = start & ~checker.evaluate(member, start, until_false=True).upper
+                if false.satisfiable():
+                    return _explained(checker, member, false)
+        case Apply(Op.IMPLIES, (_, consequence)):
+            return _explained(checker, consequence, start)
+        case Apply(Op.NOT, (Modal(Modality.CTL_SOME, _, Apply(Op.EVENTUALLY, (target,))),)):
+            return _explained(checker, Modal(Modality.CTL_ALL, (), apply(Op.ALWAYS, negate(target))), start)
+        case Modal(Modality.CTL_ALL, _, Apply(Op.ALWAYS, (invariant,))):
+            broken = space.states & ~checker.known(invariant).upper
+            return "a run breaks it", path_to(space.game.system, broken, start).run(space.game)
+        case Modal(Modality.CTL_ALL | Modality.CAN, (), body):
+            from .runs import Runs
+
+            if run := Runs(space, checker.weakened(body), start).rejected():
+                return "a run breaks it", run
+        case Modal(Modality.CAN) if checker.is_uniform:
+            if refutation := checker.refutations.get(formula):
+                return f"from the states that look like the start to the team, {refutation}", None
+        case Modal(Modality.CAN):
+            return "the team cannot win even if it sees everything", None
+        case _:
+            pass
+    if meets(space.initial, ~start):
+        return "it is false in this starting state", path_to(space.game.system, start).run(space.game)
+    return "it is false at the start", None
