@@ -8,6 +8,9 @@ from contextvars import ContextVar
 
 from attrs import Factory, define
 
+OUT_OF_TIME = "the time limit was reached"
+OUT_OF_MEMORY = "the memory limit was reached"
+
 
 class LimitError(Exception):
     """A bound on time, memory or size ended the work, so the verdict is `unknown`."""
@@ -15,11 +18,17 @@ class LimitError(Exception):
 
 @define
 class Budget:
-    """Another thread may read `stages` to show progress, or lower `deadline` to stop the work."""
+    """Another thread may read `stages` to show progress, or call `stop`."""
 
     deadline: float = math.inf
     stages: list[str] = Factory(list[str])
     seconds_by_stage: dict[str, float] = Factory(dict[str, float])
+    outer: "Budget | None" = None
+    stopped: str | None = None
+
+    def stop(self, reason: str) -> None:
+        """Ends the work under this budget, nested limits included, at its next checkpoint."""
+        self.stopped = reason
 
 
 _current: ContextVar[Budget | None] = ContextVar("budget", default=None)
@@ -30,7 +39,7 @@ def time_limit(seconds: float | None) -> Generator[Budget]:
     """Bounds the work inside. A nested limit can only shorten the one around it."""
     outer = _current.get() or Budget()
     deadline = outer.deadline if seconds is None else min(outer.deadline, time.monotonic() + seconds)
-    budget = Budget(deadline, outer.stages, outer.seconds_by_stage)
+    budget = Budget(deadline, outer.stages, outer.seconds_by_stage, outer)
     token = _current.set(budget)
     try:
         yield budget
@@ -42,7 +51,11 @@ def checkpoint() -> None:
     """Every loop that can run for long calls this."""
     budget = _current.get()
     if budget and time.monotonic() > budget.deadline:
-        raise LimitError("the time limit was reached")
+        raise LimitError(OUT_OF_TIME)
+    while budget:
+        if budget.stopped:
+            raise LimitError(budget.stopped)
+        budget = budget.outer
 
 
 @contextmanager

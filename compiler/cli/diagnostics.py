@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Diagnostic, Label, Span
+from .terminal import visible
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -46,7 +47,7 @@ def _lines(diagnostic: Diagnostic, width: int) -> Iterator["Text"]:
     from rich.text import Text
 
     style = _STYLES[diagnostic.severity]
-    yield Text.assemble((diagnostic.severity, style), (f": {_visible(diagnostic.message)}", "bold"))
+    yield Text.assemble((diagnostic.severity, style), (f": {visible(diagnostic.message)}", "bold"))
     margin = max((len(str(label.span.line)) for label in diagnostic.labels), default=1)
     indent = " " * margin
     source = None
@@ -54,7 +55,7 @@ def _lines(diagnostic: Diagnostic, width: int) -> Iterator["Text"]:
         span = label.span
         if span.source is not source:
             yield Text.assemble(
-                (f"{indent}--> ", _FRAME), f"{_visible(span.source.name)}:{span.line}:{span.column}"
+                (f"{indent}--> ", _FRAME), f"{visible(span.source.name)}:{span.line}:{span.column}"
             )
         is_first = source is None
         source = span.source
@@ -62,10 +63,10 @@ def _lines(diagnostic: Diagnostic, width: int) -> Iterator["Text"]:
         yield Text.assemble((f"{span.line:>{margin}} | ", _FRAME), line)
         yield Text.assemble((f"{indent} | ", _FRAME), (marks, style if is_first else _FRAME))
     for note in diagnostic.notes:
-        text = f"\n{indent}         ".join(map(_visible, note.split("\n")))
+        text = f"\n{indent}         ".join(map(visible, note.split("\n")))
         yield Text.assemble((f"{indent} = ", _FRAME), ("note: ", "bold"), text)
     if diagnostic.hint:
-        yield Text.assemble((f"{indent} = ", _FRAME), ("help: ", "bold green"), _visible(diagnostic.hint))
+        yield Text.assemble((f"{indent} = ", _FRAME), ("help: ", "bold green"), visible(diagnostic.hint))
 
 
 def _excerpt(label: Label, mark: str, width: int) -> tuple[str, str]:
@@ -76,9 +77,9 @@ def _excerpt(label: Label, mark: str, width: int) -> tuple[str, str]:
     line_end = text.find("\n", start)
     line_end = len(text) if line_end < 0 else line_end
     end = min(label.span.end, line_end)
-    before = _visible(text[text.rfind("\n", 0, start) + 1 : start][-2 * width :])
-    marked = _visible(text[start:end][: 2 * width])
-    after = _visible(text[end:line_end][: 2 * width]).rstrip()
+    before = visible(text[text.rfind("\n", 0, start) + 1 : start][-2 * width :])
+    marked = visible(text[start:end][: 2 * width])
+    after = visible(text[end:line_end][: 2 * width]).rstrip()
     if cell_len(before + marked + after) > width:
         before = _shortened(before[::-1], max(width // 3, width - cell_len(marked + after)))[::-1]
         room = width - cell_len(before)
@@ -86,16 +87,10 @@ def _excerpt(label: Label, mark: str, width: int) -> tuple[str, str]:
             marked, after = _shortened(marked + after, room), ""
         after = _shortened(after, room - cell_len(marked))
     marks = " " * cell_len(before) + mark * max(cell_len(marked), 1)
-    return before + marked + after, f"{marks} {_visible(label.text)}".rstrip()
+    return before + marked + after, f"{marks} {visible(label.text)}".rstrip()
 
 
 def _shortened(text: str, cells: int) -> str:
     from rich.cells import cell_len, set_cell_size
 
     return text if cell_len(text) <= cells else set_cell_size(text, cells - len(_CUT)) + _CUT
-
-
-def _visible(text: str) -> str:
-    """Control characters could move the cursor or reorder the line, so they are spelled out."""
-    spaced = text.replace("\t", "    ")
-    return "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in spaced)

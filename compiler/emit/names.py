@@ -27,8 +27,13 @@ def module_names(agents: Iterable[str], reserved: Iterable[str]) -> dict[str, st
     return {agent: chosen[agent] for agent in wanted}
 
 
-def _identifier(name: str) -> str:
+def package_name(stem: str) -> str:
+    """`buttons_rm`; and for `2-rooms`, `task_2_rooms_rm`, which can be imported."""
+    return f"{_identifier(stem, 'task')}_rm"
+
+
+def _identifier(name: str, prefix: str = "agent") -> str:
     # Python normalises the names in an import statement, and looks for a file with the result.
     letters = unicodedata.normalize("NFKC", name).replace("[-", "[minus").replace(",-", ",minus")
     word = "".join(c if f"_{c}".isidentifier() else "_" for c in letters.removesuffix("]"))[:_LONGEST]
-    return word if word.isidentifier() and not word.startswith("__") else f"agent_{word}"
+    return word if word.isidentifier() and not word.startswith("__") else f"{prefix}_{word}"

@@ -1,0 +1,126 @@
+"""The arguments that several commands share."""
+
+import math
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    from ..model.ir import Task
+    from ..results import Options
+
+_UNITS = {"m": 2**20, "g": 2**30, "t": 2**40}
+_LEAST_MEMORY = 128 << 20
+
+
+class TaskSettings(TypedDict):
+    goal: str | None
+    defines: dict[str, int]
+    format: str | None
+
+
+class SolverSettings(TypedDict):
+    max_memory: int
+    perfect_information: bool
+
+
+def add_limit_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("limits", "Reaching one gives the verdict `unknown`.")
+    group.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="by default, none")
+    group.add_argument(
+        "--memory-limit", type=_size, default="6G", metavar="SIZE", help="such as 500M; by default, 6G"
+    )
+
+
+def add_task_arguments(parser: ArgumentParser) -> None:
+    """FILE, `--goal`, `-D` and `--format`."""
+    parser.add_argument("file", metavar="FILE", help="a .team, .ispl or .rml file")
+    parser.add_argument("--goal", metavar="NAME", help="which goal, if there are several")
+    parser.add_argument(
+        "-D",
+        dest="defines",
+        type=_definition,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="override a `const`, as in -D N=50",
+    )
+    parser.add_argument(
+        "--format", choices=("team", "ispl", "srml"), help="the language, if the file's name does not say"
+    )
+
+
+def add_solver_arguments(parser: ArgumentParser) -> None:
+    """`--max-memory` and `--perfect-information`."""
+    from ..results import Options
+
+    parser.add_argument(
+        "--max-memory",
+        type=positive_integer,
+        default=Options().max_memory,
+        metavar="STATES",
+        help="states of memory for each agent, in the search under partial views; by default, %(default)s",
+    )
+    parser.add_argument(
+        "--perfect-information", action="store_true", help="answer as if every agent saw everything"
+    )
+
+
+def add_json_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object, errors included")
+
+
+def task_settings(arguments: Namespace) -> TaskSettings:
+    """Keyword arguments for `check`, `build` and `verify`."""
+    return {"goal": arguments.goal, "defines": dict(arguments.defines), "format": arguments.format}
+
+
+def solver_settings(arguments: Namespace) -> SolverSettings:
+    """Keyword arguments for `check` and `build`."""
+    return {"max_memory": arguments.max_memory, "perfect_information": arguments.perfect_information}
+
+
+def solver_options(arguments: Namespace) -> "Options":
+    from ..results import Options
+
+    return Options(**solver_settings(arguments))
+
+
+def load_task(arguments: Namespace) -> "Task":
+    from ..loading import load
+
+    return load(arguments.file, defines=dict(arguments.defines), format=arguments.format)
+
+
+def positive_integer(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18 or int(text) < 1:
+        raise ArgumentTypeError(f"expected a whole number from 1 up, found `{text}`")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise ArgumentTypeError(f"expected a number of seconds above 0, found `{text}`")
+    return seconds
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *([mgt])(?:i?b)?", text.strip().lower())
+    if not match:
+        raise ArgumentTypeError(f"expected a size with its unit, such as 500M or 2G, found `{text}`")
+    size = int(float(match[1]) * _UNITS[match[2]])
+    if size < _LEAST_MEMORY:
+        raise ArgumentTypeError(f"teamc needs at least {_LEAST_MEMORY >> 20}M")
+    return size
+
+
+def _definition(text: str) -> tuple[str, int]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), int(value)
+    except ValueError:
+        raise ArgumentTypeError(f"expected a name and an integer, as in N=5, found `{text}`") from None

@@ -1,0 +1,41 @@
+"""`teamc check`: a verdict for each goal and check."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..api import check
+from .arguments import (
+    add_json_argument,
+    add_solver_arguments,
+    add_task_arguments,
+    solver_settings,
+    task_settings,
+)
+from .ir import add_emit_argument, emit_ir
+from .progress import command_limits
+from .reports import show_report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_task_arguments(parser)
+    add_solver_arguments(parser)
+    parser.add_argument(
+        "--uniform",
+        action="store_true",
+        help="for ISPL: strategies see only their agent's view, as they always do in .team files",
+    )
+    add_emit_argument(parser)
+    add_json_argument(parser)
+
+
+def run(arguments: Namespace) -> int:
+    if arguments.emit:
+        return emit_ir(arguments)
+    with command_limits(arguments) as limits:
+        report = check(
+            arguments.file,
+            **task_settings(arguments),
+            **solver_settings(arguments),
+            uniform=arguments.uniform,
+            time_limit=limits,
+        )
+    return show_report(report, arguments.json)

@@ -1,0 +1,137 @@
+"""Shows a `Report`, in a terminal or as JSON, and gives the exit status."""
+
+from collections.abc import Iterable, Mapping
+
+from ...runtime.machine import Machine
+from ..diagnostics import Diagnostic
+from ..model.ir import Task
+from ..report import Report
+from ..results import Result, Verdict
+from .diagnostics import diagnostic_json, print_diagnostics
+from .terminal import console, print_json, print_table, say
+
+EXIT_STATUS = {Verdict.HOLDS: 0, Verdict.FAILS: 1, Verdict.UNKNOWN: 3}
+_STYLES = {Verdict.HOLDS: "bold green", Verdict.FAILS: "bold red", Verdict.UNKNOWN: "bold yellow"}
+_MOST_NAMES = 12
+_LONGEST_FORMULA = 80
+
+
+def show_report(report: Report, as_json: bool, **more: object) -> int:
+    """Prints it, and returns the exit status. `more` are further keys of the JSON object."""
+    if as_json:
+        print_json({**report_json(report), **more})
+    else:
+        print_report(report)
+    return EXIT_STATUS[report.verdict]
+
+
+def report_json(report: Report) -> dict[str, object]:
+    return {
+        "results": [_result_json(report, result) for result in report.results],
+        "diagnostics": [diagnostic_json(diagnostic) for diagnostic in report.diagnostics],
+        "reachable_states": report.reachable_states,
+        "seconds": {stage: round(seconds, 4) for stage, seconds in report.seconds_by_stage.items()},
+    }
+
+
+def print_warnings(warnings: Iterable[Diagnostic]) -> None:
+    if warnings := tuple(warnings):
+        print_diagnostics(console(stderr=True), warnings)
+
+
+def print_report(report: Report) -> None:
+    print_warnings(report.diagnostics)
+    for result in report.results:
+        verdict = (result.verdict.value, _STYLES[result.verdict])
+        say((result.name, "bold"), ": ", verdict, (_formula_text(report.task, result), "dim"))
+        for line in result.reason.splitlines():
+            say(f"  {line}")
+        if report.task:
+            _print_details(report.task, result)
+    if report.reachable_states is not None:
+        say(f"reachable states: {report.reachable_states}")
+
+
+def _print_details(task: Task, result: Result) -> None:
+    if result.winners or result.losers:
+        say(f"  winners: {', '.join(result.winners) or 'none'}")
+        say(f"  losers: {', '.join(result.losers) or 'none'}")
+    if result.run:
+        from .runs import print_run
+
+        print_run(console(), task, result.run)
+    machines = {**result.machines, **{f"joint {name}": machine for name, machine in result.joint.items()}}
+    if machines:
+        _print_machines(machines)
+    if result.certified:
+        say(f"  certified: {', '.join(result.certified)}")
+
+
+def _print_machines(machines: Mapping[str, Machine]) -> None:
+    rows = [
+        [name, _listed(_actions(machine)), _listed(machine.sees), _size_text(machine)]
+        for name, machine in machines.items()
+    ]
+    say()
+    print_table(console(), ["agent", "does", "sees", "states"], rows)
+    say()
+    if clocked := [name for name, machine in machines.items() if machine.clocked]:
+        say(f"  clocked: {_listed(clocked)}. Step such a machine exactly once for each step of the task.")
+
+
+def _actions(machine: Machine) -> list[str]:
+    return list(dict.fromkeys(state.action for state in machine.states if state.action not in ("wait", "")))
+
+
+def _live_states(machine: Machine) -> int:
+    return sum(not state.failed for state in machine.states)
+
+
+def _size_text(machine: Machine) -> str:
+    return f"{_live_states(machine)}" + " + failed" * any(state.failed for state in machine.states)
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    rest = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + rest or "nothing"
+
+
+def _formula_text(task: Task | None, result: Result) -> str:
+    """An ISPL formula has only a number for a name."""
+    if task is None or task.language != "ispl":
+        return ""
+    span = task.queries[int(result.name) - 1].span
+    text = " ".join(span.text[: 4 * _LONGEST_FORMULA].split()) if span else ""
+    return f"  {text[:_LONGEST_FORMULA]}{'...' if len(text) > _LONGEST_FORMULA else ''}"
+
+
+def _result_json(report: Report, result: Result) -> dict[str, object]:
+    run = None
+    if result.run and report.task:
+        from .runs import run_json
+
+        run = run_json(report.task, result.run)
+    return {
+        "name": result.name,
+        "verdict": result.verdict.value,
+        "reason": result.reason,
+        "kind": result.kind,
+        "machines": {name: _machine_json(machine) for name, machine in result.machines.items()},
+        "joint": {name: _machine_json(machine) for name, machine in result.joint.items()},
+        "certified": list(result.certified),
+        "winners": list(result.winners),
+        "losers": list(result.losers),
+        "run": run,
+    }
+
+
+def _machine_json(machine: Machine) -> dict[str, object]:
+    return {
+        "actions": _actions(machine),
+        "sees": list(machine.sees),
+        "states": len(machine.states),
+        "live_states": _live_states(machine),
+        "edges": sum(len(state.edges) for state in machine.states),
+        "clocked": machine.clocked,
+    }

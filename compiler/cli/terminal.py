@@ -1,0 +1,60 @@
+"""Prints lines, tables and JSON. Users' text is never markup, and plain lines do not load rich."""
+
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Part = str | tuple[str, str]  # Text, or text with its rich style.
+
+_WIDTH_IN_A_FILE = 120
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _WIDTH_IN_A_FILE
+    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
+
+
+def visible(text: str) -> str:
+    """Control characters could move the cursor or reorder the line, so they are spelled out."""
+    spaced = text.replace("\t", "    ")
+    if spaced.isprintable():
+        return spaced
+    return "".join(c if c.isprintable() else " " if c.isspace() else ascii(c)[1:-1] for c in spaced)
+
+
+def say(*parts: Part) -> None:
+    """One line on standard output."""
+    styled = [(visible(part), "") if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts]
+    if sys.stdout.isatty():
+        from rich.text import Text
+
+        console().print(Text.assemble(*styled), soft_wrap=True)
+    else:
+        print("".join(text for text, _ in styled))
+
+
+def print_table(
+    console: "Console", headers: Sequence[str], rows: Iterable[Sequence[str]], marked: Collection[int] = ()
+) -> None:
+    """Indented columns that wrap to the terminal's width. `marked` rows, counted from 0, stand out."""
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, padding=(0, 0, 0, 2), header_style="bold")
+    for header in headers:
+        table.add_column(Text(visible(header)), overflow="fold")
+    for number, row in enumerate(rows):
+        cells = (Text("\n".join(map(visible, cell.split("\n")))) for cell in row)
+        table.add_row(*cells, style="bold red" if number in marked else None)
+    console.print(table)
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    import json
+
+    print(json.dumps(document, indent=2))
