@@ -1,6 +1,6 @@
 """Shows diagnostics in a terminal, or as JSON."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..diagnostics import Diagnostic, Label, Span
@@ -18,7 +18,7 @@ _NARROWEST = 40
 
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, object]:
     """Lines and columns count characters from 1. `file`, `line` and `column` are those of the first label."""
-    labels = [{**_place(label.span), "text": label.text} for label in diagnostic.labels]
+    labels = list(map(label_json, diagnostic.labels))
     return {
         "severity": diagnostic.severity,
         "code": diagnostic.code,
@@ -28,6 +28,10 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, object]:
         "notes": list(diagnostic.notes),
         "hint": diagnostic.hint,
     }
+
+
+def label_json(label: Label) -> dict[str, object]:
+    return {**_place(label.span), "text": label.text}
 
 
 def _place(span: Span) -> dict[str, object]:
@@ -48,10 +52,23 @@ def _lines(diagnostic: Diagnostic, width: int) -> Iterator["Text"]:
 
     style = _STYLES[diagnostic.severity]
     yield Text.assemble((diagnostic.severity, style), (f": {visible(diagnostic.message)}", "bold"))
-    margin = max((len(str(label.span.line)) for label in diagnostic.labels), default=1)
+    yield from label_lines(diagnostic.labels, style, width)
+    indent = " " * _margin(diagnostic.labels)
+    for note in diagnostic.notes:
+        text = f"\n{indent}         ".join(map(visible, note.split("\n")))
+        yield Text.assemble((f"{indent} = ", _FRAME), ("note: ", "bold"), text)
+    if diagnostic.hint:
+        yield Text.assemble((f"{indent} = ", _FRAME), ("help: ", "bold green"), visible(diagnostic.hint))
+
+
+def label_lines(labels: Sequence[Label], style: str, width: int) -> Iterator["Text"]:
+    """Each label's line of source, and the marks under it."""
+    from rich.text import Text
+
+    margin = _margin(labels)
     indent = " " * margin
     source = None
-    for label in diagnostic.labels:
+    for label in labels:
         span = label.span
         if span.source is not source:
             yield Text.assemble(
@@ -62,11 +79,10 @@ def _lines(diagnostic: Diagnostic, width: int) -> Iterator["Text"]:
         line, marks = _excerpt(label, "^" if is_first else "-", max(width - margin - 3, _NARROWEST))
         yield Text.assemble((f"{span.line:>{margin}} | ", _FRAME), line)
         yield Text.assemble((f"{indent} | ", _FRAME), (marks, style if is_first else _FRAME))
-    for note in diagnostic.notes:
-        text = f"\n{indent}         ".join(map(visible, note.split("\n")))
-        yield Text.assemble((f"{indent} = ", _FRAME), ("note: ", "bold"), text)
-    if diagnostic.hint:
-        yield Text.assemble((f"{indent} = ", _FRAME), ("help: ", "bold green"), visible(diagnostic.hint))
+
+
+def _margin(labels: Sequence[Label]) -> int:
+    return max((len(str(label.span.line)) for label in labels), default=1)
 
 
 def _excerpt(label: Label, mark: str, width: int) -> tuple[str, str]:

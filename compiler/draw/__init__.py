@@ -1,0 +1,1 @@
+"""Pictures of a game, and of the runs that follow its machines."""
