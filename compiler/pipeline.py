@@ -6,8 +6,9 @@ from attrs import evolve
 
 from ..runtime.machine import Machine
 from .budget import stage
+from .certify.certifier import Claim
 from .game.game import Game, encode
-from .logic.expr import Modal, walk
+from .logic.expr import Modal, all_of, walk
 from .logic.translate import translate
 from .model.ir import Query, Question, Task
 from .results import Options, Result, Verdict
@@ -35,23 +36,62 @@ def decide(game: Game, query: Query, options: Options) -> Result:
         from .solve.equilibria import decide
 
         return decide(game, query, options)
-    if any(isinstance(node, Modal) for node in walk(query.formula)):
-        from .solve.checks import settle
-
-        settle(game, query.formula, options)
-    with stage("translating"):
-        monitor = translate(query.formula)
-    search = Search(arena_for(game, query.team, monitor), options.max_memory)
+    claim = claim_of(game, query, options)
+    search = _search(claim, options)
     if next(iter(search), None):
-        return Result(query.name, Verdict.HOLDS)
-    if search.refutation:
-        return Result(query.name, Verdict.FAILS, search.refutation)
-    return Result(query.name, Verdict.UNKNOWN, "no strategy was found")
+        return Result(query.name, Verdict.HOLDS, kind=claim.kind)
+    return _unsolved(query, claim, search, options)
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
-    raise NotImplementedError
+    from .synthesis import coalitions_of, machines_for
+
+    claim = claim_of(game, query, options)
+    search = _search(claim, options)
+    is_equilibrium = query.question is Question.EQUILIBRIUM
+    result = machines_for(query.name, claim, search, coalitions_of(query, options), shows_run=is_equilibrium)
+    if not is_equilibrium:
+        return result or _unsolved(query, claim, search, options)
+    if result and result.verdict is Verdict.HOLDS:
+        return evolve(result, winners=query.team)
+    if result:
+        return result
+    from .equilibrium import synthesise_with_losers
+
+    return synthesise_with_losers(game, query, options)
 
 
 def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
-    raise NotImplementedError
+    from .synthesis import verified
+
+    return verified(query.name, claim_of(game, query, Options()), machines.values())
+
+
+def claim_of(game: Game, query: Query, options: Options) -> Claim:
+    """What machines for this goal must bring about. For an equilibrium, that all agents win."""
+    formula = query.formula
+    if query.question is Question.STATE:
+        assert isinstance(formula, Modal), "only ISPL's `<g> f` is both a check and a goal"
+        formula, options = formula.body, evolve(options, uniform=True)
+    elif query.question is Question.EQUILIBRIUM:
+        formula = all_of([formula, *(game.task.agent[name].wants for name in query.team)])
+    if any(isinstance(node, Modal) for node in walk(formula)):
+        from .solve.checks import settle
+
+        settle(game, formula, options)
+    with stage("translating"):
+        return Claim(game, query.team, translate(formula))
+
+
+def _search(claim: Claim, options: Options) -> Search:
+    return Search(arena_for(claim.game, claim.team, claim.monitor), options.max_memory)
+
+
+def _unsolved(query: Query, claim: Claim, search: Search, options: Options) -> Result:
+    if search.refutation:
+        return Result(query.name, Verdict.FAILS, search.refutation, claim.kind)
+    reason = (
+        f"no strategy was found with up to {options.max_memory} states of memory for each agent "
+        "(--max-memory), and no proof that none exists"
+    )
+    return Result(query.name, Verdict.UNKNOWN, reason, claim.kind)

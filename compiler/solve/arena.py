@@ -1,6 +1,6 @@
 """`Arena`: a game, a team and a goal, with whatever memory a strategy may consult."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from attrs import evolve, frozen
@@ -11,7 +11,7 @@ from ..game.game import Game, Player
 from ..game.system import System
 from ..game.watch import Goal, Memory, evaluate, memory, watch
 from ..logic.automaton import Inf, Monitor
-from ..logic.bdd import Bdd, Manager, support
+from ..logic.bdd import Bdd, Manager, support, within
 
 
 @frozen(eq=False, slots=False)
@@ -60,6 +60,21 @@ class Arena:
         system = system.restricted(each.update for each in memories)
         return evolve(self, system=system, memories=(*self.memories, *memories))
 
+    def keeping(self, memories: Collection[Memory]) -> "Arena":
+        """Without any memory but these and the goal's."""
+        kept = tuple(each for each in self.memories if each in memories or each in self.goal.memories)
+        dropped = [each for each in self.memories if each not in kept]
+        if not dropped:
+            return self
+        blocks, updates = {each.block for each in dropped}, {each.update for each in dropped}
+        system = evolve(
+            self.system,
+            state=tuple(block for block in self.system.state if block not in blocks),
+            initial=self.system.initial.exists(self.manager.cube(now_bits(blocks))),
+            conjuncts=tuple(part for part in self.system.conjuncts if part not in updates),
+        )
+        return evolve(self, system=system, memories=kept, lap=None)
+
     def with_laps(self) -> "Arena":
         """Adds a bit for each thing that must recur, set once it has. A lap ends when enough are set.
 
@@ -106,6 +121,10 @@ class Plan:
     region: Bdd  # Where the team can win.
     safe: Bdd  # The moves that stay there.
     best: Bdd  # Those of them that make progress.
+
+    @property
+    def is_won(self) -> bool:
+        return within(self.arena.system.initial, self.region)
 
 
 @frozen(eq=False)

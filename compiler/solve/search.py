@@ -34,8 +34,9 @@ class Search:
         self._arena = arena
         self._remembers = not arena.game.task.memoryless
         self._max_memory = max_memory
-        # Those who see most wait first, since they can tell when to stop. Among equals, the first do the work.
-        self._order = sorted(reversed(arena.team), key=lambda player: -len(player.view))
+        self._has_won = False
+        # Those who see most wait first, as they can tell when to stop. Among equals, the first do the work.
+        self._order = sorted(arena.team, key=lambda player: len(player.view))[::-1]
 
     def __iter__(self) -> Iterator[Strategy]:
         candidates = self._candidates()
@@ -44,13 +45,14 @@ class Search:
                 strategy = next((each for each in candidates if each.wins), None)
             if not strategy:
                 return
+            self._has_won = True
             yield strategy
 
     def _candidates(self) -> Iterator[Strategy]:
         ranking = rank(self._arena)
         plan = ranking.plan
         start = None
-        if self._is_won(plan):
+        if plan.is_won:
             start = greedy(plan, self._order, remembers=False)
             yield from self._from_plan(plan, start)
         elif ranking.is_bound:
@@ -58,7 +60,7 @@ class Search:
             return
         if not ranking.is_exact:
             exact = solve(self._arena)
-            if not self._is_won(exact):
+            if not exact.is_won:
                 self.refutation = Refutation.FULL_VIEW
                 return
             other = greedy(exact, self._order, remembers=False)
@@ -68,7 +70,7 @@ class Search:
         memoryless = Controllers(plan, plan.safe, start.rules)
         if not self._remembers:
             yield from memoryless.strategies(None)
-            self.refutation = Refutation.MEMORYLESS
+            self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
         yield from memoryless.strategies(_SHORTEST_ROUNDS)
         pooled = solve_pooled(ranking)
@@ -83,12 +85,6 @@ class Search:
                 yield from Controllers(plan, plan.safe, start.rules, size, patient=patient).strategies(
                     _MEMORY_ROUNDS
                 )
-
-    def _is_won(self, plan: Plan) -> bool:
-        return within(
-            self._arena.system.initial if plan.arena is self._arena else plan.arena.system.initial,
-            plan.region,
-        )
 
     def _from_plan(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
         """Strategies that keep to the plan's best moves, and then those that came close."""

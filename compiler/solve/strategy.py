@@ -9,8 +9,11 @@ from ..game.cycles import Cycles, Knot
 from ..game.game import Player
 from ..game.relation import Conjunct
 from ..game.system import System
-from ..logic.acceptance import complement
-from ..logic.bdd import Bdd, meets
+from ..game.traces import lasso
+from ..game.watch import Memory
+from ..logic.acceptance import ACCEPT, complement
+from ..logic.bdd import Bdd, meets, support
+from ..model.ir import Run
 from .arena import Arena, Rule, Rules
 
 
@@ -27,10 +30,29 @@ def preferred(player: Player, options: Bdd, first: Bdd) -> Bdd:
     return options
 
 
+def _consulted(rule: Rule) -> tuple[Memory, ...]:
+    """The memories that the rule reads, or that those read in turn."""
+    reads = support(rule.action) if rule.memories else frozenset[int]()
+    while True:
+        used = tuple(each for each in rule.memories if not reads.isdisjoint(each.block.now + each.block.next))
+        wider = reads.union(*(each.update.reads for each in used))
+        if wider == reads:
+            return used
+        reads = wider
+
+
 @frozen(eq=False, slots=False)
 class Strategy:
     arena: Arena
     rules: Rules
+
+    def trimmed(self) -> "Strategy":
+        """The same strategy, in an arena without the memories that only the search needed."""
+        rules = {name: Rule(rule.action, _consulted(rule)) for name, rule in self.rules.items()}
+        arena = self.arena.keeping({each for rule in rules.values() for each in rule.memories})
+        if arena is self.arena and all(rules[name].memories == self.rules[name].memories for name in rules):
+            return self
+        return Strategy(arena, rules)
 
     def obeyed_by(self, player: Player) -> Conjunct:
         rule = self.rules[player.name]
@@ -76,6 +98,11 @@ class Strategy:
     @cached_property
     def wins(self) -> bool:
         return not meets(self.system.reachable, self.doomed) and not self.losing_knot
+
+    def sample_run(self) -> Run | None:
+        """One fair run that follows it, if it has any."""
+        knot = Cycles(self.system, self.system.reachable).find(ACCEPT, ())
+        return knot and lasso(self.system, knot).run(self.arena.game)
 
     def winning_states(self, region: Bdd) -> Bdd:
         """Where in `region` it wins. No run that follows it may leave the region but for a lost state."""

@@ -1,0 +1,63 @@
+"""From a draft to the runtime's `Machine`."""
+
+from collections.abc import Sequence
+
+from ...runtime.machine import Edge, Kind, Machine, State
+from ..certify.tables import Row
+from ..logic.bdd import Bdd, Manager, meets
+from .acceptance import Draft
+from .guards import GuardWriter
+from .minimise import minimise
+from .readers import Reader
+
+# A state's edges, each with the views that must take it and those that may.
+_Bounds = list[tuple[int, Bdd, Bdd]]
+
+
+def finish(reader: Reader, kind: Kind, draft: Draft, most_conditions: int) -> Machine:
+    manager = reader.manager
+    rows = minimise(manager, draft).rows
+    writer = GuardWriter(manager, reader.view, most_conditions)
+    arrivals = [manager.false] * len(rows)
+    for row in rows:
+        for views, target in row.edges:
+            arrivals[target] |= views
+    leaving = [manager.any_of(v for v, target in row.edges if target != n) for n, row in enumerate(rows)]
+    is_clocked = any(map(meets, arrivals, leaving))
+    bounds = [
+        _bounds(manager, writer, n, rows, manager.false if is_clocked else arrivals[n])
+        for n in range(len(rows))
+    ]
+    # Narrowing a guard to where its target stays only lets its source stay more often, so one pass is enough.
+    stays = [manager.true if is_clocked else ~manager.any_of(wide for *_, wide in edges) for edges in bounds]
+    used = [n for n, row in enumerate(rows) if not row.failed or arrivals[n].satisfiable()]
+    used.sort(key=lambda n: (n > 0, rows[n].failed, rows[n].accepting and kind == "finishing"))
+    number = {old: new for new, old in enumerate(used)}
+
+    def state(n: int) -> State:
+        edges = [Edge(writer.guard(needed, wide & stays[t]), number[t]) for t, needed, wide in bounds[n]]
+        return State(rows[n].action, rows[n].accepting, rows[n].failed, sorted(edges, key=lambda e: e.target))
+
+    states = [state(n) for n in used]
+    return Machine(
+        reader.name,
+        kind,
+        {block.name: block.values for block in reader.view},
+        states,
+        clocked=is_clocked,
+        conditions=writer.conditions,
+        members=tuple(player.name for player in reader.members) if reader.is_joint else (),
+    )
+
+
+def _bounds(manager: Manager, writer: GuardWriter, state: int, rows: Sequence[Row], staying: Bdd) -> _Bounds:
+    """Failure is widened first, since its cause should read plainly."""
+    edges = rows[state].edges
+    taken = staying | manager.any_of(views for views, _ in edges)
+    bounds: _Bounds = []
+    for views, target in sorted(edges, key=lambda edge: not rows[edge[1]].failed):
+        if target != state:
+            wide = writer.widened(views, views | ~taken)
+            bounds.append((target, views, wide))
+            taken |= wide
+    return bounds

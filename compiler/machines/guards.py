@@ -1,0 +1,149 @@
+"""Writes sets of views as short guards.
+
+Views that cannot occur are free to fall either way, which is how "yellow, and not red, and not goal"
+becomes `yellow`. Each term starts as one view and is widened as far as it may go, as in Espresso
+(Brayton et al., 1984). A set with no short form becomes a diagram of named conditions instead.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from attrs import frozen
+
+from ...runtime.guards import Guard, Term, Values, pack
+from ..game.block import Block, now_bits
+from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, support, within
+from .sketch import TooLargeError
+
+_MOST_TERMS = 48
+_SMALL_DOMAIN = 64  # Larger ones are written as intervals.
+
+
+@frozen(eq=False)
+class Cover:
+    guard: Guard
+    views: Bdd  # Exactly where the guard holds.
+
+
+class GuardWriter:
+    """Writes the guards of one machine, which share `conditions`."""
+
+    def __init__(self, manager: Manager, view: Sequence[Block], most_conditions: int) -> None:
+        self.conditions: dict[str, Guard] = {}
+        self._manager = manager
+        self._view = view
+        self._most_conditions = most_conditions
+        self._valid = manager.all_of(block.valid for block in view)
+        self._all = manager.cube(now_bits(view))
+        self._cubes = {block: manager.cube(block.now) for block in view}
+        self._block_of = {bit: block for block in view for bit in block.now}
+        self._names: dict[Bdd, str] = {}
+
+    def widened(self, needed: Bdd, allowed: Bdd) -> Bdd:
+        """A simple set between the two."""
+        cover = self._terms(needed, allowed)
+        return cover.views if cover else needed
+
+    def guard(self, needed: Bdd, allowed: Bdd) -> Guard:
+        """It holds on all of `needed`, and only on `allowed`."""
+        cover = self._terms(needed, allowed)
+        return cover.guard if cover else self._branches(needed)
+
+    def _terms(self, needed: Bdd, allowed: Bdd) -> Cover | None:
+        manager = self._manager
+        forbidden = self._valid & ~allowed
+        terms: list[tuple[Term, Bdd]] = []
+        left = needed
+        while left.satisfiable():
+            manager.checkpoint()
+            if len(terms) == _MOST_TERMS:
+                return None
+            terms.append(self._term(first_solution(left), needed, forbidden))
+            left &= ~terms[-1][1]
+        for term in terms[:-1]:
+            if within(needed, manager.any_of(other[1] for other in terms if other is not term)):
+                terms = [other for other in terms if other is not term]
+        return Cover([term for term, _ in terms], manager.any_of(views for _, views in terms))
+
+    def _term(self, true: set[int], needed: Bdd, forbidden: Bdd) -> tuple[Term, Bdd]:
+        positions = {block: block.position(true) for block in self._view}
+        views = self._manager.all_of(block.at(position) for block, position in positions.items())
+        kept: list[Block] = []
+        # "Is true" reads better than "is still false", so those go first.
+        for block in sorted(self._view, key=lambda block: positions[block] > 0):
+            wider = views.exists(self._cubes[block])
+            if meets(wider, forbidden):
+                kept.append(block)
+            else:
+                views = wider
+        term: dict[Block, Values] = {}
+        for block in kept:
+            chosen: Sequence[int] = [positions[block]]
+            if len(block.values) > 2:
+                rest, others = views.exists(self._cubes[block]), self._all.exists(self._cubes[block])
+                free = block.valid & ~and_exists(rest, forbidden, others)
+                chosen = _positions(block, positions[block], and_exists(rest, needed, others) & free, free)
+                views = rest & block.among(_values(block, chosen))
+            term[block] = pack(_values(block, chosen))
+        return {block.name: term[block] for block in self._view if block in term}, views
+
+    def _branches(self, views: Bdd) -> Guard:
+        """Splits on the first variable that the set reads, and names what is left."""
+        self._manager.checkpoint()
+        block = self._block_of[min(support(views))]
+        cases: dict[Bdd, Bdd] = {}
+        left = block.valid & views.exists(self._all.exists(self._cubes[block]))
+        while left.satisfiable():
+            rest = and_exists(views, block.at(block.position(first_solution(left))), self._cubes[block])
+            cases[rest] = left & ~(views ^ rest).exists(self._all.exists(self._cubes[block]))
+            left &= ~cases[rest]
+        return [
+            {block.name: pack(_values(block, positions)), **self._named(rest)}
+            for rest, values in cases.items()
+            for positions in _pieces(block, values)
+        ]
+
+    def _named(self, views: Bdd) -> Term:
+        if within(self._valid, views):
+            return {}
+        if views not in self._names:
+            guard = self._branches(views)
+            if len(guard) == 1 and len(guard[0]) == 1:
+                return guard[0]
+            if len(self.conditions) == self._most_conditions:
+                raise TooLargeError
+            self._names[views] = f"#{len(self.conditions) + 1}"
+            self.conditions[self._names[views]] = guard
+        return {self._names[views]: True}
+
+
+def _values(block: Block, positions: Sequence[int]) -> Sequence[bool | int | str]:
+    if isinstance(positions, range):
+        return block.values[positions.start : positions.stop]
+    return [block.values[position] for position in positions]
+
+
+def _intervals(block: Block, values: Bdd) -> Iterator[range]:
+    while values.satisfiable():
+        first = block.position(first_solution(values))
+        gaps = ~values & ~block.below(first)
+        end = block.position(first_solution(gaps)) if gaps.satisfiable() else len(block.values)
+        yield range(first, end)
+        values &= ~block.below(end)
+
+
+def _pieces(block: Block, values: Bdd) -> list[Sequence[int]]:
+    """The positions of these values, in as few pieces as a term can hold."""
+    intervals: list[Sequence[int]] = list(_intervals(block, values))
+    if len(intervals) > 1 and sum(map(len, intervals)) <= _SMALL_DOMAIN:
+        return [[position for interval in intervals for position in interval]]
+    return intervals
+
+
+def _positions(block: Block, position: int, needed: Bdd, free: Bdd) -> Sequence[int]:
+    """Some of the `free` values, with `position` and many that are `needed`: an interval if that serves."""
+    interval = next(interval for interval in _intervals(block, free) if position in interval)
+    if isinstance(block.values, range):
+        inside = needed & block.among(_values(block, interval))
+        if inside == needed or len(block.values) > _SMALL_DOMAIN:
+            return [position] if inside == block.at(position) else interval
+    return next(piece for piece in _pieces(block, needed) if position in piece)

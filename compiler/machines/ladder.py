@@ -1,0 +1,166 @@
+"""Makes certified machines from a strategy, trying the best kind first.
+
+Patient machines come before clocked ones, and lenient ones before strict. Each kind is tried on
+views alone, which scales, and then on beliefs, which know more. Nothing here is trusted: a rung
+counts only if the certifier accepts its machines.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+
+from attrs import frozen
+
+from ...runtime.machine import Machine
+from ..budget import stage
+from ..certify.certifier import Claim
+from ..certify.product import Product
+from ..certify.tables import table_of
+from ..certify.violation import Guarantee, Violation
+from ..logic.bdd import Bdd
+from ..solve.strategy import Strategy
+from .acceptance import draft, first_guess
+from .asking import asks_of
+from .course import Course, Tolerance, harmless_states
+from .finish import finish
+from .laps import search_laps, table_of_sketch
+from .readers import Reader
+from .sketch import Node, TooLargeError, sketch
+from .tracking import with_beliefs, with_goal, with_laps
+
+_SMALL_TEAM = 8  # What takes a pass over the whole game for each reader is tried only for so many.
+_LAP_ROUNDS = 240  # Shared among the readers.
+_MOST_EDGES = {Tolerance.LENIENT: 6_000, Tolerance.CAUTIOUS: 6_000, Tolerance.STRICT: 40_000}
+_MOST_CONDITIONS = {Tolerance.LENIENT: 600, Tolerance.CAUTIOUS: 600, Tolerance.STRICT: 50_000}
+
+Machines = dict[str, Machine]
+
+
+@frozen
+class Rung:
+    patient: bool
+    tolerance: Tolerance
+    believes: bool
+
+
+_RUNGS = [
+    Rung(patient, tolerance, believes)
+    for patient in (True, False)
+    for tolerance in Tolerance
+    for believes in (False, True)
+    if believes or tolerance is not Tolerance.CAUTIOUS
+]
+
+
+class Ladder:
+    """`climb` gives the readers' machines. If it finds none, `violation` is against the best tried.
+
+    For a joint machine, `followed` are the agents' own. `judge` can add a check to the certifier's.
+    """
+
+    def __init__(
+        self,
+        claim: Claim,
+        strategy: Strategy,
+        readers: Sequence[Reader],
+        followed: Mapping[str, Machine] | None = None,
+        judge: Callable[[Machines], Violation | None] = lambda _: None,
+    ) -> None:
+        self.violation: Violation | None = None
+        self._claim, self._strategy, self._readers = claim, strategy, readers
+        self._followed, self._judge = followed, judge
+        self._course = cache(self._new_course)
+        self._verdicts: list[tuple[Machines, bool]] = []
+
+    def climb(self, *, patient: bool) -> Machines | None:
+        with stage("making machines"):
+            for rung in (rung for rung in _RUNGS if rung.patient == patient):
+                with suppress(TooLargeError):
+                    for machines in self._attempts(rung):
+                        if self._is_certified(machines):
+                            return self._improved(machines)
+            return None
+
+    def _improved(self, machines: Machines) -> Machines:
+        """Often one machine spoils a rung. Each other takes its best earlier version that is certified."""
+        earlier = [tried for tried, _ in self._verdicts[:-1]]
+        for name in machines if 1 < len(machines) <= _SMALL_TEAM else ():
+            for tried in earlier:
+                mixed = machines | {name: tried[name]}
+                if self._is_certified(mixed):
+                    machines = mixed
+                    break
+        return machines
+
+    def _is_certified(self, machines: Machines) -> bool:
+        known = next((verdict for tried, verdict in self._verdicts if tried == machines), None)
+        if known is not None:
+            return known
+        if self._followed is None:
+            violation = self._claim.violation(machines.values()) or self._judge(machines)
+        else:
+            violation = self._claim.joint_violation(self._followed.values(), *machines.values())
+        if violation and (not self.violation or violation.guarantee is Guarantee.HONEST):
+            self.violation = violation
+        self._verdicts.append((machines, not violation))
+        return not violation
+
+    def _attempts(self, rung: Rung) -> Iterator[Machines]:
+        if rung.believes and len(self._readers) > _SMALL_TEAM:
+            return
+        kind = self._claim.kind
+        course = self._course(rung.tolerance is Tolerance.STRICT, rung.patient, rung.believes)
+        outlooks = course.outlooks(rung.tolerance)
+        sketches = {
+            reader: sketch(
+                course.strategy,
+                reader,
+                outlooks[reader.name],
+                asks_of(course.strategy, reader, outlooks[reader.name]),
+                patient=rung.patient,
+                most_edges=_MOST_EDGES[rung.tolerance],
+            )
+            for reader in course.readers
+        }
+
+        def finished(accepting: Sequence[set[int]]) -> Machines:
+            return {
+                reader.name: finish(reader, kind, draft(nodes, kind, done), _MOST_CONDITIONS[rung.tolerance])
+                for (reader, nodes), done in zip(sketches.items(), accepting, strict=True)
+            }
+
+        guess = [first_guess(nodes, kind) for nodes in sketches.values()]
+        yield finished(guess)
+        if kind == "ongoing" and (found := self._searched_laps(sketches, guess)):
+            yield finished(found)
+
+    def _searched_laps(
+        self, sketches: Mapping[Reader, Sequence[Node]], guess: Sequence[set[int]]
+    ) -> list[set[int]] | None:
+        game, monitor = self._claim.game, self._claim.monitor
+        tables = [table_of_sketch(reader, nodes) for reader, nodes in sketches.items()]
+        if self._followed is None:
+            following = free = Product(game, monitor, tables)
+        else:
+            own = [table_of(game, machine) for machine in self._followed.values()]
+            following = Product(game, monitor, own, tables)
+            free = Product(game, monitor, (), tables) if len(tables[0].members) == len(own) else None
+        if next(following.stumbles(), None):
+            return None
+        return search_laps(following, free, guess, _LAP_ROUNDS // len(tables))
+
+    @cached_property
+    def _harmless(self) -> Bdd:
+        return harmless_states(self._strategy)
+
+    def _new_course(self, is_strict: bool, patient: bool, believes: bool) -> Course:
+        harmless = None if is_strict else self._harmless
+        if believes:
+            return Course(*with_beliefs(self._course(is_strict, patient, False), patient=patient), harmless)
+        strategy = self._strategy
+        if not patient and self._claim.kind != "ongoing":
+            return self._course(is_strict, True, False)
+        readers = with_goal(strategy, self._readers, harmless or strategy.system.reachable)
+        if self._claim.kind == "ongoing":
+            strategy, readers = with_laps(strategy, readers, at_once=patient)
+        return Course(strategy, readers, harmless)

@@ -1,0 +1,88 @@
+"""`Reader`: an agent or a coalition, with what its machine may read and remember."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from ..game.block import Block, next_bits, now_bits
+from ..game.game import Player
+from ..game.watch import Memory
+from ..logic.bdd import Bdd, Manager
+from ..solve.strategy import Strategy
+
+
+@frozen(eq=False, slots=False)
+class Reader:
+    """A *local state* is a view, with the next values of `memories`: those after reading it."""
+
+    name: str
+    members: tuple[Player, ...]
+    view: tuple[Block, ...]
+    memories: tuple[Memory, ...]
+    is_joint: bool = False
+    lap: Bdd | None = None  # The local states that end a lap of its own duties, if it has any.
+
+    @property
+    def manager(self) -> Manager:
+        return self.members[0].action.manager
+
+    @property
+    def place(self) -> int:
+        return self.members[0].place if len(self.members) == 1 else -1
+
+    @cached_property
+    def view_bits(self) -> frozenset[int]:
+        return now_bits(self.view)
+
+    @cached_property
+    def old_bits(self) -> frozenset[int]:
+        return now_bits(each.block for each in self.memories)
+
+    @cached_property
+    def new_bits(self) -> frozenset[int]:
+        return next_bits(each.block for each in self.memories)
+
+    @cached_property
+    def action_bits(self) -> frozenset[int]:
+        return now_bits(player.action for player in self.members)
+
+    @cached_property
+    def bits(self) -> frozenset[int]:
+        """All that it knows of a transition."""
+        return self.view_bits | next_bits(self.view) | self.old_bits | self.new_bits | self.action_bits
+
+    @cached_property
+    def update(self) -> Bdd:
+        return self.manager.all_of(each.update.diagram for each in self.memories)
+
+    def remembering(self, memories: Iterable[Memory]) -> "Reader":
+        return evolve(self, memories=tuple(dict.fromkeys((*self.memories, *memories))))
+
+
+def reader_for(strategy: Strategy, names: Sequence[str], joint_name: str | None = None) -> Reader:
+    """It remembers what its members' part of the strategy does."""
+    game = strategy.arena.game
+    members = tuple(game.players[name] for name in names)
+    view = members[0].view if len(members) == 1 else game.view(names)
+    reader = Reader(joint_name or names[0], members, view, (), joint_name is not None)
+    return reader.remembering(each for name in names for each in strategy.rules[name].memories)
+
+
+class Projector:
+    """Projects a diagram for each reader. Halving the readers makes that n log n work, and not n squared."""
+
+    def __init__(self, readers: Sequence[Reader], bits: frozenset[int]) -> None:
+        readers = sorted(readers, key=lambda reader: reader.place)
+        kept = frozenset[int]().union(*(reader.bits for reader in readers))
+        self.unread = bits - kept
+        self._name = readers[0].name
+        self._cube = readers[0].manager.cube(self.unread)
+        middle = len(readers) // 2
+        self._halves = [Projector(half, kept) for half in (readers[:middle], readers[middle:]) if middle]
+
+    def __call__(self, diagram: Bdd) -> dict[str, Bdd]:
+        diagram = diagram.exists(self._cube)
+        if not self._halves:
+            return {self._name: diagram}
+        return self._halves[0](diagram) | self._halves[1](diagram)
