@@ -1,0 +1,86 @@
+"""`Case`: a team's goal in a game, and the easier games that show what stands in its way."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from ..diagnostics import Span
+from ..game.block import now_bits
+from ..game.cycles import Cycles
+from ..game.game import Game
+from ..game.system import System
+from ..game.traces import path_to
+from ..game.watch import watch
+from ..logic.automaton import Monitor
+from ..logic.bdd import Bdd, meets
+from ..logic.expr import Expr
+from ..logic.translate import translate
+from ..solve.arena import arena_for
+from ..solve.search import Search
+from ..solve.strategy import Strategy
+from .runs import Example, breaking, example
+
+
+@frozen(eq=False, slots=False)
+class Case:
+    game: Game
+    team: tuple[str, ...]
+    formula: Expr
+    span: Span | None = None  # Of the goal or check.
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        return translate(self.formula)
+
+    @cached_property
+    def hopeless(self) -> Bdd:
+        """The starting states from which no fair run satisfies the formula, even if all goes well."""
+        system, goal = watch(self.game.system, self.game.encoder, self.monitor)
+        hopeful = Cycles(system, system.reachable).starts(goal.acceptance, goal.marks)
+        memories = now_bits(each.block for each in goal.memories)
+        return (system.initial & ~hopeful).exists(system.manager.cube(memories))
+
+    def starting(self, states: Bdd) -> "Case":
+        return evolve(self, game=evolve(self.game, system=evolve(self.game.system, initial=states)))
+
+    def strategy(self, game: Game | None = None, helpers: Iterable[str] = ()) -> Strategy | None:
+        """A winning strategy in our game or in an easier one, perhaps with others on the team's side."""
+        arena = arena_for(game or self.game, (*self.team, *helpers), self.monitor, self.game.system.initial)
+        return next(iter(Search(arena, max_memory=1)), None)
+
+    def against(self, strategy: Strategy) -> Example | None:
+        """A run of our game that the team loses by following a strategy from an easier one."""
+        easier, system = set(strategy.arena.game.system.conjuncts), strategy.arena.system
+        memories = (part for part in system.conjuncts if part not in easier)
+        real = self.game.system
+        system = evolve(system, conjuncts=(*real.conjuncts, *memories), fairness=real.fairness)
+        return self.lost_in(system.restricted(strategy.obeyed_by(self.game.players[n]) for n in self.team))
+
+    def lost_in(self, system: System) -> Example | None:
+        if found := breaking(self.game, system, self.formula):
+            return found
+        if self.game.task.may_have_dead_ends:
+            stuck = ~system.graph.before(system.manager.true)
+            if meets(system.reachable, stuck):
+                return example(self.game, path_to(system, stuck))
+        return None
+
+
+def seeing(game: Game, views: Mapping[str, Sequence[str]], *, memoryless: bool) -> Game:
+    """The same diagrams, with other views for some agents. State formulas keep their meaning."""
+    agents = tuple(evolve(agent, view=tuple(views.get(agent.name, agent.view))) for agent in game.task.agents)
+    players = {
+        agent.name: evolve(game.players[agent.name], view=tuple(game.blocks[name] for name in agent.view))
+        for agent in agents
+    }
+    return evolve(game, task=evolve(game.task, agents=agents, memoryless=memoryless), players=players)
+
+
+def all_seeing(game: Game) -> Game:
+    return seeing(game, dict.fromkeys(game.players, tuple(game.task.variable)), memoryless=False)
+
+
+def only(game: Game, steps: Bdd) -> Game:
+    """The game with fewer replies to the team. It keeps all its states, so that strategies cover them."""
+    return evolve(game, system=evolve(game.system.restricted([steps]), initial=game.system.reachable))

@@ -1,0 +1,95 @@
+"""Explains a goal that neither delays nor opponents alone defeat: the world's other choices do."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from ..diagnostics import Span
+from ..game.control import Control
+from ..game.cycles import Cycles
+from ..game.system import System
+from ..game.traces import lasso
+from ..game.watch import watch
+from ..logic.bdd import and_exists
+from ..logic.expr import Value, variables_of
+from ..model.interpret import evaluator
+from ..model.ir import Step, Task, Update
+from ..solve.strategy import preferred
+from . import text
+from .case import Case
+from .records import Cause, Explanation, Finding
+from .steps import chosen, fired, last_writes
+from .wording import labelled, listed, value_text
+
+_CAPTION = "a shortest losing run, against a plan that wins with luck"
+
+
+def chance(case: Case) -> Finding:
+    task = case.game.task
+    lost = case.lost_in(_hoping(case))
+    for number, step in enumerate(lost.steps[: len(lost.transitions)] if lost else ()):
+        if finding := _clash(task, step) or _contest(task, step):
+            shown = evolve(finding.explanation, run=lost and lost.run, caption=_CAPTION, marked=(number,))
+            return evolve(finding, explanation=shown)
+    blamed = last_writes(task, lost.run, variables_of(case.formula)) if lost else ()
+    message = "some runs satisfy the formula, but the team cannot force one"
+    return Finding(
+        Explanation(Cause.CHANCE, message, labelled(blamed), run=lost and lost.run, caption=_CAPTION)
+    )
+
+
+def _hoping(case: Case) -> System:
+    """The team follows one good run. When put off it, the team makes its way back, or else idles."""
+    game, manager = case.game, case.game.manager
+    system, goal = watch(game.system, game.encoder, case.monitor)
+    knot = Cycles(system, system.reachable).find(goal.acceptance, goal.marks)
+    if not knot:
+        return system
+    trace = lasso(system, knot)
+    control = Control(system, [game.players[name] for name in case.team])
+    replies = manager.cube(system.outcome_bits - control.action_bits)
+    moves = and_exists(manager.any_of((*trace.prefix, *trace.cycle)), manager.true, replies)
+    covered = control.states(moves)
+    while True:
+        nearer = control.outcomes.product(system.primed(covered) & system.reachable & ~covered, system.next)
+        if not nearer.satisfiable():
+            break
+        moves |= nearer
+        covered |= control.states(nearer)
+    idle = (
+        preferred(player, player.enabled.diagram, player.action.among(game.task.idle_actions[player.name]))
+        for player in control.team
+    )
+    return system.restricted([covered.ite(moves, manager.all_of(idle))])
+
+
+def _clash(task: Task, step: Step) -> Finding | None:
+    writes: dict[str, dict[Value, Update]] = {}
+    for update, name, value in fired(task, step):
+        writes.setdefault(name, {}).setdefault(value, update)
+    for name, rivals in writes.items():
+        if len(rivals) > 1:
+            places = ((update.span, f"this gives `{value_text(name, v)}`") for v, update in rivals.items())
+            message = f"writes to `{name}` clash, and the team cannot choose which value results"
+            actions = [a.name for a in chosen(task, step, task.agent).values() if name in a.writes]
+            apart = text.adding(task, [f"exclusive {', '.join(dict.fromkeys(actions))}"])
+            return Finding(
+                Explanation(Cause.CHANCE, message, labelled(places)), (apart,) if actions[1:] else ()
+            )
+    return None
+
+
+def _contest(task: Task, step: Step) -> Finding | None:
+    if not task.constraints:
+        return None
+    value = evaluator(step)
+    actions = chosen(task, step, task.agent)
+    willing = evaluator(evolve(step, choices=dict.fromkeys(step.choices, True)))
+    beaten = [a for a in actions.values() if willing(a.completes) and not value(a.completes)]
+    if not beaten or all(map(willing, task.constraints)):
+        return None
+    message = f"an `exclusive` lets the world pick against {listed(action.name for action in beaten)}"
+    places: Iterator[tuple[Span | None, str]] = (
+        (action.span, "this can lose to a rival") for action in beaten
+    )
+    return Finding(Explanation(Cause.CHANCE, message, labelled(places)), (text.without_exclusive(task),))

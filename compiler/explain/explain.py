@@ -1,0 +1,71 @@
+"""From a verdict other than `holds` to its cause, and to mends that have been tried."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from ..budget import stage
+from ..game.game import Game
+from ..logic.expr import Modal
+from ..model.ir import Query, Question
+from ..results import Options, Result, Verdict
+from .goals import case_of, no_equilibrium, not_certified, not_won
+from .records import Cause, Explanation, Finding, Mend
+from .trials import Reread, Trials
+
+SECONDS = 5.0
+_SHARE_FOR_THE_CAUSE = 0.7
+_SHARE_FOR_ONE_TRIAL = 0.3
+_MOST_MENDS = 2
+
+
+def explain(
+    game: Game,
+    query: Query,
+    options: Options,
+    result: Result,
+    *,
+    reread: Reread | None = None,
+    built: bool = False,
+    seconds: float = SECONDS,
+) -> Explanation | None:
+    """`built` says that the result is that of a build. Mends need `reread`.
+
+    The searches take a fixed course, so only running out of time, which `is_complete` reports, can
+    make two explanations of one result differ.
+    """
+    if result.verdict is Verdict.HOLDS:
+        return None
+    must_build = built and result.verdict is Verdict.UNKNOWN
+    options = evolve(options, uniform=options.uniform or built)
+    trials = Trials(query, options, reread, must_build, seconds * _SHARE_FOR_ONE_TRIAL)
+    findings: list[Finding] = []
+    mends: dict[str, Mend] = {}
+    with stage("explaining"), trials.within(seconds):
+        with trials.within(seconds * _SHARE_FOR_THE_CAUSE):
+            for finding in _findings(game, trials, result, built):
+                findings.append(finding)
+        for group in findings[-1].candidates if findings else ():
+            if len(mends) < _MOST_MENDS and (mend := trials.first_working(group)):
+                mends.setdefault(mend.description, mend)
+    if findings:
+        return evolve(findings[-1].explanation, mends=tuple(mends.values()), is_complete=trials.is_complete)
+    if trials.is_complete:
+        return None
+    return Explanation(Cause.UNDETERMINED, "the cause was not found in the time allowed", is_complete=False)
+
+
+def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterator[Finding]:
+    query = trials.query
+    if query.question is Question.STATE:
+        if not (built and isinstance(query.formula, Modal)):
+            from .checks import not_true
+
+            return not_true(game, trials, result)
+        query = evolve(query, question=Question.STRATEGY, formula=query.formula.body)  # An ISPL goal.
+    case = case_of(game, query, trials.options)
+    if trials.must_build and result.run:
+        return not_certified(case, trials, result)
+    if query.question is Question.STRATEGY:
+        return not_won(case, trials, result.reason)
+    return no_equilibrium(case, trials, result)

@@ -1,0 +1,157 @@
+"""Warns of things in a `.team` file that are legal, but are seldom meant.
+
+Every build and check runs these, so most are one operation on the reachable states, which the solver
+has already found. A warning about a family needs all its members: in a relay, `open[0]` never changes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import TypeVar
+
+from ..budget import LimitError, stage, time_limit
+from ..diagnostics import Diagnostic, Span
+from ..game.game import Game
+from ..game.system import read
+from ..logic.bdd import OutOfNodesError, meets, within
+from ..logic.expr import FALSE, Expr, variables_of
+from ..model.ir import WAIT, Action, Query, Task, Variable
+from ..results import Options, Result, Verdict
+from .goal_lints import goal_lints
+from .steps import effects
+from .trials import Reread
+from .wording import listed, quoted, value_text, warning
+
+SECONDS = 2.0
+
+_Declared = TypeVar("_Declared", Action, Variable)
+
+
+def lint(
+    game: Game, answers: Iterable[tuple[Query, Result]], options: Options, *, reread: Reread | None = None
+) -> tuple[Diagnostic, ...]:
+    """ISPL and SRML files get none: they are mostly others' models, to be run as they are."""
+    if game.task.language != "team":
+        return ()
+    held = [(query, result) for query, result in answers if query.is_goal and result.verdict is Verdict.HOLDS]
+    found: list[Diagnostic] = []
+    with stage("linting"), suppress(LimitError, OutOfNodesError, MemoryError), time_limit(SECONDS):
+        for diagnostic in chain(
+            _never_read(game.task),
+            _idle_parts(game),
+            () if options.perfect_information else _seen_by_accident(game),
+            *(goal_lints(game, query, result, options, reread) for query, result in held),
+        ):
+            found.append(diagnostic)
+    return tuple(dict.fromkeys(found))
+
+
+def _by_declaration(members: Iterable[_Declared]) -> Iterable[tuple[Span | None, list[_Declared]]]:
+    families: dict[Span | None, list[_Declared]] = {}
+    for member in members:
+        families.setdefault(member.span, []).append(member)
+    return families.items()
+
+
+def _whole_families(task: Task, test: Callable[[str], bool]) -> Iterator[tuple[Span | None, list[str]]]:
+    for span, variables in _by_declaration(task.variables):
+        if all(test(variable.name) for variable in variables):
+            yield span, [variable.name for variable in variables]
+
+
+def _are(names: Sequence[str]) -> str:
+    return f"{listed(names)} {'are' if names[1:] else 'is'}"
+
+
+def _never_read(task: Task) -> Iterator[Diagnostic]:
+    updates = [update for group in task.updates for update in group]
+    conditions: list[Expr] = [query.formula for query in task.queries]
+    conditions += [update.guard for update in updates]
+    conditions += [
+        each for agent in task.agents for each in (agent.wants, *(a.enabled for a in agent.actions))
+    ]
+    is_read = set(variables_of(*conditions))
+    for name, value in dict.fromkeys(each for update in updates for each in update.assignments):
+        is_read.update(other for other in variables_of(value) if other != name)
+
+    own, writers = effects(task), {group[0].assignments[0][0]: set(group) for group in task.updates}
+
+    def is_signal(name: str) -> bool:
+        """An agent may steer by what it sees, if that tells it more than its own actions do."""
+        return any(
+            task.memoryless
+            or not writers.get(name)
+            or not writers[name] <= {update for action in agent.actions for update in own[action.completes]}
+            for agent in task.agents
+            if name in agent.view
+        )
+
+    # A file without goals is a domain for others to use, and their goals may read anything.
+    if task.queries:
+        for span, names in _whole_families(task, lambda name: name not in is_read and not is_signal(name)):
+            hint = "no condition, effect or goal depends on it; use it, or remove it"
+            yield warning("never-read", f"{_are(names)} never read", span, hint=hint)
+
+
+def _idle_parts(game: Game) -> Iterator[Diagnostic]:
+    task, system = game.task, game.system
+    actions = {
+        action.name: action for agent in task.agents for action in agent.actions if action.name != WAIT
+    }
+    reported: set[str] = set()
+    for span, family in _by_declaration(actions.values()):
+        game.manager.checkpoint()
+        never = [a for a in family if not meets(system.reachable, game.encoder.condition(a.enabled))]
+        # A `pre` that is false for some indices is a way to leave those members out.
+        never = never if len(never) == len(family) else [a for a in never if a.enabled != FALSE]
+        if never:
+            reported.update(name for action in never for name in action.writes)
+            hint = f"{quoted(never[0].enabled)} is false in every reachable state"
+            yield warning("never-enabled", f"{_are([a.name for a in never])} never enabled", span, hint=hint)
+
+    start = read(system.initial, system.state)
+
+    def is_constant(name: str) -> bool:
+        return name not in reported and within(system.reachable, game.blocks[name].equals(start[name]))
+
+    for span, names in _whole_families(task, is_constant):
+        message = f"{listed(names)} never {'change' if names[1:] else 'changes'}"
+        hint = f"`{value_text(names[0], start[names[0]])}` is true in every reachable state"
+        yield warning("never-changes", message, span, hint=hint)
+
+
+def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
+    task, system = game.task, game.system
+    if system.count(system.initial) == 1:
+        return
+    from ..syntax.team_tree import Sees, Word
+    from . import text
+
+    start = read(system.initial, system.state)
+    unknown = {
+        name for name, value in start.items() if not within(system.initial, game.blocks[name].equals(value))
+    }
+    declared = (*task.agents, *task.variables, *(action for agent in task.agents for action in agent.actions))
+    sources = dict.fromkeys([task.source, *(each.span.source for each in declared if each.span)])
+
+    def is_told(agent: str, name: str) -> bool:
+        return any(
+            text.names(sees.who, agent) and (isinstance(sees.what, Word) or text.names(sees.what, name))
+            for source in sources
+            for sees in text.statements(task, Sees, source)
+        )
+
+    own = effects(task)
+    leaks: dict[Span | None, tuple[str, str]] = {}
+    for agent in (agent for agent in task.agents if not agent.is_environment):
+        unexplained = unknown.difference(variables_of(*(action.enabled for action in agent.actions)))
+        for update in (update for action in agent.actions for update in own[action.completes]):
+            ((target, value),) = update.assignments
+            for name in (target, *variables_of(value)):
+                if name in unexplained and not is_told(agent.name, name):
+                    unexplained.remove(name)
+                    leaks.setdefault(update.span, (agent.name, name))
+    for span, (agent, name) in leaks.items():
+        message = f"`{agent}` sees the unknown `{name}` from the start, because this effect mentions it"
+        hint = f"to hide it, move the effect into a `rule`; or add `{agent} sees {name}`"
+        yield warning("seen-by-effect", message, span, hint=hint)

@@ -1,0 +1,71 @@
+"""Short runs that satisfy or break a formula."""
+
+from itertools import islice
+
+from attrs import frozen
+
+from ..game.cycles import Cycles
+from ..game.game import Game
+from ..game.system import System
+from ..game.traces import Trace, lasso, path_to
+from ..game.watch import watch
+from ..logic.acceptance import ACCEPT
+from ..logic.bdd import Bdd, meets
+from ..logic.expr import Expr, negate
+from ..logic.translate import translate
+from ..model.ir import Run, Step
+
+_KNOTS_COMPARED = 3
+
+
+@frozen(eq=False)
+class Example:
+    run: Run
+    transitions: tuple[Bdd, ...]  # One for each step in which something is chosen.
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return (*self.run.prefix, *self.run.cycle)
+
+    def outside(self, allowed: Bdd) -> tuple[int, ...]:
+        """The numbers of the steps that `allowed` rules out."""
+        return tuple(number for number, step in enumerate(self.transitions) if not meets(step, allowed))
+
+
+def breaking(game: Game, system: System, formula: Expr) -> Example | None:
+    """A run of `system`, which extends the game's. It stops as soon as nothing can save the formula."""
+    return satisfying(game, system, negate(formula), may_stop=True)
+
+
+def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = False) -> Example | None:
+    system, goal = watch(system, game.encoder, translate(formula))
+    cycles = Cycles(system, system.reachable)
+    settled = system.reachable & goal.won
+    if may_stop and settled.satisfiable():
+        if game.task.may_have_dead_ends or not game.task.is_always_fair:
+            settled &= cycles.starts(ACCEPT, ())
+        if settled.satisfiable():
+            return example(game, path_to(system, settled))
+    knots = islice(cycles.knots(goal.acceptance, goal.marks), _KNOTS_COMPARED)
+    examples = (example(game, lasso(system, knot)) for knot in knots)
+    return min(examples, key=lambda each: len(each.transitions), default=None)
+
+
+def example(game: Game, trace: Trace) -> Example:
+    run = tidied(trace.run(game))
+    return Example(run, (*trace.prefix, *trace.cycle)[: len(run.prefix) + len(run.cycle)])
+
+
+def tidied(run: Run, keep: int = 0) -> Run:
+    """The same run in fewer steps, but no fewer than `keep`.
+
+    The automata beside a game can make a lasso enter its cycle late, or go round it twice.
+    """
+    if not run.cycle:
+        return run
+    steps, start = (*run.prefix, *run.cycle), len(run.prefix)
+    period = next(n for n in range(1, len(run.cycle) + 1) if run.cycle[n:] + run.cycle[:n] == run.cycle)
+    start = max(start, keep - period)
+    while start > max(keep - period, 0) and steps[start - 1] == steps[start - 1 + period]:
+        start -= 1
+    return Run(steps[:start], steps[start : start + period])

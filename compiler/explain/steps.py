@@ -1,0 +1,47 @@
+"""What happened in one step of a run, and where the source says so."""
+
+from collections.abc import Container, Iterable, Iterator
+
+from ..diagnostics import Span
+from ..logic.expr import Expr, Value
+from ..model.interpret import evaluator
+from ..model.ir import Action, Run, Step, Task, Update
+from .wording import value_text
+
+
+def chosen(task: Task, step: Step, agents: Iterable[str]) -> dict[str, Action]:
+    """The action of each of the agents that does not idle."""
+    return {
+        name: action
+        for name in agents
+        for action in task.agent[name].actions
+        if action.name == step.actions[name] and action.name not in task.idle_actions[name]
+    }
+
+
+def effects(task: Task) -> dict[Expr, list[Update]]:
+    """The writes in each attempt's own `post`, by `Action.completes`. A rule may have the same guard."""
+    writes = {action.completes: action.writes for agent in task.agents for action in agent.actions}
+    found: dict[Expr, list[Update]] = {guard: [] for guard in writes}
+    for update in (update for group in task.updates for update in group):
+        if update.guard in writes and any(name in writes[update.guard] for name, _ in update.assignments):
+            found[update.guard].append(update)
+    return found
+
+
+def fired(task: Task, step: Step) -> Iterator[tuple[Update, str, Value]]:
+    """Each write that was made, whether or not it won."""
+    value = evaluator(step)
+    for group in task.updates:
+        for update in group:
+            if value(update.guard):
+                yield from ((update, name, value(new)) for name, new in update.assignments)
+
+
+def last_writes(task: Task, run: Run, names: Container[str]) -> Iterator[tuple[Span | None, str]]:
+    """The effects that changed these variables in the last step of a run that stops."""
+    if not run.cycle and len(run.prefix) > 1:
+        step, end = run.prefix[-2:]
+        for update, name, value in fired(task, step):
+            if name in names and step.state[name] != value == end.state[name]:
+                yield update.span, f"this makes `{value_text(name, value)}` true, which breaks the formula"

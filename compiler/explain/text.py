@@ -1,0 +1,122 @@
+"""Finds things in the text of a `.team` file, and proposes edits to it. None of them has been tried.
+
+Only the task's own file is edited, so a statement in a file that it uses gives no edit.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TypeVar
+
+from ..diagnostics import Source, Span
+from ..model.ir import Action, Task
+from ..syntax import team_tree as tree
+from ..syntax.team import parse_team
+from .records import Edit, Mend
+from .wording import listed
+
+_Statement = TypeVar("_Statement")
+
+
+@lru_cache(maxsize=8)
+def _all_statements(source: Source) -> list[tree.Statement]:
+    found = list(parse_team(source))
+    for statement in found:  # The list grows as loops are opened.
+        if isinstance(statement, tree.Loop):
+            found += statement.body
+    return found
+
+
+def statements(task: Task, kind: type[_Statement], source: Source | None = None) -> list[_Statement]:
+    every = _all_statements(source or task.source) if task.language == "team" else []
+    return [statement for statement in every if isinstance(statement, kind)]
+
+
+def declaration(task: Task, action: Action) -> tree.Action | None:
+    nodes = statements(task, tree.Action, action.span.source) if action.span else []
+    return next((node for node in nodes if node.name.span == action.span), None)
+
+
+def formula_at(task: Task, query: Span | None) -> tree.Expression | None:
+    nodes = statements(task, tree.Query, query.source) if query else []
+    return next((node.formula for node in nodes if node.span == query), None)
+
+
+def body_at(task: Task, query: Span | None) -> tree.Expression | None:
+    """A query's formula, without the `<<team>>` before it."""
+    formula = formula_at(task, query)
+    return formula.body if isinstance(formula, tree.Coalition) else formula
+
+
+def conjuncts(node: tree.Expression) -> list[Span]:
+    """Each with its brackets."""
+    if not isinstance(node, tree.Infix) or node.operators[0].text != "&":
+        return [node.span]
+    starts = [node.span.start, *(operator.span.end for operator in node.operators)]
+    ends = [*(operator.span.start for operator in node.operators), node.span.end]
+    return [_trimmed(Span(node.span.source, start, end)) for start, end in zip(starts, ends, strict=True)]
+
+
+def _trimmed(span: Span) -> Span:
+    text = span.text
+    return Span(span.source, span.end - len(text.lstrip()), span.start + len(text.rstrip()))
+
+
+def one_line(span: Span) -> str:
+    return " ".join(word for line in span.text.split("\n") for word in line.partition("#")[0].split())
+
+
+def adding(task: Task, lines: Sequence[str]) -> Iterator[Mend]:
+    if task.language == "team":
+        text = task.source.text
+        addition = "\n" * (not text.endswith("\n")) + "".join(f"{line}\n" for line in lines)
+        yield Mend(f"add {listed(lines)}", (Edit(Span(task.source, len(text), len(text)), addition),))
+
+
+def replacing(task: Task, span: Span, text: str, description: str) -> Iterator[Mend]:
+    if span.source is task.source:
+        yield Mend(description, (Edit(span, text),))
+
+
+def removing(task: Task, span: Span, description: str | None = None) -> Iterator[Mend]:
+    return replacing(task, span, "", description or f"remove `{one_line(span)}`")
+
+
+def dropping(task: Task, node: tree.Expression, part: Span, place: str) -> Iterator[Mend]:
+    """Leaves out one of the node's `conjuncts`."""
+    parts = conjuncts(node)
+    description = f"drop `{one_line(part)}` from {place}"
+    if len(parts) == 1:
+        return replacing(task, part, "true", description)
+    at = parts.index(part)
+    start, end = (parts[at - 1].end, part.end) if at else (part.start, parts[1].start)
+    return removing(task, Span(part.source, start, end), description)
+
+
+def in_lockstep(task: Task) -> Iterator[Mend]:
+    for setting in statements(task, tree.Setting):
+        if setting.key == "timing":
+            return replacing(task, setting.value.span, "lockstep", "change to `timing lockstep`")
+    return adding(task, ["timing lockstep"])
+
+
+def with_memory(task: Task) -> Iterator[Mend]:
+    for setting in statements(task, tree.Setting):
+        if setting.key == "memory":
+            yield from removing(task, setting.span)
+
+
+def without_exclusive(task: Task) -> Iterator[Mend]:
+    for statement in statements(task, tree.Exclusive):
+        yield from removing(task, statement.span)
+
+
+def names(written: Sequence[tree.Name], member: str) -> bool:
+    """Whether a list names the member or its family. Indices are not compared, since they may be computed."""
+    return any(name.text == member.partition("[")[0] for name in written)
+
+
+def wants_of(task: Task, agent: str) -> list[tree.Wants]:
+    """The agent's `wants` statement, unless several may be its own."""
+    found = [each for each in statements(task, tree.Wants) if names(each.who, agent)]
+    exact = [each for each in found if any(one_line(name.span) == agent for name in each.who)]
+    return exact or (found if len(found) == 1 else [])

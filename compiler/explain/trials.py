@@ -1,0 +1,60 @@
+"""`Trials`: asks a query again of a changed task, within the time that explanations have."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager
+from itertools import islice
+
+from attrs import define, evolve
+
+from .. import pipeline
+from ..budget import LimitError, checkpoint, time_limit
+from ..diagnostics import InputError
+from ..game.game import Game
+from ..logic.bdd import OutOfNodesError
+from ..model.ir import Query, Task
+from ..results import Options, Verdict
+from .records import Mend
+
+# Lowers an edited text with the constants and the folder that the original had.
+Reread = Callable[[str], Task]
+
+_MOST_CANDIDATES = 8  # Of one group.
+
+
+@define
+class Trials:
+    query: Query
+    options: Options
+    reread: Reread | None
+    must_build: bool  # A trial succeeds only if machines are certified.
+    seconds: float  # For one trial.
+    is_complete: bool = True
+
+    @contextmanager
+    def within(self, seconds: float) -> Generator[None]:
+        """Skips the rest of the block when a limit is reached."""
+        try:
+            with time_limit(seconds):
+                yield
+        except (LimitError, OutOfNodesError, MemoryError):
+            self.is_complete = False
+
+    def holds(self, game: Game) -> bool:
+        """It leaves out the search through controllers with memory, which is slow to give up."""
+        checkpoint()
+        query = next(query for query in game.task.queries if query.name == self.query.name)
+        answer = pipeline.synthesise if self.must_build else pipeline.decide
+        with self.within(self.seconds):
+            return answer(game, query, evolve(self.options, max_memory=1, joint=())).verdict is Verdict.HOLDS
+        return False
+
+    def first_working(self, candidates: Iterable[Mend]) -> Mend | None:
+        if self.reread:
+            for mend in islice(candidates, _MOST_CANDIDATES):
+                try:
+                    task = self.reread(mend.applied())
+                except InputError:
+                    continue
+                if self.holds(pipeline.open_game(task, self.options)):
+                    return mend
+        return None

@@ -1,0 +1,41 @@
+"""Phrases that several explanations share."""
+
+from collections.abc import Iterable
+
+from ...runtime.words import names_text
+from ..diagnostics import Diagnostic, Label, Span
+from ..logic.expr import Expr, Value
+from ..logic.printing import show, show_value
+from ..model.ir import State
+
+_LONGEST_FORMULA = 100
+
+
+def listed(names: Iterable[str]) -> str:
+    return names_text([f"`{name}`" for name in dict.fromkeys(names)])
+
+
+def quoted(formula: Expr) -> str:
+    text = show(formula)
+    return f"`{text}`" if len(text) <= _LONGEST_FORMULA else f"`{text[: _LONGEST_FORMULA - 4]} ...`"
+
+
+def value_text(name: str, value: Value) -> str:
+    return f"{'' if value else '!'}{name}" if isinstance(value, bool) else f"{name} == {show_value(value)}"
+
+
+def values_text(state: State, names: Iterable[str]) -> str:
+    return listed(value_text(name, state[name]) for name in names)
+
+
+def labelled(places: Iterable[tuple[Span | None, str]], most: int = 4) -> tuple[Label, ...]:
+    """One label for each place that is known. The members of a family share theirs."""
+    texts: dict[Span, str] = {}
+    for span, text in places:
+        if span and len(texts) < most:
+            texts.setdefault(span, text)
+    return tuple(Label(span, text) for span, text in texts.items())
+
+
+def warning(code: str, message: str, *spans: Span | None, hint: str | None = None) -> Diagnostic:
+    return Diagnostic(code, message, labelled((span, "") for span in spans), hint=hint, severity="warning")
