@@ -1,18 +1,19 @@
 """When equilibria with losers can be decided: every profile of strategies has one run, which all see."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from ...game.game import Game
 from ...logic.bdd import Bdd, and_exists, meets
+from ...model.ir import Task
 
 
 def unmet_condition(game: Game) -> str | None:
     """The first condition of the exact case that the task does not meet."""
-    return next(_unmet_conditions(game), None)
+    return next(chain(_unmet_settings(game.task), _open_choices(game)), None)
 
 
-def _unmet_conditions(game: Game) -> Iterator[str]:
-    task = game.task
+def _unmet_settings(task: Task) -> Iterator[str]:
     if not task.lockstep:
         yield "the timing is not `lockstep`"
     if task.memoryless:
@@ -21,6 +22,10 @@ def _unmet_conditions(game: Game) -> Iterator[str]:
         if not agent.is_environment and len(agent.view) < len(task.variables):
             hidden = next(name for name in task.variable if name not in agent.view)
             yield f"`{agent.name}` does not see `{hidden}`"
+
+
+def _open_choices(game: Game) -> Iterator[str]:
+    task = game.task
     if game.system.count(game.system.initial) != 1:
         yield "there is more than one starting state"
     for agent in task.agents:

@@ -29,13 +29,14 @@ from ...logic.bdd import Bdd, meets
 from ...logic.expr import Expr
 from ...logic.translate import translate
 from ..fixpoint import winning_region
+from .cone import cone_of
 
 
 @frozen(eq=False)
 class Threat:
-    """What the others can do to one agent, in the game with that agent's automata alone."""
+    """What the others can do to one agent, in the part of the game that bears on its goal."""
 
-    control: Control
+    cone: Game
     region: Bdd  # Where they can make it lose.
     deterring: Bdd  # Their moves that lead there, whatever it does.
 
@@ -76,14 +77,16 @@ class Contest:
         return self._threats[name]
 
     def _threat(self, name: str) -> Threat:
-        game, goal = self.game, self.goals[name]
-        blocks = [each.block for each in goal.memories]
-        system = evolve(game.system, state=(*game.system.state, *blocks))
-        others = [game.players[other] for other in self.goals if other != name]
-        control = Control(system.restricted(each.update for each in goal.memories), others)
-        moves = control.enabled & game.system.reachable & game.manager.all_of(each.valid for each in blocks)
-        region = winning_region(control, moves & ~goal.won, complement(goal.acceptance), goal.marks)
-        return Threat(control, region, control.into(region, moves & region))
+        goal, cone = self.goals[name], cone_of(self.game, self.game.task.agent[name].wants)
+        others = [player for player in cone.players.values() if player.name in self.goals.keys() - {name}]
+        # The others' actions stay free here, since the run may use those that the cone leaves out.
+        theirs = {player.enabled for player in others}
+        system = evolve(cone.system, conjuncts=tuple(c for c in cone.system.conjuncts if c not in theirs))
+        control = Control(with_goal(system, goal), others)
+        valid = cone.manager.all_of(each.block.valid for each in goal.memories)
+        moves = control.enabled & cone.system.reachable & valid & ~goal.won
+        region = winning_region(control, moves, complement(goal.acceptance), goal.marks)
+        return Threat(cone, region, control.ensuring(control.system.primed(region), region))
 
     def _best(self, allowed: Callable[[str], Bdd]) -> Outcome | None:
         """`allowed` gives the moves that a run may use if that agent loses on it."""
@@ -102,14 +105,9 @@ class Contest:
     @cached_property
     def _is_possible(self) -> bool:
         """Whether any run satisfies the formula. If none does, no punishment need be solved."""
-        goal, game = self.demand, self.game
-        blocks = [each.block for each in goal.memories]
-        initial = game.system.initial & game.manager.all_of(block.at(0) for block in blocks)
-        system = evolve(game.system, state=(*game.system.state, *blocks), initial=initial)
-        system = system.restricted(each.update for each in goal.memories)
-        return bool(
-            Cycles(system, system.graph.closure(initial, ~goal.lost)).find(goal.acceptance, goal.marks)
-        )
+        system = with_goal(self.game.system, self.demand)
+        cycles, acceptance, marks = _runs(system, {self.demand: system.manager.false})
+        return cycles.find(acceptance, marks) is not None
 
     def _outcome(self, losers: Mapping[str, Bdd]) -> Outcome | None:
         goals = [self.demand, *(goal for name, goal in self.goals.items() if name not in losers)]
@@ -138,8 +136,16 @@ class Contest:
         return [name for name in loses if meets(best, loses[name])]
 
 
+def with_goal(system: System, goal: Goal) -> System:
+    """Adds automata that already have their bits."""
+    blocks = [each.block for each in goal.memories]
+    initial = system.initial & system.manager.all_of(block.at(0) for block in blocks)
+    system = evolve(system, state=(*system.state, *blocks), initial=initial)
+    return system.restricted(each.update for each in goal.memories)
+
+
 def _runs(system: System, excuses: Mapping[Goal, Bdd]) -> tuple[Cycles, Acceptance, list[Bdd]]:
-    """The search for runs that meet each goal or have its excuse, a set of states that no run leaves or enters."""
+    """The search for runs that meet each goal or have its excuse: states that no run leaves or enters."""
     marks: list[Bdd] = []
 
     def excused(acceptance: Acceptance, goal: Goal) -> Acceptance:

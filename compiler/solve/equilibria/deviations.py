@@ -8,7 +8,6 @@ from ...model.ir import Query, Run
 from ...results import Options
 from .conditions import unmet_condition
 from .contest import Contest
-from .verdicts import settle_atoms
 
 
 @frozen
@@ -30,7 +29,6 @@ def deviation(game: Game, query: Query, options: Options) -> Deviation | None:
 
     There is none when no run at all satisfies the formula.
     """
-    settle_atoms(game, query, options)
     contest = Contest(game, query.team, query.formula)
     outcome = None if unmet_condition(game) else contest.any_run()
     if not outcome:
@@ -40,7 +38,7 @@ def deviation(game: Game, query: Query, options: Options) -> Deviation | None:
         planned = step.exists(game.manager.cube(system.step_bits))
         for name in outcome.losers:
             threat = contest.threat(name)
-            move = step.exists(game.manager.cube(system.outcome_bits - threat.control.action_bits))
+            move = step.exists(game.manager.cube(system.next.union(game.players[name].action.now)))
             if meets(move, threat.deterring):
                 continue
             escapes = system.steps.product(move & ~planned & system.primed(~threat.region), system.next)

@@ -18,7 +18,6 @@ from .contest import Contest, Outcome
 
 
 def decide(game: Game, query: Query, options: Options) -> Result:
-    settle_atoms(game, query, options)
     every = query.question is Question.EVERY_EQUILIBRIUM
     if condition := unmet_condition(game):
         if every:
@@ -40,12 +39,11 @@ def everything_wanted(game: Game, query: Query) -> Expr:
 
 
 def settle_atoms(game: Game, query: Query, options: Options) -> None:
-    """Gives the state formulas in the query, and in what the agents want, their meaning."""
-    for formula in (query.formula, *(game.task.agent[name].wants for name in query.team)):
-        if any(isinstance(node, Modal) for node in walk(formula)):
-            from ..checks import settle
+    """Gives the state formulas in the query their meaning."""
+    if any(isinstance(node, Modal) for node in walk(query.formula)):
+        from ..checks import settle
 
-            settle(game, formula, options)
+        settle(game, query.formula, options)
 
 
 def found(game: Game, query: Query, outcome: Outcome) -> Result:

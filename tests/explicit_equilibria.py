@@ -1,0 +1,254 @@
+"""Random games as tables, and their equilibria by the published algorithm, one state at a time.
+
+It shares nothing with the compiler: each goal comes with a parity automaton written out below.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations, product
+
+# For each pattern, its automaton: (state, p, q) -> (next state, priority). The least recurring priority
+# must be even. State 0 is the first; in most, 1 has won and 2 has lost.
+PATTERNS = {
+    "F {p}": lambda at, p, q: (1, 0) if at or p else (0, 1),
+    "G {p}": lambda at, p, q: (2, 1) if at or not p else (0, 0),
+    "G F {p}": lambda at, p, q: (0, 0 if p else 1),
+    "F G {p}": lambda at, p, q: (0, 2 if p else 1),
+    "{p} U {q}": lambda at, p, q: (1, 0) if at == 1 or (at == 0 and q) else (0 if at == 0 and p else 2, 1),
+    "X {p}": lambda at, p, q: (3, 1) if at == 0 else (1, 0) if at == 1 or (at == 3 and p) else (2, 1),
+    "G ({p} -> F {q})": lambda at, p, q: (1, 1) if (at or p) and not q else (0, 0),
+    "G F {p} -> G F {q}": lambda at, p, q: (0, 0 if q else 1 if p else 2),
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    states: frozenset
+
+
+@dataclass(frozen=True)
+class Goal:
+    pattern: str
+    p: Condition
+    q: Condition
+    negated: bool = False
+
+    def __invert__(self):
+        return replace(self, negated=not self.negated)
+
+    def __str__(self):
+        return f"{'!' * self.negated}({self.pattern.format(p=self.p.text, q=self.q.text)})"
+
+    def read(self, at, state):
+        at, priority = PATTERNS[self.pattern](at, state in self.p.states, state in self.q.states)
+        return at, priority + self.negated
+
+
+NEVER = Condition("false", frozenset())
+ANYTHING = ~Goal("F {p}", NEVER, NEVER)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """States are numbers, and 0 is the first. Action 0 is `wait`, and action 1 of player 0 is `p0_1`."""
+
+    model: list  # The lines of a `.team` file that say the same as the next two fields.
+    enabled: list  # For each state and player, its actions.
+    after: dict  # From a state and a joint action.
+    wants: list
+    formula: Goal
+
+    @property
+    def players(self):
+        return range(len(self.wants))
+
+    def moves(self, state):
+        return product(*self.enabled[state])
+
+    def deviations(self, state, move, player):
+        return {self.after[state, swapped(move, player, action)] for action in self.enabled[state][player]}
+
+    def __str__(self):
+        players = (f"agents p{i}  p{i} sees everything  p{i} wants {self.wants[i]}" for i in self.players)
+        queries = [f"goal some: equilibrium {self.formula}", f"check all: every equilibrium {self.formula}"]
+        return "\n".join(["timing lockstep", *players, *self.model, *queries])
+
+
+def swapped(move, player, action):
+    return (*move[:player], action, *move[player + 1 :])
+
+
+def number_of(state):
+    return state["s"] if "s" in state else sum(value << int(name[1]) for name, value in state.items())
+
+
+def move_of(actions):
+    return tuple(0 if action == "wait" else int(action[-1]) for action in actions.values())
+
+
+def random_table(random):
+    players = range(random.randint(2, 3))
+    model, enabled, after, condition = random.choice((_any_graph, _propositions))(random, players)
+
+    def goal():
+        return Goal(random.choice(list(PATTERNS)), condition(), condition(), random.random() < 0.3)
+
+    wants = [goal() for _ in players]
+    if random.random() < 0.5:
+        wants[1] = ~wants[0]
+    return Table(model, enabled, after, wants, goal() if random.random() < 0.5 else ANYTHING)
+
+
+def _any_graph(random, players):
+    """One variable, whose next value is drawn for each state and joint action."""
+    states = range(random.randint(3, 5))
+    choices = [(0,), (0, 1), (0, 1), (0, 1), (0, 1, 2)]
+    enabled = [[random.choice(choices) for _ in players] for _ in states]
+    # Where runs can only go forwards, a choice is for good, and equilibria are rarer.
+    forwards = random.random() < 0.5
+    after = {
+        (state, move): random.choice((states[state + 1 :] or [state]) if forwards else states)
+        for state in states
+        for move in product(*enabled[state])
+    }
+    if random.random() < 0.5:
+        after |= {(state, move): state for state, move in after if state in states[-2:]}
+
+    def among(chosen):
+        return Condition(f"({' | '.join(f's == {s}' for s in sorted(chosen)) or 'false'})", frozenset(chosen))
+
+    model = [f"var s: 0..{states[-1]} = 0"]
+    actions = list(product(players, (1, 2)))
+    for i, action in actions:
+        where = among([state for state in states if action in enabled[state][i]])
+        model.append(f"action p{i}_{action} by p{i} {{ pre {where.text} }}")
+    for (state, move), target in after.items():
+        chosen = (f"{'!' * (move[i] != action)}did(p{i}, p{i}_{action})" for i, action in actions)
+        model.append(f"rule {{ when s == {state} & {' & '.join(chosen)}  post s := {target} }}")
+    return model, enabled, after, lambda: among(random.sample(states, random.randint(1, len(states) - 1)))
+
+
+def _propositions(random, players):
+    """Three propositions, which need not bear on each other. Each is one player's, or can only be set."""
+    states = range(8)
+
+    def literal():
+        bit, value = random.randrange(3), random.randrange(2)
+        return Condition(f"{'!' * (1 - value)}v{bit}", frozenset(s for s in states if s >> bit & 1 == value))
+
+    model, pres, effects = ["props v0, v1, v2"], {}, {}
+    toggled = {i for i in players if random.random() < 0.5}
+    for i, action in product(players, (1, 2)):
+        pre = literal() if random.random() < 0.6 else Condition("true", frozenset(states))
+        shared = sorted({0, 1, 2} - toggled)
+        bit, value = (i, 2 - action) if i in toggled else (random.choice(shared), 1)
+        pres[i, action], effects[i, action] = pre.states, (bit, value)
+        model.append(f"action p{i}_{action} by p{i} {{ pre {pre.text}  post {'!' * (1 - value)}v{bit} }}")
+    enabled = [[(0, *(a for a in (1, 2) if state in pres[i, a])) for i in players] for state in states]
+    for i in (i for i in players if random.random() < 0.2):
+        model.append(f"p{i} must act")
+        for row in enabled:
+            row[i] = row[i][1:] or (0,)
+
+    def result(state, move):
+        for bit, value in (effects[i, move[i]] for i in players if move[i]):
+            state = state & ~(1 << bit) | value << bit
+        return state
+
+    after = {(state, move): result(state, move) for state in states for move in product(*enabled[state])}
+    return model, enabled, after, literal
+
+
+def reach(starts, successors):
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(successors(pending.pop())) - found
+        found |= new
+        pending += new
+    return found
+
+
+def has_good_cycle(start, successors, priorities):
+    """Guesses each goal's least recurring priority, and looks for a component that has them all."""
+    nodes = reach([start], successors)
+    columns = zip(*map(priorities, nodes), strict=True)
+    for least in product(*({each for each in column if each % 2 == 0} for column in columns)):
+        inside = {node for node in nodes if all(map(int.__ge__, priorities(node), least))}
+        edges = {node: inside & set(successors(node)) for node in inside}
+        later = {node: reach(edges[node], edges.get) for node in inside}
+        for node in (node for node in inside if node in later[node]):
+            component = [priorities(other) for other in later[node] if node in later[other]]
+            if tuple(map(min, zip(*component, strict=True))) == least:
+                return True
+    return False
+
+
+def solve_parity(nodes, edges, owner, priority):
+    """Zielonka's algorithm. Gives the regions of the even and of the odd player."""
+
+    def attractor(found, side):
+        while True:
+            tests = {node: any if owner[node] == side else all for node in nodes - found}
+            new = {node for node, test in tests.items() if test(n in found for n in edges[node] & nodes)}
+            if not new:
+                return found
+            found = found | new
+
+    if not nodes:
+        return [set(), set()]
+    least = min(priority[node] for node in nodes)
+    side = least % 2
+    rest = nodes - attractor({node for node in nodes if priority[node] == least}, side)
+    lost = attractor(solve_parity(rest, edges, owner, priority)[1 - side], 1 - side)
+    if not lost:
+        return [set(), nodes] if side else [nodes, set()]
+    regions = solve_parity(nodes - lost, edges, owner, priority)
+    regions[1 - side] = regions[1 - side] | lost
+    return regions
+
+
+@cache
+def punishable(table, player):
+    """The pairs of a state and an automaton state from which the others can make the player lose."""
+    edges, owner, priority = {}, {}, {}
+    for state, at in product(range(len(table.enabled)), range(4)):
+        later, priority[state, at] = table.wants[player].read(at, state)
+        edges[state, at], owner[state, at] = {(state, at, move) for move in table.moves(state)}, 1
+        for node in edges[state, at]:
+            edges[node] = {(target, later) for target in table.deviations(state, node[2], player)}
+            owner[node], priority[node] = 0, 9
+    return solve_parity(set(edges), edges, owner, priority)[1]
+
+
+def has_run(table, formula, losers):
+    """Whether some run satisfies the formula and the other players, and deters the `losers`."""
+    goals = [*table.wants, formula]
+
+    @cache
+    def successors(node):
+        state, ats = node
+        later = tuple(goal.read(at, state)[0] for goal, at in zip(goals, ats, strict=True))
+        return [
+            (table.after[state, move], later)
+            for move in table.moves(state)
+            if all(
+                (s, later[j]) in punishable(table, j)
+                for j in losers
+                for s in table.deviations(state, move, j)
+            )
+        ]
+
+    def priorities(node):
+        return tuple(goal.read(node[1][i], node[0])[1] for i, goal in enumerate(goals) if i not in losers)
+
+    return has_good_cycle((0, (0,) * len(goals)), successors, priorities)
+
+
+def fewest_losers(table, formula):
+    """The smallest sets of losers that an equilibrium satisfying the formula can have."""
+    for size in range(len(table.wants) + 1):
+        if found := [each for each in combinations(table.players, size) if has_run(table, formula, each)]:
+            return found
+    return []
