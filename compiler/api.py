@@ -4,17 +4,21 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import cast
+
+from attrs import evolve
 
 from ..runtime.machine import Machine
 from . import pipeline
 from .budget import stage
+from .diagnostics import Diagnostic
 from .inquiry import Inquiry
 from .limits import Limits
 from .loading import load, loads
 from .model.ir import Task
 from .queries import choose_coalitions, choose_goal, choose_queries
 from .report import Report
-from .results import Options, Verdict
+from .results import Options, Result, Verdict
 
 Place = str | os.PathLike[str]
 
@@ -28,6 +32,7 @@ def check(
     max_memory: int = Options().max_memory,
     perfect_information: bool = False,
     uniform: bool = False,
+    explain: bool = True,
     time_limit: float | Limits | None = None,
 ) -> Report:
     """A verdict for each goal and check, or for the one named `goal`.
@@ -42,8 +47,9 @@ def check(
         queries = choose_queries(loaded, goal)
         game = inquiry.open(loaded, queries, options)
         for query in queries:
-            if result := inquiry.answer(game, query, partial(pipeline.decide, game, query, options)):
-                inquiry.record(result)
+            inquiry.answer(query, partial(pipeline.decide, game, query, options))
+        if explain:
+            inquiry.advise(game, options, built=False)
 
     return inquiry.conduct(work, _limits(time_limit))
 
@@ -59,6 +65,7 @@ def build(
     perfect_information: bool = False,
     joint: Iterable[str | Sequence[str]] = (),
     tests: bool = False,
+    explain: bool = True,
     time_limit: float | Limits | None = None,
 ) -> Report:
     """Certified machines for a goal, in `Report.machines`. If it holds, the package goes to `output`."""
@@ -66,25 +73,33 @@ def build(
     from .output import check_destination
 
     inquiry = Inquiry(goal)
+    files: dict[str, str] = {}
 
     def work() -> None:
         loaded = _read(task, defines, format)
         query = choose_goal(loaded, goal)
-        coalitions = choose_coalitions(loaded, query, [joint] if isinstance(joint, str) else joint)
+        coalitions = choose_coalitions(query, [joint] if isinstance(joint, str) else joint)
         if output is not None:
             check_destination(Path(output))
         options = Options(max_memory, perfect_information, joint=coalitions)
         game = inquiry.open(loaded, [query], options)
-        if result := inquiry.answer(game, query, partial(pipeline.synthesise, game, query, options)):
-            files: Mapping[str, str] = {}
+
+        def solve() -> Result:
+            result = _owning_up(loaded, pipeline.synthesise(game, query, options))
             if result.verdict is Verdict.HOLDS:
                 with stage("writing"):
-                    files = package_files(loaded, result, tests=tests, defines=defines)
-            inquiry.record(result, files)
+                    files.update(package_files(loaded, result, tests=tests))
+            return result
+
+        inquiry.answer(query, solve)
+        if explain:
+            inquiry.advise(game, options, built=True)
 
     report = inquiry.conduct(work, _limits(time_limit))
-    if output is not None and report.files:
-        report.write(output)
+    if report.verdict is Verdict.HOLDS:
+        report = evolve(report, files=files)
+        if output is not None:
+            report.write(output)
     return report
 
 
@@ -99,6 +114,7 @@ def verify(
     time_limit: float | Limits | None = None,
 ) -> Report:
     """Certifies machines, given by agent or as stored files. `fails` comes with a run that cheats them."""
+    from .given import for_team
     from .stored import load_machines
 
     inquiry = Inquiry(goal)
@@ -106,20 +122,24 @@ def verify(
     def work() -> None:
         loaded = _read(task, defines, format)
         query = choose_goal(loaded, goal)
-        places = [machines] if isinstance(machines, str | os.PathLike) else machines
-        found, warnings = (
-            (machines, ()) if isinstance(machines, Mapping) else load_machines(places, loaded, symbols)
-        )
-        inquiry.warn(warnings)
+        if isinstance(machines, Mapping):
+            found, notes = cast("Mapping[str, Machine]", machines), ()
+        else:
+            places = [machines] if isinstance(machines, str | os.PathLike) else machines
+            with stage("reading"):
+                found, notes = load_machines(places, loaded, symbols)
+        found, gaps = for_team(query, found)
+        inquiry.warn((*notes, *gaps))
         game = inquiry.open(loaded, [query], Options())
-        if result := inquiry.answer(game, query, partial(pipeline.verify, game, query, found)):
-            inquiry.record(result)
+        inquiry.answer(query, partial(pipeline.verify, game, query, found))
 
     return inquiry.conduct(work, _limits(time_limit))
 
 
 def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) -> Task:
     if isinstance(task, Task):
+        if defines or format:
+            raise TypeError("this task is already loaded; give `defines` and `format` to `load` or `loads`")
         return task
     with stage("reading"):
         if isinstance(task, str) and "\n" in task:
@@ -129,3 +149,24 @@ def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) ->
 
 def _limits(time_limit: float | Limits | None) -> Limits:
     return time_limit if isinstance(time_limit, Limits) else Limits(time_limit)
+
+
+def _owning_up(task: Task, result: Result) -> Result:
+    """Machines built under perfect information read more than the task's agents see, so are not local."""
+    for agent, machine in result.machines.items():
+        seen = set(task.agent[agent].view)
+        if unseen := [name for name in machine.variables if name not in seen]:
+            warning = Diagnostic(
+                "not-local",
+                f"these machines need perfect information: that of `{agent}` reads `{unseen[0]}`, "
+                f"which `{agent}` does not see",
+                hint="give each the whole state; `teamc verify` refuses them for the task as written",
+                severity="warning",
+            )
+            return evolve(
+                result,
+                reason="built as if every agent saw everything, so each machine needs the whole state",
+                certified=tuple(name for name in result.certified if name != "local"),
+                diagnostics=(*result.diagnostics, warning),
+            )
+    return result

@@ -1,6 +1,8 @@
 """`Inquiry`: answers a task's queries in turn, and keeps what it has found when a limit ends the work."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from attrs import evolve
 
@@ -9,12 +11,13 @@ from .budget import OUT_OF_MEMORY, LimitError, checkpoint, stage, time_limit
 from .diagnostics import Diagnostic
 from .game.game import Game
 from .limits import Limits, supervise
+from .loading import reread
 from .logic.bdd import OutOfNodesError
 from .model.ir import Query, Task
 from .report import Report
 from .results import Options, Result, Verdict
 
-Answer = Callable[[Game, Query], Result]
+_SECONDS_FOR_ALL_EXPLANATIONS = 20
 
 
 class Inquiry:
@@ -22,53 +25,68 @@ class Inquiry:
 
     def __init__(self, goal: str | None) -> None:
         self._report = Report()
-        self._unanswered: Sequence[str] = [goal or "goal"]  # Until the task has been read.
+        self._asked: Sequence[str] = [goal or "goal"]  # Until the task has been read.
+        self._answers: list[tuple[Query, Result]] = []  # Those that no limit cut short.
 
     def conduct(self, work: Callable[[], None], limits: Limits) -> Report:
         with time_limit(None) as budget:
             try:
-                supervise(lambda: _within_memory(work), limits)
+                supervise(_within_memory()(work), limits)
                 report = self._report
             except LimitError as error:
                 report = self._report
-                answered = {result.name for result in report.results}
-                rest = [_unknown(name, error) for name in self._unanswered if name not in answered]
+                rest = [_unknown(name, error) for name in self._asked[len(report.results) :]]
                 report = evolve(report, results=(*report.results, *rest))
         return evolve(report, seconds_by_stage=dict(budget.seconds_by_stage))
 
     def open(self, task: Task, queries: Sequence[Query], options: Options) -> Game:
-        self._report, self._unanswered = evolve(self._report, task=task), [query.name for query in queries]
+        self._report, self._asked = evolve(self._report, task=task), [query.name for query in queries]
         self.warn(task.warnings)
         checkpoint()
-        return pipeline.open_game(task, options)
+        game = pipeline.open_game(task, options)
+        if task.language == "ispl":
+            from .solve.checks import model_warnings
 
-    def answer(self, game: Game, query: Query, answer: Callable[[], Result]) -> Result | None:
-        """None if a limit was reached, which makes this query `unknown` and lets the next one try."""
-        results: list[Result] = []
+            self.warn(model_warnings(game))
+            self._report = evolve(self._report, reachable_states=game.system.count(game.system.reachable))
+        return game
+
+    def answer(self, query: Query, solve: Callable[[], Result]) -> None:
+        """A limit makes this query `unknown`, and the next one still has its try."""
         try:
-            checkpoint()
-            with stage("solving"):
-                _within_memory(lambda: results.append(answer()))
+            with stage("solving"), _within_memory():
+                checkpoint()
+                result = solve()
+            self._answers.append((query, result))
         except LimitError as error:
-            self.record(_unknown(query.name, error))
-            return None
-        return results[0]
-
-    def record(self, result: Result, files: Mapping[str, str] = {}) -> None:
+            result = _unknown(query.name, error)
         self.warn(result.diagnostics)
-        report = self._report
-        counted = report.reachable_states if result.reachable_states is None else result.reachable_states
-        self._report = evolve(
-            report, results=(*report.results, result), files=files, reachable_states=counted
-        )
+        self._report = evolve(self._report, results=(*self._report.results, result))
 
     def warn(self, warnings: Iterable[Diagnostic]) -> None:
         self._report = evolve(self._report, diagnostics=(*self._report.diagnostics, *warnings))
 
+    def advise(self, game: Game, options: Options, *, built: bool) -> None:
+        """Explanations and lints. They come last, so that they never cost a verdict."""
+        again = partial(reread, game.task)
+        with time_limit(_SECONDS_FOR_ALL_EXPLANATIONS):
+            for query, result in self._answers:
+                if result.verdict is not Verdict.HOLDS:
+                    from .explain.explain import explain
 
-def _within_memory(work: Callable[[], None]) -> None:
+                    if found := explain(game, query, options, result, reread=again, built=built):
+                        explanations = {**self._report.explanations, query.name: found}
+                        self._report = evolve(self._report, explanations=explanations)
+        if game.task.language == "team":
+            from .explain.lints import lint
+
+            self.warn(lint(game, self._answers, options, reread=again))
+
+
+@contextmanager
+def _within_memory() -> Generator[None]:
     try:
-        work()
+        yield
     except (MemoryError, OutOfNodesError):
         raise LimitError(OUT_OF_MEMORY) from None
 

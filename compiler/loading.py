@@ -12,6 +12,7 @@ from .diagnostics import Diagnostic, InputError, Label, Source, Span
 from .logic.expr import Expr
 from .model.ir import Step, Task
 from .model.suggest import suggestion
+from .origin import TaskSource
 
 if TYPE_CHECKING:
     from .syntax.team_tree import Use
@@ -30,7 +31,7 @@ def load(path: str | os.PathLike[str], *, defines: Mapping[str, int] = {}, forma
         message = f"the name {source.name} does not say which language the file is in"
         hint = "end it in .team, .ispl or .rml, or give --format team, ispl or srml"
         raise InputError(Diagnostic("format", message, hint=hint))
-    return _lower(source, format, defines, _Files(source, file.parent, file))
+    return _lower(TaskSource(source.name, source.text, dict(defines), file.parent, {}), format)
 
 
 def loads(
@@ -40,11 +41,20 @@ def loads(
     defines: Mapping[str, int] = {},
     format: str = "team",
     folder: str | os.PathLike[str] | None = None,
+    files: Mapping[str, str] = {},
 ) -> Task:
-    """The task in a string. `use "file"` looks in `folder`, by default the current one."""
+    """The task in a string. `use "file"` looks in `files`, and then in `folder` or the current one."""
     _check_size(name, len(text))
     source = _source(name, text.removeprefix("\ufeff"))
-    return _lower(source, format, defines, _Files(source, Path(folder or ".")))
+    return _lower(TaskSource(name, source.text, dict(defines), Path(folder or "."), dict(files)), format)
+
+
+def reread(task: Task, text: str) -> Task:
+    """Another text in the task's place: with the same name, constants and used files."""
+    source = task.source
+    if isinstance(source, TaskSource):
+        return _lower(evolve(source, text=text, files=dict(source.files)), task.language)
+    return loads(text, name=source.name, format=task.language)
 
 
 def read_source(path: str | os.PathLike[str]) -> Source:
@@ -91,21 +101,25 @@ def _unreadable(name: str, error: OSError | ValueError) -> Diagnostic:
 class _Files:
     """Opens what `use` names, each file once."""
 
-    def __init__(self, main: Source, folder: Path, path: Path | None = None) -> None:
-        self._folders = {main: folder}
-        self._sources = {os.path.realpath(path): main} if path else {}
+    def __init__(self, main: TaskSource) -> None:
+        self._main = main
+        self._folders: dict[Source, Path] = {main: Path()}  # From the main file's folder.
+        self._sources: dict[str, Source] = {os.path.realpath(main.name): main}
 
     def open(self, use: "Use") -> Source:
         name, span = use.target.text, use.target.span
-        path = self._folders[span.source] / name if use.is_file else self._standard(name, span)
+        place = self._folders[span.source] / name if use.is_file else self._standard(name, span)
+        path, known = self._main.folder / place, self._main.files.get(place.as_posix())
         try:
-            source = read_source(path)
+            source = read_source(path) if known is None else _source(str(path), known)
         except InputError as error:
             raise InputError(evolve(found, labels=(Label(span),)) for found in error.diagnostics) from None
-        if not use.is_file:
+        if use.is_file:
+            self._main.files[place.as_posix()] = source.text
+        else:
             source = Source(f"<{name}>", source.text)
         source = self._sources.setdefault(os.path.realpath(path), source)
-        self._folders.setdefault(source, path.parent)
+        self._folders.setdefault(source, place.parent)
         return source
 
     def _standard(self, name: str, span: Span) -> Path:
@@ -118,11 +132,12 @@ class _Files:
         return modules[name]
 
 
-def _lower(source: Source, format: str, defines: Mapping[str, int], files: _Files) -> Task:
+def _lower(source: TaskSource, format: str) -> Task:
+    defines = source.defines
     if format == "team":
         from .model.team.lower import lower_team
 
-        return lower_team(source, defines, files.open, _find_step)
+        return lower_team(source, defines, _Files(source).open, _find_step)
     if format not in FORMATS.values():
         raise InputError(
             Diagnostic("format", f"there is no format `{format}`", hint="choose team, ispl or srml")

@@ -109,9 +109,10 @@ def _replace_in_two_steps(new: Path, place: Path, aside: Path) -> None:
     try:
         place.rename(aside)
         new.rename(place)
-    finally:
-        if aside.exists() and not place.exists():
+    except BaseException:
+        if new.exists() and aside.exists() and not place.exists():
             aside.rename(place)
+        raise
 
 
 def _exchange(first: Path, second: Path) -> bool:

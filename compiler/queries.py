@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from .diagnostics import Diagnostic, InputError, Label
-from .model.ir import Query, Question, Task
+from .model.ir import Query, Task
 from .model.suggest import suggestion
 
 _MOST_LISTED = 12
@@ -43,12 +43,9 @@ def choose_goal(task: Task, name: str | None) -> Query:
     raise InputError(Diagnostic("goal", message, labels, hint="`teamc check` answers it"))
 
 
-def choose_coalitions(
-    task: Task, goal: Query, coalitions: Iterable[str | Iterable[str]]
-) -> tuple[tuple[str, ...], ...]:
+def choose_coalitions(goal: Query, coalitions: Iterable[str | Iterable[str]]) -> tuple[tuple[str, ...], ...]:
     """Each is `all`, or members of the team: `a2,a3`, `robot[1,2],b`, or a family's bare name."""
-    is_equilibrium = goal.question is Question.EQUILIBRIUM
-    team = [a.name for a in task.agents if a.name in goal.team or (is_equilibrium and not a.is_environment)]
+    team = goal.team
     chosen: list[tuple[str, ...]] = []
     for coalition in coalitions:
         names = _split(coalition) if isinstance(coalition, str) else list(coalition)

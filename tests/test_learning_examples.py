@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 from places import ROOT
+from teamc.compiler import build
 
 
 @pytest.mark.parametrize(
@@ -17,18 +18,8 @@ from places import ROOT
 def test_the_example_learns(tmp_path, script, library):
     if "TEAMC_LEARN" not in os.environ or not find_spec(library):
         pytest.skip("install the `learn` extra and set TEAMC_LEARN=1")
-    from teamc.compiler.cli.main import main
-
     shutil.copytree(ROOT / "docs" / "examples", tmp_path, dirs_exist_ok=True)
-    assert (
-        main(["build", str(ROOT / "stdlib" / "tasks" / "buttons.team"), "-o", str(tmp_path / "buttons_rm")])
-        == 0
-    )
-    # Keep Ray on this machine: without a cluster file at home, it asks cloud providers where it is.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
-    local = {"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    printed = subprocess.check_output(
-        [sys.executable, script], cwd=tmp_path, env=os.environ | local, text=True
-    )
+    build(ROOT / "stdlib" / "tasks" / "buttons.team", tmp_path / "buttons_rm")
+    printed = subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True)
     before, after = map(float, re.findall(r"^(?:before|after): (.*)$", printed, re.MULTILINE))
     assert before < 0.5 < 0.9 < after

@@ -1,10 +1,9 @@
 import os
 import subprocess
 import sys
-from argparse import Namespace
 
 import pytest
-from teamc.compiler.cli import ltl
+from teamc.compiler.cli.main import main
 from teamc.compiler.diagnostics import InputError, Source
 from teamc.compiler.logic.expr import Var
 from teamc.compiler.syntax.ltl import MOST_NESTED, parse_ltl
@@ -17,7 +16,7 @@ def read(text):
 @pytest.fixture
 def printed(capsys):
     def run(text):
-        assert ltl.run(Namespace(formula=text)) == 0
+        assert main(["ltl", text]) == 0
         return capsys.readouterr().out
 
     return run

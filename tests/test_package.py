@@ -55,9 +55,10 @@ def test_any_name_gives_a_module_and_text_stays_text(imported, tmp_path):
     names += ["robot[1]", "ﬁsh", "fish", "机器人", "__init__", "_shared", "con", "None", "x" * 300, '"""\n\\']
     machines = {name: evolve(MACHINES["a3"], name=name) for name in names}
     task = evolve(TASK, source=Source('"""\nraise SystemExit\\N\r\0.team', ""))
-    package = imported(package_files(task, evolve(built(machines), joint={"team": MACHINES["a1"]})))
-    assert package.machines == machines == load_machines([tmp_path / "made_rm"]).machines
-    assert package.joint == {"team": MACHINES["a1"]}
+    joint = {"all": MACHINES["a1"]}
+    package = imported(package_files(task, evolve(built(machines), joint=joint)))
+    assert (package.machines, package.joint) == (machines, joint)
+    assert load_machines([tmp_path / "made_rm"]).machines == machines | joint
     modules = (package.robot_3, package.robot_2_1, package.class_, package.fish)
     assert [module.machine.name for module in modules] == ["robot_3", "robot[2,1]", "class", "fish"]
     chosen = module_names(names, ()).values()

@@ -66,6 +66,15 @@ def add_solver_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def add_explain_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-explain",
+        dest="explain",
+        action="store_false",
+        help="skip the search for causes, mends and lints",
+    )
+
+
 def add_json_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object, errors included")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..api import build
 from ..emit.names import package_name
 from .arguments import (
+    add_explain_argument,
     add_json_argument,
     add_solver_arguments,
     add_task_arguments,
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tests", action="store_true", help="also write a pytest file for the machines")
     add_solver_arguments(parser)
     parser.add_argument("--uniform", action="store_true", help="changes nothing: a build is always uniform")
+    add_explain_argument(parser)
     add_emit_argument(parser)
     add_json_argument(parser)
 
@@ -47,6 +49,7 @@ def run(arguments: Namespace) -> int:
             **solver_settings(arguments),
             joint=arguments.joint,
             tests=arguments.tests,
+            explain=arguments.explain,
             time_limit=limits,
         )
     status = show_report(report, arguments.json, output=str(output) if report.files else None)

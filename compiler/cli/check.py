@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..api import check
 from .arguments import (
+    add_explain_argument,
     add_json_argument,
     add_solver_arguments,
     add_task_arguments,
@@ -23,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="for ISPL: strategies see only their agent's view, as they always do in .team files",
     )
+    add_explain_argument(parser)
     add_emit_argument(parser)
     add_json_argument(parser)
 
@@ -36,6 +38,7 @@ def run(arguments: Namespace) -> int:
             **task_settings(arguments),
             **solver_settings(arguments),
             uniform=arguments.uniform,
+            explain=arguments.explain,
             time_limit=limits,
         )
     return show_report(report, arguments.json)

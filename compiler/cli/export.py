@@ -10,6 +10,7 @@ from ...runtime.machine import FormatError, Machine
 from ..diagnostics import Diagnostic, InputError
 from ..emit.names import module_names
 from ..stored import load_machines
+from .progress import limited
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    machines, warnings = load_machines(arguments.machines)
+    machines, warnings = limited(arguments, lambda: load_machines(arguments.machines))
     notes = [warning.message for warning in warnings]
     if arguments.to != "json":
         files = _text_files(machines, arguments.to, arguments.output or Path(arguments.to), notes)

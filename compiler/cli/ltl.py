@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from ..diagnostics import Source
 from ..logic.hoa import formula_to_hoa
 from ..syntax.ltl import parse_ltl
+from .progress import limited
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,6 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     text: str = arguments.formula
-    formula = parse_ltl(Source("formula", text))
-    sys.stdout.write(formula_to_hoa(formula, " ".join(text.split())))
+    source, name = Source("formula", text), " ".join(text.split())
+    sys.stdout.write(limited(arguments, lambda: formula_to_hoa(parse_ltl(source), name)))
     return 0

@@ -1,6 +1,7 @@
 """Shows a `Report`, in a terminal or as JSON, and gives the exit status."""
 
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from ...runtime.machine import Machine
 from ..diagnostics import Diagnostic
@@ -9,6 +10,9 @@ from ..report import Report
 from ..results import Result, Verdict
 from .diagnostics import diagnostic_json, print_diagnostics
 from .terminal import console, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from ..explain.records import Explanation
 
 EXIT_STATUS = {Verdict.HOLDS: 0, Verdict.FAILS: 1, Verdict.UNKNOWN: 3}
 _STYLES = {Verdict.HOLDS: "bold green", Verdict.FAILS: "bold red", Verdict.UNKNOWN: "bold yellow"}
@@ -47,19 +51,23 @@ def print_report(report: Report) -> None:
         for line in result.reason.splitlines():
             say(f"  {line}")
         if report.task:
-            _print_details(report.task, result)
+            _print_details(report.task, result, report.explanations.get(result.name))
     if report.reachable_states is not None:
         say(f"reachable states: {report.reachable_states}")
 
 
-def _print_details(task: Task, result: Result) -> None:
+def _print_details(task: Task, result: Result, explanation: "Explanation | None") -> None:
     if result.winners or result.losers:
         say(f"  winners: {', '.join(result.winners) or 'none'}")
         say(f"  losers: {', '.join(result.losers) or 'none'}")
-    if result.run:
+    if result.run and not (explanation and explanation.run):
         from .runs import print_run
 
         print_run(console(), task, result.run)
+    if explanation:
+        from .explanation import print_explanation
+
+        print_explanation(console(), task, explanation)
     machines = {**result.machines, **{f"joint {name}": machine for name, machine in result.joint.items()}}
     if machines:
         _print_machines(machines)
@@ -107,7 +115,11 @@ def _formula_text(task: Task | None, result: Result) -> str:
 
 
 def _result_json(report: Report, result: Result) -> dict[str, object]:
-    run = None
+    run = explanation = None
+    if result.name in report.explanations and report.task:
+        from .explanation import explanation_json
+
+        explanation = explanation_json(report.task, report.explanations[result.name])
     if result.run and report.task:
         from .runs import run_json
 
@@ -123,6 +135,7 @@ def _result_json(report: Report, result: Result) -> dict[str, object]:
         "winners": list(result.winners),
         "losers": list(result.losers),
         "run": run,
+        "explanation": explanation,
     }
 
 

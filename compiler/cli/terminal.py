@@ -51,7 +51,10 @@ def print_table(
     for number, row in enumerate(rows):
         cells = (Text("\n".join(map(visible, cell.split("\n")))) for cell in row)
         table.add_row(*cells, style="bold red" if number in marked else None)
-    console.print(table)
+    for segments in console.render_lines(table, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()
+        console.print(line, soft_wrap=True)
 
 
 def print_json(document: Mapping[str, object]) -> None:

@@ -17,12 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a generated package, a JSON file, or text files named AGENT.txt or given as AGENT=FILE",
     )
     parser.add_argument(
-        "--symbol",
+        "--map",
         dest="symbols",
         type=_meaning,
         action="append",
         default=[],
-        metavar="NAME=CONDITION",
+        metavar="SYMBOL=CONDITION",
         help="what a symbol of a text file stands for, as in by=yellow",
     )
     add_json_argument(parser)

@@ -1,15 +1,10 @@
 """The pytest file of `teamc build --tests`. It holds a copy of the task, so it runs from anywhere."""
 
-import re
-from collections.abc import Mapping
-from pathlib import Path
-
 from ..logic.expr import Modal, walk
 from ..model.ir import Task
+from ..origin import TaskSource
 from ..results import Result
 from .literals import Literals, docstring
-
-_USES_A_FILE = re.compile(r'\buse\s*"')
 
 _OPENING = '''\
 """Property-based tests of these machines against their task. They need pytest and Hypothesis.
@@ -76,14 +71,13 @@ def test_reading_an_observation_again_changes_nothing(run):
 """
 
 
-def spec_tests(task: Task, result: Result, defines: Mapping[str, int]) -> str:
+def spec_tests(task: Task, result: Result) -> str:
     settings: dict[str, object] = {"goal": result.name}
-    if defines:
-        settings["defines"] = dict(defines)
     if task.language != "team":
         settings["format"] = task.language
-    elif _USES_A_FILE.search(task.source.text):
-        settings["folder"] = str(Path(task.source.name).absolute().parent)
+    if isinstance(task.source, TaskSource):
+        given = {"defines": task.source.defines, "files": task.source.files}
+        settings |= {key: value for key, value in given.items() if value}
     arguments = ["TASK", "machines", *(Literals().source(v, f"{key}=") for key, v in settings.items())]
     text = _OPENING.format(text=docstring(task.source.text.rstrip("\n")), arguments=", ".join(arguments))
 

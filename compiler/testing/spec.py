@@ -1,19 +1,19 @@
 """`Spec`: a task and its machines, for use in tests."""
 
 import os
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 from attrs import frozen
 from hypothesis import strategies
 
 from ...runtime.machine import Machine
-from ..loading import load, loads
-from ..logic.expr import Expr, Modal, walk
+from ..loading import load, loads, reread
+from ..logic.expr import Expr, Modal, children, walk
 from ..logic.lasso import holds_on
 from ..model.interpret import evaluate
-from ..model.ir import Query, Question, Run, Task
+from ..model.ir import Question, Run, Task
+from ..queries import choose_goal
 from .environment import Agreement, Label, Policy, check_environment, play
 from .runs import Dice, Runner
 
@@ -31,16 +31,8 @@ class Replay:
 
 
 class Spec:
-    def __init__(
-        self,
-        task: Task,
-        machines: Mapping[str, Machine] = {},
-        goal: str | None = None,
-        reload: Callable[[str], Task] | None = None,
-    ) -> None:
-        """Use `load` or `loads`. `reload` reads the task again, with some statements added."""
-        self.task, self.machines = task, dict(machines)
-        self._goal, self._reload = goal, reload
+    def __init__(self, task: Task, machines: Mapping[str, Machine] = {}, goal: str | None = None) -> None:
+        self.task, self.machines, self._goal = task, dict(machines), goal
         self._formulas: dict[str, Expr] = {}
 
     @classmethod
@@ -52,8 +44,7 @@ class Spec:
         goal: str | None = None,
         defines: Mapping[str, int] = {},
     ) -> "Spec":
-        task = load(path, defines=defines)
-        return cls(task, machines, goal, _reloader(task, defines, Path(path).parent))
+        return cls(load(path, defines=defines), machines, goal)
 
     @classmethod
     def loads(
@@ -64,10 +55,9 @@ class Spec:
         goal: str | None = None,
         defines: Mapping[str, int] = {},
         format: str = "team",
-        folder: str | os.PathLike[str] | None = None,
+        files: Mapping[str, str] = {},
     ) -> "Spec":
-        task = loads(text, defines=defines, format=format, folder=folder)
-        return cls(task, machines, goal, _reloader(task, defines, folder))
+        return cls(loads(text, defines=defines, format=format, files=files), machines, goal)
 
     def following_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
         """Fair runs on which each agent with a machine chooses what it asks. The rest is random."""
@@ -81,7 +71,7 @@ class Spec:
 
     def holds(self, run: Run, formula: str | None = None) -> bool:
         """Whether the run satisfies an LTL formula over the task's names; by default, the goal."""
-        expr = self._query().formula if formula is None else self._parsed(formula)
+        expr = self._goal_formula() if formula is None else self._parsed(formula)
         if any(isinstance(node, Modal) for node in walk(expr)):
             raise ValueError("`<<...>>` and `knows` speak of all runs, so they have no value on one")
         return holds_on(expr, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
@@ -109,32 +99,19 @@ class Spec:
         """
         return check_environment(self.task, self.machines, play(env, label, policy, episodes, steps, seed))
 
-    def _query(self) -> Query:
-        queries = self.task.queries
-        found = (
-            [q for q in queries if q.name == self._goal] if self._goal else [q for q in queries if q.is_goal]
-        )
-        if len(found) != 1 or found[0].question is Question.STATE:
-            goals = ", ".join(query.name for query in queries if query.is_goal) or "none"
-            raise ValueError(f"pass goal=NAME to say which goal is meant; the task has {goals}")
-        return found[0]
+    def _goal_formula(self) -> Expr:
+        goal = choose_goal(self.task, self._goal)
+        # In ISPL, the team is part of the formula.
+        is_wrapped = goal.question is Question.STATE and isinstance(goal.formula, Modal)
+        return children(goal.formula)[0] if is_wrapped else goal.formula
 
     def _parsed(self, formula: str) -> Expr:
         if formula not in self._formulas:
-            if self._reload is None:
-                raise ValueError("formulas in text need a .team task, opened with Spec.load or Spec.loads")
-            queries = self._reload(f"goal {_PROBE}: ({formula}\n)").queries
+            if self.task.language != "team":
+                raise ValueError("formulas in text need a .team task")
+            queries = reread(self.task, f"{self.task.source.text}\ngoal {_PROBE}: ({formula}\n)").queries
             self._formulas[formula] = next(query.formula for query in queries if query.name == _PROBE)
         return self._formulas[formula]
-
-
-def _reloader(
-    task: Task, defines: Mapping[str, int], folder: str | os.PathLike[str] | None
-) -> Callable[[str], Task] | None:
-    def reload(statement: str) -> Task:
-        return loads(f"{task.source.text}\n{statement}", name="<formula>", defines=defines, folder=folder)
-
-    return reload if task.language == "team" else None
 
 
 def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:

@@ -1,5 +1,8 @@
 """Trains the whole team with RLlib's PPO on two workers. Run `teamc example buttons` and build it first."""
 
+from loopback import ONE_MACHINE
+
+# isort: split
 import ray
 import torch
 from buttons_rm import team
@@ -31,7 +34,7 @@ def act(module, observation):
     return torch.distributions.Categorical(logits=logits).sample().item()
 
 
-ray.init(address="local", num_cpus=3, include_dashboard=False)
+ray.init(num_cpus=3, **ONE_MACHINE)
 register_env("corridors", lambda _: ParallelPettingZooEnv(TeamWrapper(Corridors(), shaped, label)))
 algorithm = (
     PPOConfig()

@@ -12,7 +12,7 @@ _RECORDS = ("Machine", "State", "Edge", "Event")
 
 
 def read_package(source_of: Callable[[str], str]) -> dict[str, Machine]:
-    """Each agent's machine. `source_of` gives the text of a file of the package, by its name."""
+    """The agents' machines and the joint ones. `source_of` gives the text of a file, by its name."""
     return _Package(source_of).machines()
 
 
@@ -44,6 +44,8 @@ class _Package:
             if table is None:
                 raise FormatError("it defines no `machines`, so this is not a generated package")
             nodes = Node(table, "machines").members()
+            joint = Node(self._names("__init__").get("joint", {}), "joint").members()
+            nodes |= {name: node for name, node in joint.items() if name not in nodes}
         return {name: read_machine(node) for name, node in nodes.items()}
 
     def _names(self, module: str) -> dict[str, Any]:
