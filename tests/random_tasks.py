@@ -240,6 +240,57 @@ def tasks(**settings):
     return st.integers(0, 2**32).map(lambda seed: random_task(Random(seed), **settings))
 
 
+def _recurrences(random, place, leaves):
+    if leaves == 1:
+        return f"{random.choice(['G F ', 'G F ', 'F G !'])}{place()}"
+    left = random.randint(1, leaves - 1)
+    sign = random.choice("&|")
+    return f"({_recurrences(random, place, left)} {sign} {_recurrences(random, place, leaves - left)})"
+
+
+def random_maze(random, *, lockstep=None, memoryless=None, full_view=False):
+    """A game on a random graph, where each agent sees only a hint of the place. Its goal is named `goal`.
+
+    Unlike `random_task`, it often needs memory, and may ask for any Boolean combination of `G F` and `F G`.
+    """
+    places = range(random.randint(3, 6))
+    names = ["a", "b", "c"][: random.choices([1, 2, 3], [4, 5, 1])[0]]
+    team = names[:-1] if len(names) > 1 and random.random() < 0.4 else names
+    hints = {name: [0, *random.choices([0, 1], k=len(places) - 1)] for name in team if not full_view}
+    moves = [(name, f"{name}_{way}") for name in names for way in ("left", "right")[: random.randint(1, 2)]]
+
+    def place():
+        return "(" + " | ".join(f"at == {at}" for at in random.sample(places[1:], random.randint(1, 2))) + ")"
+
+    lines = ["timing lockstep"] * (random.random() < 0.5 if lockstep is None else lockstep)
+    lines += ["memory none"] * (random.random() < 0.3 if memoryless is None else memoryless)
+    lines += ["agents " + ", ".join(names), f"var at: 0..{places[-1]} = 0"]
+    lines += [f"action {move} by {name} {{ }}" for name, move in moves]
+    for at in places:
+        for _ in range(random.randint(1, 3)):
+            dids = [f"did({name}, {move})" for name, move in random.sample(moves, min(2, len(moves)))]
+            cause = random.choices(
+                [dids[0], " & !".join(dids), " & ".join(dids), f"!{dids[0]}"], [8, 2, 1, 1]
+            )
+            to = random.choice([other for other in places if other != at])
+            shown = "".join(f", hint_{name} := {hint[to]}" for name, hint in hints.items())
+            lines.append(f"rule {{ when at == {at} & {cause[0]}  post at := {to}{shown} }}")
+    for name in team:
+        seen = "everything" if full_view else f"hint_{name}"
+        lines += [f"var {seen}: 0..1 = 0"] * (not full_view) + [f"{name} sees {seen}"]
+    lines += [f"{name} must act" for name in names if random.random() < (0.1 if name in team else 0.5)]
+    template = random.choice(GOALS[random.choice(KINDS[1:])])
+    goal = template.format(**{letter: place() for letter in "abcxy"}, h=f"!{place()}").replace("!!", "")
+    if random.random() < (0.7 if full_view else 0.25):
+        goal = _recurrences(random, place, random.randint(2, 4))
+    return "\n".join([*lines, f"goal: <<{', '.join(team)}>> {goal}", ""])
+
+
+def mazes(**settings):
+    """Takes the settings of `random_maze`."""
+    return st.integers(0, 2**32).map(lambda seed: random_maze(Random(seed), **settings))
+
+
 _ATOM = r"!?(?:\w+|\([^()]*\))"
 # A conjunct, a disjunct, an effect, an agent or a precondition.
 _PIECES = (

@@ -1,0 +1,138 @@
+"""A task and a goal, state by state."""
+
+from functools import cache, cached_property
+from itertools import product
+
+from teamc.compiler.loading import loads
+from teamc.compiler.logic.automaton import Both, Fin, Inf
+from teamc.compiler.logic.expr import all_of
+from teamc.compiler.logic.translate import translate
+from teamc.compiler.model import interpret
+from teamc.compiler.model.ir import Question, Step
+
+from .graphs import can_reach_cycle, explore
+
+
+def is_accepted(acceptance, marks):
+    if isinstance(acceptance, Inf | Fin):
+        return bool(marks >> acceptance.mark & 1) == isinstance(acceptance, Inf)
+    combine = all if isinstance(acceptance, Both) else any
+    return combine(is_accepted(member, marks) for member in acceptance.members)
+
+
+def valuations(domains):
+    return [dict(zip(domains, values, strict=True)) for values in product(*domains.values())]
+
+
+class Game:
+    """A *state* is an index into `states`. A *position* is a state and the goal's automata after reading it.
+
+    A *move* has an action for each team member. The marks of a step are those of the automata, in the low
+    bits, and then one for each fairness condition that it meets.
+    """
+
+    def __init__(self, text, goal="goal"):
+        self.task = task = loads(text)
+        (query,) = (query for query in task.queries if query.name == goal)
+        self.team, self.formula = query.team, query.formula
+        if query.question is Question.EQUILIBRIUM:  # One that everybody wins.
+            self.team = tuple(agent.name for agent in task.agents if not agent.is_environment)
+            self.formula = all_of([query.formula, *(agent.wants for agent in task.agents)])
+        self.monitor = translate(self.formula)
+        self.states = valuations({variable.name: variable.domain for variable in task.variables})
+        self.goal_marks = (1 << len(self.monitor.parts)) - 1
+        self.fair_marks = ((1 << len(task.fairness)) - 1) << len(self.monitor.parts)
+        self.first_free_mark = (self.goal_marks | self.fair_marks) + 1
+        self._numbers = {tuple(values.values()): state for state, values in enumerate(self.states)}
+        self._choices = valuations({choice.name: choice.domain for choice in task.choices})
+        for name in ("view", "enabled", "outcomes", "read", "steps", "meets_goal"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    @cached_property
+    def starts(self):
+        unread = (0,) * len(self.monitor.parts)
+        return [
+            (state, self.read(unread, state)[0])
+            for state, values in enumerate(self.states)
+            if interpret.evaluate(self.task.initial, values)
+        ]
+
+    def number(self, values):
+        return self._numbers[tuple(values[name] for name in self.task.variable)]
+
+    def view(self, agent, state):
+        return tuple(self.states[state][name] for name in self.task.agent[agent].view)
+
+    def enabled(self, agent, state):
+        return interpret.enabled_actions(self.task.agent[agent], self.states[state])
+
+    def moves(self, state):
+        return list(product(*(self.enabled(agent, state) for agent in self.team)))
+
+    def outcomes(self, state, move, alone=False):
+        """Each next state, with the step's fairness. If `alone`, the other agents wait where they may."""
+        options = {name: self.enabled(name, state)[: 1 if alone else None] for name in self.task.agent}
+        options |= {name: [action] for name, action in zip(self.team, move, strict=True)}
+        found = {}
+        for actions, choices in product(valuations(options), self._choices):
+            step = Step(self.states[state], actions, choices)
+            if interpret.is_allowed(self.task, step):
+                value = interpret.evaluator(step)
+                met = sum(value(each.condition) << index for index, each in enumerate(self.task.fairness))
+                for after in interpret.successors(self.task, step):
+                    found[self.number(after), met << len(self.monitor.parts)] = None
+        return list(found)
+
+    def read(self, automata, state):
+        """The automata after reading the state, and their marks."""
+        targets, marks = [], 0
+        for index, (part, current) in enumerate(zip(self.monitor.parts, automata, strict=True)):
+            (edge,) = (e for e in part.edges[current] if interpret.evaluate(e.guard, self.states[state]))
+            targets.append(edge.target)
+            marks |= edge.marked << index
+        return tuple(targets), marks
+
+    def steps(self, position, move, alone=False):
+        """The edges that the move allows."""
+        state, automata = position
+        found = []
+        for after, fairness in self.outcomes(state, move, alone):
+            targets, marks = self.read(automata, after)
+            found.append(((after, targets), marks | fairness))
+        return found
+
+    def free_steps(self, position):
+        return [edge for move in self.moves(position[0]) for edge in self.steps(position, move)]
+
+    def is_fair(self, repeated):
+        return repeated & self.fair_marks == self.fair_marks
+
+    def meets_goal(self, repeated):
+        return is_accepted(self.monitor.acceptance, repeated)
+
+    def is_loss(self, repeated):
+        return self.is_fair(repeated) and not self.meets_goal(repeated)
+
+    @cached_property
+    def graph(self):
+        """Every run, whatever anyone does."""
+        return explore(self.starts, self.free_steps)
+
+    @cached_property
+    def _words(self):
+        """The automata on any sequence of states, possible or not."""
+        return explore(
+            (automata for _, automata in self.starts),
+            lambda automata: (self.read(automata, state) for state in range(len(self.states))),
+        )
+
+    @cached_property
+    def violated(self):
+        """The states of the automata after which nothing meets the goal."""
+        return self._words.keys() - can_reach_cycle(self._words, self.meets_goal, self.goal_marks)
+
+    @cached_property
+    def achieved(self):
+        """And those after which anything does."""
+        missed = can_reach_cycle(self._words, lambda marks: not self.meets_goal(marks), self.goal_marks)
+        return self._words.keys() - missed
