@@ -89,44 +89,55 @@ def move_of(actions):
 
 def random_table(random):
     players = range(random.randint(2, 3))
-    model, enabled, after, condition = random.choice((_any_graph, _propositions))(random, players)
+    shape = random.choice((_any_graph, _one_way_graph, _propositions))
+    model, enabled, after, condition = shape(random, players)
 
     def goal():
         return Goal(random.choice(list(PATTERNS)), condition(), condition(), random.random() < 0.3)
 
     wants = [goal() for _ in players]
-    if random.random() < 0.5:
+    if shape is _one_way_graph:
+        wants[0] = Goal(random.choice(("F {p}", "G F {p}", "F G {p}")), _among([len(enabled) - 1]), NEVER)
+    if shape is _one_way_graph or random.random() < 0.4:
         wants[1] = ~wants[0]
     return Table(model, enabled, after, wants, goal() if random.random() < 0.5 else ANYTHING)
 
 
 def _any_graph(random, players):
-    """One variable, whose next value is drawn for each state and joint action."""
     states = range(random.randint(3, 5))
     choices = [(0,), (0, 1), (0, 1), (0, 1), (0, 1, 2)]
     enabled = [[random.choice(choices) for _ in players] for _ in states]
-    # Where runs can only go forwards, a choice is for good, and equilibria are rarer.
-    forwards = random.random() < 0.5
+    after = {(state, move): random.choice(states) for state in states for move in product(*enabled[state])}
+    return _one_variable(random, enabled, after)
+
+
+def _one_way_graph(random, players):
+    """Every run ends in one of the last two states. A choice is for good, so equilibria are rarer."""
+    states = range(random.randint(3, 5))
+    enabled = [[(0, 1) if state in states[:-2] else (0,) for _ in players] for state in states]
     after = {
-        (state, move): random.choice((states[state + 1 :] or [state]) if forwards else states)
+        (state, move): random.choice(states[state + 1 :]) if state in states[:-2] else state
         for state in states
         for move in product(*enabled[state])
     }
-    if random.random() < 0.5:
-        after |= {(state, move): state for state, move in after if state in states[-2:]}
+    return _one_variable(random, enabled, after)
 
-    def among(chosen):
-        return Condition(f"({' | '.join(f's == {s}' for s in sorted(chosen)) or 'false'})", frozenset(chosen))
 
+def _among(states):
+    return Condition(f"({' | '.join(f's == {s}' for s in sorted(states)) or 'false'})", frozenset(states))
+
+
+def _one_variable(random, enabled, after):
+    states, players = range(len(enabled)), range(len(enabled[0]))
     model = [f"var s: 0..{states[-1]} = 0"]
     actions = list(product(players, (1, 2)))
     for i, action in actions:
-        where = among([state for state in states if action in enabled[state][i]])
+        where = _among([state for state in states if action in enabled[state][i]])
         model.append(f"action p{i}_{action} by p{i} {{ pre {where.text} }}")
     for (state, move), target in after.items():
         chosen = (f"{'!' * (move[i] != action)}did(p{i}, p{i}_{action})" for i, action in actions)
         model.append(f"rule {{ when s == {state} & {' & '.join(chosen)}  post s := {target} }}")
-    return model, enabled, after, lambda: among(random.sample(states, random.randint(1, len(states) - 1)))
+    return model, enabled, after, lambda: _among(random.sample(states, random.randint(1, len(states) - 1)))
 
 
 def _propositions(random, players):

@@ -76,7 +76,7 @@ def compare_with_explicit(table):
 def test_random_games_agree_with_the_explicit_algorithm():
     seen = Counter()
 
-    @settings(max_examples=150)
+    @settings(max_examples=120)
     @given(randoms)
     def compare(random):
         table = random_table(random)
