@@ -127,6 +127,11 @@ class Machine:
 
         return machine_text(self)
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from .pictures import notebook_bundle
+
+        return notebook_bundle(self)
+
     @property
     def sees(self) -> tuple[str, ...]:
         """The names of the variables that it reads."""

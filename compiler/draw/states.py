@@ -1,0 +1,167 @@
+"""Draws the reachable states of a game, or those in which the agents follow their machines."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...runtime.machine import Cause, Machine
+from ...runtime.pictures import ARROWS_PER_STATE, Arrow, Node, Panel, Picture, wrapped
+from ...runtime.words import names_text
+from ..certify.product import Product
+from ..certify.tables import table_of
+from ..game.block import Block, now_bits
+from ..game.game import Game
+from ..game.system import System, read
+from ..logic.automaton import Monitor
+from ..logic.bdd import Bdd, meets, within
+from ..logic.expr import Chose, all_of
+from ..model.ir import Action
+
+_MOST_ALTERNATIVES = 3  # In the label of one arrow.
+_MEANINGS = {"own": "one member's action", "joint": "several members", "others": "others, or a rule"}
+
+
+class TooLargeError(Exception):
+    """Its text is a size, such as "370 states"."""
+
+
+class _Attempt(NamedTuple):
+    agents: tuple[str, ...]
+    action: str
+    completes: Bdd
+
+
+def game_picture(game: Game, team: Sequence[str], most: int) -> Picture:
+    system = game.system
+    return _Drawing(game, system, system.state, team).picture("game", game.manager.false, most)
+
+
+def witness_picture(game: Game, monitor: Monitor, machines: Mapping[str, Machine], most: int) -> Picture:
+    """A state in which all machines accept has a double border. Runs end where the goal is won for good."""
+    product = Product(game, monitor, [table_of(game, machine) for machine in machines.values()])
+    paid = game.manager.all_of(map(Block.among, product.blocks, product.accepting))
+    system = product.following.restricted([~(paid & product.goal.won)])
+    return _Drawing(game, system, (*game.system.state, *product.blocks), list(machines)).picture(
+        "witness", paid, most
+    )
+
+
+class _Drawing:
+    """States that differ only outside `blocks` are one node."""
+
+    def __init__(self, game: Game, system: System, blocks: Sequence[Block], team: Sequence[str]) -> None:
+        self._game, self._system, self._team = game, system, set(team)
+        self._bits, self._rest = now_bits(blocks), system.all_but(blocks)
+
+    def picture(self, title: str, accepting: Bdd, most: int) -> Picture:
+        system = self._system
+        size = system.manager.count(system.reachable.exists(self._rest), len(self._bits))
+        if size > most:
+            raise TooLargeError(
+                f"{size:,} states" if size < 10**12 else f"about 10^{len(str(size)) - 1} states"
+            )
+        layers = system.graph.layers(system.initial)
+        states = list(
+            dict.fromkeys(state for layer in layers for state, _ in system.each_of(layer, self._bits))
+        )
+        varying = [
+            block
+            for block in self._game.system.state
+            if size == 1 or not within(system.reachable, block.equals(read(states[0], [block])[block.name]))
+        ]
+        nodes = [
+            Node(
+                _state_lines(state, varying),
+                "accepting" if meets(state, accepting) else "",
+                meets(state, system.initial),
+            )
+            for state in states
+        ]
+        arrows = self._arrows(states, most * ARROWS_PER_STATE)
+        return Picture([Panel(title, nodes, arrows)], _MEANINGS, "TB")
+
+    def _arrows(self, states: Sequence[Bdd], most: int) -> list[Arrow]:
+        system, attempts = self._system, list(self._attempts())
+        numbers = {state: number for number, state in enumerate(states)}
+        ways: dict[tuple[int, int], list[list[_Attempt]]] = {}
+        for source, state in enumerate(states):
+            steps = system.steps.product(state & system.reachable, frozenset())
+            possible = [attempt for attempt in attempts if meets(steps, attempt.completes)]
+            later = system.graph.after(state & system.reachable) & ~state
+            for target, _ in system.each_of(later, self._bits):
+                ways[source, numbers[target]] = _fewest(steps & system.primed(target), possible)
+        if not self._game.task.lockstep:
+            ways = _one_at_a_time(ways)
+        if len(ways) > most:
+            raise TooLargeError(f"{len(states)} states and {len(ways):,} arrows")
+        return [
+            Arrow(*ends, _way_lines(found), self._cause(found[0])) for ends, found in sorted(ways.items())
+        ]
+
+    def _attempts(self) -> Iterator[_Attempt]:
+        task = self._game.task
+        order = {name: position for position, name in enumerate(task.agent)}
+
+        def is_first(agent: str, action: Action) -> bool:
+            return all(order[agent] < order[partner] for partner in action.partners)
+
+        for agent in task.agents:
+            for action in agent.actions:
+                if action.name not in task.idle_actions[agent.name] and is_first(agent.name, action):
+                    done = self._game.encoder.condition(
+                        all_of([Chose(agent.name, action.name), action.completes])
+                    )
+                    yield _Attempt((agent.name, *action.partners), action.name, done)
+
+    def _cause(self, way: Sequence[_Attempt]) -> Cause:
+        members = sum(agent in self._team for attempt in way for agent in attempt.agents)
+        return "joint" if members > 1 else "own" if members else "others"
+
+
+def _fewest(steps: Bdd, attempts: Sequence[_Attempt]) -> list[list[_Attempt]]:
+    """Sets of attempts that are enough for one of the steps, and that have none to spare."""
+    found: list[list[_Attempt]] = []
+    while steps.satisfiable() and len(found) <= _MOST_ALTERNATIVES:
+        these, needed, together = steps, list[_Attempt](), steps
+        for attempt in reversed(attempts):
+            if meets(these, ~attempt.completes):
+                these &= ~attempt.completes
+            else:
+                needed.insert(0, attempt)
+                together &= attempt.completes
+        found.append(needed)
+        steps &= ~together
+    return sorted(found, key=len)
+
+
+def _one_at_a_time(
+    ways: dict[tuple[int, int], list[list[_Attempt]]],
+) -> dict[tuple[int, int], list[list[_Attempt]]]:
+    """Leaves out attempts that complete at once, where as many single ones lead to the same state."""
+    singles: dict[int, set[int]] = {}
+    for (source, target), found in ways.items():
+        if len(found[0]) <= 1:
+            singles.setdefault(source, set()).add(target)
+
+    def is_shortcut(source: int, target: int, length: int) -> bool:
+        reached = {source}
+        for _ in range(length):
+            reached = reached.union(*(singles.get(state, ()) for state in reached))
+        return length > 1 and target in reached
+
+    return {ends: found for ends, found in ways.items() if not is_shortcut(*ends, len(found[0]))}
+
+
+def _state_lines(state: Bdd, blocks: Sequence[Block]) -> list[str]:
+    values = read(state, blocks)
+    pieces = [
+        name if value is True else f"{name} = {value}" for name, value in values.items() if value is not False
+    ]
+    return wrapped(pieces, ", ") or ["(none true)"]
+
+
+def _way_lines(ways: Sequence[Sequence[_Attempt]]) -> list[str]:
+    lines: list[str] = []
+    for way in ways[:_MOST_ALTERNATIVES]:
+        first, *rest = wrapped([f"{names_text(a.agents)}: {a.action}" for a in way] or ["(no action)"], " + ")
+        lines += [f"or {first}" if lines else first, *rest]
+    return lines + ["or others"] * (len(ways) > _MOST_ALTERNATIVES)
