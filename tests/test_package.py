@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 from attrs import evolve
+from commands import contents
 from hypothesis import given, settings
+from places import ROOT
 from sample_machines import built, buttons, chain, plate, random_machines
-from teamc.compiler import output
+from teamc.compiler import output, verify
 from teamc.compiler.diagnostics import InputError, Source
 from teamc.compiler.emit.names import module_names
 from teamc.compiler.emit.package import package_files
@@ -36,10 +38,6 @@ def imported(tmp_path, monkeypatch):
     yield load
     for name in [name for name in sys.modules if name.startswith("made_rm")]:
         del sys.modules[name]
-
-
-def contents(folder):
-    return {path.name: path.read_text(encoding="utf-8") for path in folder.iterdir() if path.is_file()}
 
 
 def test_the_package_holds_the_machines_and_says_them_in_words(imported):
@@ -93,6 +91,22 @@ def test_size_grows_linearly_with_the_team():
         return sum(map(len, files.values()))
 
     assert size(80) < 4.2 * size(20)
+
+
+def test_a_package_and_a_json_file_of_format_1_still_load(imported):
+    """These files are never regenerated: every later release must read them as they are."""
+    fixtures = ROOT / "tests" / "format_1"
+    package = imported(contents(fixtures / "plate_rm"))
+    every = package.machines | package.joint
+    assert load_machines([fixtures / "plate_rm"]).machines == every
+    assert load_machines([fixtures / "plate.json"]).machines == every
+    assert verify(fixtures / "plate.team", every)
+
+    team = package.team.copy(debug=True)
+    team.reset({"held": False, "at": "outside"})
+    assert team.step({"held": True, "at": "outside"}).status == "running"
+    assert team.step({"held": True, "at": "doorway"}).status == "running"
+    assert team.step({"held": True, "at": "inside"}) == ({"holder": 1, "runner": 1}, "succeeded")
 
 
 def test_a_newer_format_says_so(imported):

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ..model.ir import Task
     from ..results import Options
 
+_SIZE = r"(\d{1,9}(?:\.\d+)?) *([mgt])(?:i?b)?"
 _UNITS = {"m": 2**20, "g": 2**30, "t": 2**40}
 _LEAST_MEMORY = 128 << 20
 
@@ -56,7 +57,7 @@ def add_solver_arguments(parser: ArgumentParser) -> None:
 
     parser.add_argument(
         "--max-memory",
-        type=positive_integer,
+        type=_memory_states,
         default=Options().max_memory,
         metavar="STATES",
         help="states of memory for each agent, in the search under partial views; by default, %(default)s",
@@ -107,6 +108,12 @@ def positive_integer(text: str) -> int:
     return int(text)
 
 
+def _memory_states(text: str) -> int:
+    if re.fullmatch(_SIZE, text.lower()):
+        raise ArgumentTypeError("this counts a strategy's states; to bound the bytes, use --memory-limit")
+    return positive_integer(text)
+
+
 def _seconds(text: str) -> float:
     try:
         seconds = float(text)
@@ -118,7 +125,7 @@ def _seconds(text: str) -> float:
 
 
 def _size(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) *([mgt])(?:i?b)?", text.strip().lower())
+    match = re.fullmatch(_SIZE, text.strip().lower())
     if not match:
         raise ArgumentTypeError(f"expected a size with its unit, such as 500M or 2G, found `{text}`")
     size = int(float(match[1]) * _UNITS[match[2]])
