@@ -18,6 +18,7 @@ from .budget import OUT_OF_MEMORY, OUT_OF_TIME, Budget, LimitError, time_limit
 
 WORKER = "teamc worker"
 _TICK = 0.1
+_UNWEIGHED_SECONDS = 0.5  # Short work ends without loading psutil.
 _GRACE = 0.3  # Seconds for stopped work to reach a checkpoint, before it is left behind.
 _STACK_BYTES = 128 << 20  # Operations on diagrams recurse once for each variable.
 
@@ -85,13 +86,15 @@ def _start(target: Callable[[], None]) -> None:
 
 
 def _watch(done: threading.Event, budget: Budget, limits: Limits) -> None:
-    give_up = math.inf
+    give_up, weigh_from = math.inf, time.monotonic() + _UNWEIGHED_SECONDS
     while not done.wait(_TICK):
         now = time.monotonic()
         if budget.stopped:
             if now > give_up:
                 raise LimitError(budget.stopped)
-        elif now > budget.deadline or (limits.memory and _resident_bytes() > limits.memory):
+        elif now > budget.deadline or (
+            limits.memory and now > weigh_from and _resident_bytes() > limits.memory
+        ):
             budget.stop(OUT_OF_TIME if now > budget.deadline else OUT_OF_MEMORY)
             give_up = now + _GRACE
         elif limits.progress:

@@ -1,5 +1,6 @@
 """Reads the command line and runs one command."""
 
+import gc
 import io
 import os
 import sys
@@ -30,6 +31,7 @@ COMMANDS = {
 
 _BAD_INPUT, _UNKNOWN, _OUR_BUG = 2, 3, 70
 _INTERRUPTED, _BROKEN_PIPE = 130, 141  # As a shell reports these signals.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Trees and formulas are many small objects, and have no cycles.
 
 
 class _Parser(ArgumentParser):
@@ -58,6 +60,7 @@ def main(words: Sequence[str]) -> int:
 
 def run() -> NoReturn:
     """The `teamc` program."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -74,6 +77,7 @@ def run() -> NoReturn:
         status = _OUR_BUG
     if is_work_left_behind():  # It is inside a library, which a normal exit would tear down around it.
         os._exit(status)
+    gc.freeze()  # Or the exit would search everything for cycles.
     sys.exit(status)
 
 
