@@ -7,6 +7,7 @@ from attrs import evolve
 from ..runtime.machine import Machine
 from .budget import stage
 from .certify.certifier import Claim
+from .certify.violation import Guarantee
 from .game.game import Game, encode
 from .logic.expr import Modal, all_of, walk
 from .logic.translate import translate
@@ -53,7 +54,7 @@ def synthesise(game: Game, query: Query, options: Options) -> Result:
     if not is_equilibrium:
         return result or _unsolved(query, claim, search, options)
     if result and result.verdict is Verdict.HOLDS:
-        return evolve(result, winners=query.team)
+        return evolve(result, winners=query.team, certified=(*result.certified, Guarantee.STABLE))
     if result:
         return result
     from .equilibrium import synthesise_with_losers
@@ -64,6 +65,11 @@ def synthesise(game: Game, query: Query, options: Options) -> Result:
 def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
     from .synthesis import verified
 
+    if query.question is Question.EQUILIBRIUM:
+        from .equilibrium import verify_with_losers
+
+        if result := verify_with_losers(game, query, machines):
+            return result
     return verified(query.name, claim_of(game, query, Options()), machines.values())
 
 

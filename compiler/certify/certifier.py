@@ -31,7 +31,7 @@ class Claim:
     def covered(self, machines: Collection[Machine]) -> tuple[Guarantee, ...]:
         """What `violation` checks. Machines that ask for no actions cannot be followed."""
         skipped = {Guarantee.STABLE}
-        if not self._can_follow(machines):
+        if not self.can_follow(machines):
             skipped.add(Guarantee.FOLLOWING_WINS)
         if any(machine.clocked for machine in machines):
             skipped.add(Guarantee.PATIENT)
@@ -52,15 +52,15 @@ class Claim:
         for machine, table in zip(machines, tables, strict=True):
             yield from shape_violations(self.game, self.kind, machine, table)
         product = Product(self.game, self.monitor, tables)
-        if self._can_follow(machines):
-            yield from _when_followed(product)
+        if self.can_follow(machines):
+            yield from when_followed(product)
         yield from filter(None, [product.cheat(product.accepting)])
 
     def _joint_violations(self, machines: Collection[Machine], joint: Machine) -> Iterator[Violation]:
         watchers = self._tables([joint])
         yield from shape_violations(self.game, self.kind, joint, watchers[0])
-        if self._can_follow(machines):
-            yield from _when_followed(Product(self.game, self.monitor, self._tables(machines), watchers))
+        if self.can_follow(machines):
+            yield from when_followed(Product(self.game, self.monitor, self._tables(machines), watchers))
         if set(joint.members) >= set(self.team):
             alone = Product(self.game, self.monitor, (), watchers)
             yield from filter(None, [alone.cheat(alone.accepting)])
@@ -68,11 +68,11 @@ class Claim:
     def _tables(self, machines: Collection[Machine]) -> Sequence[Table]:
         return [table_of(self.game, machine) for machine in machines]
 
-    def _can_follow(self, machines: Collection[Machine]) -> bool:
+    def can_follow(self, machines: Collection[Machine]) -> bool:
         asking = {m.name for m in machines if all(state.action or state.failed for state in m.states)}
         return asking == set(self.team) == {machine.name for machine in machines}
 
 
-def _when_followed(product: Product) -> Iterator[Violation]:
+def when_followed(product: Product) -> Iterator[Violation]:
     yield from product.stumbles()
     yield from filter(None, [product.neglect(product.accepting)])

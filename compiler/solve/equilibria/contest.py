@@ -36,7 +36,6 @@ from .cone import cone_of
 class Threat:
     """What the others can do to one agent, in the part of the game that bears on its goal."""
 
-    cone: Game
     region: Bdd  # Where they can make it lose.
     deterring: Bdd  # Their moves that lead there, whatever it does.
 
@@ -86,7 +85,7 @@ class Contest:
         valid = cone.manager.all_of(each.block.valid for each in goal.memories)
         moves = control.enabled & cone.system.reachable & valid & ~goal.won
         region = winning_region(control, moves, complement(goal.acceptance), goal.marks)
-        return Threat(cone, region, control.ensuring(control.system.primed(region), region))
+        return Threat(region, control.ensuring(control.system.primed(region), region))
 
     def _best(self, allowed: Callable[[str], Bdd]) -> Outcome | None:
         """`allowed` gives the moves that a run may use if that agent loses on it."""
