@@ -52,4 +52,4 @@ def _impatient(table: Table, valid: Bdd) -> Iterator[str]:
     for state, row in enumerate(table.rows):
         for guard, target in row.edges:
             if not within(guard & valid, table.stays[target]):
-                yield f"goes from state {state} to {target}, and moves on if it reads the same observation again"
+                yield f"goes from state {state} to {target}, and on again on the same observation"

@@ -29,4 +29,5 @@ class Violation:
         return self.find_trace() if self.find_trace else None
 
     def __str__(self) -> str:
-        return f"guarantee {list(Guarantee).index(self.guarantee) + 1} ({self.guarantee}) is broken: {self.cause}"
+        number = list(Guarantee).index(self.guarantee) + 1
+        return f"guarantee {number} ({self.guarantee}) is broken: {self.cause}"

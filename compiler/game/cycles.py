@@ -8,7 +8,7 @@ With delays every state loops on itself, which makes that fixpoint slow. So runs
 in one state are found apart, in one pass, and the fixpoint sees only edges that change something.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import count
 
@@ -18,15 +18,17 @@ from ..logic.acceptance import assume, both, complement, marks_of
 from ..logic.automaton import Acceptance, Both, Either, Fin, Inf
 from ..logic.bdd import Bdd, and_exists, meets
 from .graph import Graph
+from .relation import Conjunct
 from .system import System
 from .watch import accepts_at_rest
 
-_ROUNDS_BEFORE_FREEZING = 5
+_ROUNDS_BEFORE_FREEZING = 8
+_BITS_AT_ONCE = 8
 
 
 @frozen(eq=False)
 class Knot:
-    """Each bottom component of `graph` inside `states` has a good cycle, through the `visits` that it meets."""
+    """Each bottom component of `graph` in `states` has a good cycle, through the `visits` that it meets."""
 
     states: Bdd
     graph: Graph
@@ -68,34 +70,39 @@ class Cycles:
 
     @cached_property
     def _moving(self) -> tuple[Bdd, Graph, Bdd]:
-        """Edges that include all on cycles, those of them that change the state, and the states they can cycle in."""
-        edges = self._manager.true
-        graph = self.system.graph.narrowed(~self.system.unchanged)
+        """Edges that include all on cycles, those that change the state, and the states they cycle in."""
+        system = self.system
+        edges = self._one_way_bits(system.conjuncts)
+        graph = system.graph.narrowed(edges & ~system.unchanged)
         states = self.region
         for rounds in count(1):
             fewer = _trimmed_once(graph, states)
             if fewer == states:
                 break
             states = fewer
-            if rounds % _ROUNDS_BEFORE_FREEZING == 0 and (rounds // _ROUNDS_BEFORE_FREEZING).bit_count() == 1:
-                frozen_bits = self._one_way_bits(graph.narrowed(states & self.system.primed(states)))
+            if rounds >= _ROUNDS_BEFORE_FREEZING and rounds.bit_count() == 1:
+                frozen_bits = self._one_way_bits(self._projections(graph, states))
                 edges &= frozen_bits
                 graph = graph.narrowed(frozen_bits)
         return edges, graph, states
 
-    def _one_way_bits(self, graph: Graph) -> Bdd:
-        """Says that each bit which never rises, or never falls, keeps its value: it does so on every cycle."""
+    def _one_way_bits(self, conditions: Iterable[Conjunct]) -> Bdd:
+        """Each bit that a condition never lets rise, or never fall, keeps its value on every cycle."""
         variable = self._manager.variable
-        pairs = [
-            (variable(old), variable(new))
-            for b in self.system.state
-            for old, new in zip(b.now, b.next, strict=True)
-        ]
+        old_bit = {new: old for old, new in self.system.pairs}
         return self._manager.all_of(
             old.equiv(new)
-            for old, new in pairs
-            if not (graph.has_edge(old & ~new) and graph.has_edge(new & ~old))
+            for part in conditions
+            for old, new in ((variable(old_bit[bit]), variable(bit)) for bit in part.reads if bit in old_bit)
+            if not (meets(part.diagram, old & ~new) and meets(part.diagram, new & ~old))
         )
+
+    def _projections(self, graph: Graph, states: Bdd) -> Iterator[Conjunct]:
+        """What the edges from these states do, a few bits at a time."""
+        pairs = sorted(self.system.pairs)
+        for first in range(0, len(pairs), _BITS_AT_ONCE):
+            kept = frozenset(bit for pair in pairs[first : first + _BITS_AT_ONCE] for bit in pair)
+            yield Conjunct(graph.edges.product(states, (graph.now | graph.next) - kept), kept)
 
     def _search(
         self, states: Bdd, acceptance: Acceptance, marks: Sequence[Bdd], seed: Bdd | None

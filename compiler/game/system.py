@@ -74,16 +74,18 @@ class System:
         """Over the state, the inputs and the next state."""
         return Relation(self.manager, self.conjuncts)
 
-    def _pairs(self) -> Iterator[tuple[int, int]]:
-        return (pair for block in self.state for pair in zip(block.now, block.next, strict=True))
+    @cached_property
+    def pairs(self) -> tuple[tuple[int, int], ...]:
+        """Each bit of the state, with its bit in the next state."""
+        return tuple(pair for block in self.state for pair in zip(block.now, block.next, strict=True))
 
     @cached_property
     def primed(self) -> Callable[[Bdd], Bdd]:
-        return self.manager.renaming(self._pairs())
+        return self.manager.renaming(self.pairs)
 
     @cached_property
     def unprimed(self) -> Callable[[Bdd], Bdd]:
-        return self.manager.renaming((new, old) for old, new in self._pairs())
+        return self.manager.renaming((new, old) for old, new in self.pairs)
 
     @cached_property
     def unchanged(self) -> Bdd:

@@ -98,7 +98,9 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
             return accepts_at_rest(manager, leaf, marks)
         return not_bad_sink(leaf) if demand == "keep" else good_sink(leaf)
 
-    demands = {leaf: demand_of(leaf, monitor.parts) for leaf in _leaves(monitor.acceptance)}
+    demands: dict[Inf | Fin, Demand] = {
+        leaf: demand_of(leaf, monitor.parts) for leaf in _leaves(monitor.acceptance)
+    }
     goal = Goal(
         tuple(memories),
         tuple(marks),

@@ -37,7 +37,7 @@ class Sat:
         if literals:
             self._solver.add_clause(literals)
 
-    def solve(self) -> set[int] | None:
+    def solve(self, assumed: Sequence[int] = ()) -> set[int] | None:
         """The true variables of a solution, or None if there is none."""
         if self._is_contradictory:
             return None
@@ -45,7 +45,8 @@ class Sat:
         while True:
             checkpoint()
             self._solver.conf_budget(_CONFLICTS_BETWEEN_CHECKPOINTS)
-            satisfiable = self._solver.solve_limited()
+            # Only a solver that expects an interrupt lets other threads run.
+            satisfiable = self._solver.solve_limited(assumed, expect_interrupt=True)
             if satisfiable is not None:
                 return (
                     {literal for literal in self._solver.get_model() if literal > 0} if satisfiable else None

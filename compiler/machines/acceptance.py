@@ -18,13 +18,13 @@ class Draft:
     rows: tuple[Row, ...]
 
 
-def first_guess(nodes: Sequence[Node], kind: Kind) -> set[int]:
+def first_guess(nodes: Sequence[Node], kind: Kind, *, has_duties: bool) -> set[int]:
     """The nodes at which the reader's part is done: for good, or for this lap."""
     live = range(1, len(nodes))
     if kind == "safety":
         return set(live)
     if kind == "ongoing":
-        return {n for n in live if nodes[n].is_lap} or {n for n in live if nodes[n].is_idle}
+        return {n for n in live if (nodes[n].is_lap if has_duties else nodes[n].is_idle)}
     done = {n for n in live if nodes[n].is_finished}
     # A clocked reader need not sit out the steps in which it would only wait and see the same.
     for n in reversed(live):

@@ -8,7 +8,7 @@ from attrs import frozen
 
 from ..game.cycles import Cycles
 from ..game.graph import Graph
-from ..game.relation import Relation
+from ..game.relation import Conjunct, Relation
 from ..game.watch import evaluate
 from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, and_exists
@@ -109,9 +109,8 @@ class Course:
 
     @cached_property
     def _moves(self) -> dict[str, Bdd]:
-        return self._transitions(
-            self.strategy.arena.control.outcomes, self.states & self._system.primed(self.states)
-        )
+        arriving = Conjunct(self._system.primed(self.states), self._system.next)
+        return self._transitions(self.strategy.arena.control.outcomes.narrowed(arriving), self.states)
 
     @cached_property
     def _possible(self) -> dict[str, Bdd]:

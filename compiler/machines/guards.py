@@ -5,7 +5,8 @@ becomes `yellow`. Each term starts as one view and is widened as far as it may g
 (Brayton et al., 1984). A set with no short form becomes a diagram of named conditions instead.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -45,8 +46,13 @@ class GuardWriter:
 
     def guard(self, needed: Bdd, allowed: Bdd) -> Guard:
         """It holds on all of `needed`, and only on `allowed`."""
-        cover = self._terms(needed, allowed)
-        return cover.guard if cover else self._branches(needed)
+        if cover := self._terms(needed, allowed):
+            return cover.guard
+        if opposite := self._terms(self._valid & ~allowed, ~needed):
+            return [{self._condition(opposite.guard): False}]
+        if needed.node_count() > self._most_conditions:
+            raise TooLargeError
+        return self._branches(needed)
 
     def _terms(self, needed: Bdd, allowed: Bdd) -> Cover | None:
         manager = self._manager
@@ -109,11 +115,15 @@ class GuardWriter:
             guard = self._branches(views)
             if len(guard) == 1 and len(guard[0]) == 1:
                 return guard[0]
-            if len(self.conditions) == self._most_conditions:
-                raise TooLargeError
-            self._names[views] = f"#{len(self.conditions) + 1}"
-            self.conditions[self._names[views]] = guard
+            self._names[views] = self._condition(guard)
         return {self._names[views]: True}
+
+    def _condition(self, guard: Guard) -> str:
+        if len(self.conditions) == self._most_conditions:
+            raise TooLargeError
+        name = f"#{len(self.conditions) + 1}"
+        self.conditions[name] = guard
+        return name
 
 
 def _values(block: Block, positions: Sequence[int]) -> Sequence[bool | int | str]:
@@ -122,13 +132,16 @@ def _values(block: Block, positions: Sequence[int]) -> Sequence[bool | int | str
     return [block.values[position] for position in positions]
 
 
-def _intervals(block: Block, values: Bdd) -> Iterator[range]:
+@lru_cache(maxsize=4096)
+def _intervals(block: Block, values: Bdd) -> Sequence[range]:
+    intervals: list[range] = []
     while values.satisfiable():
         first = block.position(first_solution(values))
         gaps = ~values & ~block.below(first)
         end = block.position(first_solution(gaps)) if gaps.satisfiable() else len(block.values)
-        yield range(first, end)
+        intervals.append(range(first, end))
         values &= ~block.below(end)
+    return intervals
 
 
 def _pieces(block: Block, values: Bdd) -> list[Sequence[int]]:

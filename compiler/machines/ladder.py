@@ -23,10 +23,11 @@ from .acceptance import draft, first_guess
 from .asking import asks_of
 from .course import Course, Tolerance, harmless_states
 from .finish import finish
-from .laps import search_laps, table_of_sketch
+from .lap_search import search_laps, table_of_sketch
+from .laps import with_laps
 from .readers import Reader
 from .sketch import Node, TooLargeError, sketch
-from .tracking import with_beliefs, with_goal, with_laps
+from .tracking import with_beliefs, with_goal
 
 _SMALL_TEAM = 8  # What takes a pass over the whole game for each reader is tried only for so many.
 _LAP_ROUNDS = 240  # Shared among the readers.
@@ -108,8 +109,16 @@ class Ladder:
     def _attempts(self, rung: Rung) -> Iterator[Machines]:
         if rung.believes and len(self._readers) > _SMALL_TEAM:
             return
+        key = (rung.tolerance is Tolerance.STRICT, rung.patient, rung.believes)
+        course = self._course(*key, False)
+        # Which duty ends the lap can decide whether a patient machine can be paid for it.
+        has_orders = rung.patient and any(reader.duties > 1 for reader in course.readers)
+        yield from self._attempts_on(course, rung, may_pay_early=not has_orders)
+        if has_orders:
+            yield from self._attempts_on(self._course(*key, True), rung, may_pay_early=True)
+
+    def _attempts_on(self, course: Course, rung: Rung, *, may_pay_early: bool) -> Iterator[Machines]:
         kind = self._claim.kind
-        course = self._course(rung.tolerance is Tolerance.STRICT, rung.patient, rung.believes)
         outlooks = course.outlooks(rung.tolerance)
         sketches = {
             reader: sketch(
@@ -129,13 +138,13 @@ class Ladder:
                 for (reader, nodes), done in zip(sketches.items(), accepting, strict=True)
             }
 
-        guess = [first_guess(nodes, kind) for nodes in sketches.values()]
+        guess = [first_guess(nodes, kind, has_duties=r.duties > 0) for r, nodes in sketches.items()]
         yield finished(guess)
-        if kind == "ongoing" and (found := self._searched_laps(sketches, guess)):
+        if kind == "ongoing" and (found := self._searched_laps(sketches, guess, may_pay_early)):
             yield finished(found)
 
     def _searched_laps(
-        self, sketches: Mapping[Reader, Sequence[Node]], guess: Sequence[set[int]]
+        self, sketches: Mapping[Reader, Sequence[Node]], guess: Sequence[set[int]], may_pay_early: bool
     ) -> list[set[int]] | None:
         game, monitor = self._claim.game, self._claim.monitor
         tables = [table_of_sketch(reader, nodes) for reader, nodes in sketches.items()]
@@ -147,20 +156,29 @@ class Ladder:
             free = Product(game, monitor, (), tables) if len(tables[0].members) == len(own) else None
         if next(following.stumbles(), None):
             return None
-        return search_laps(following, free, guess, _LAP_ROUNDS // len(tables))
+        return search_laps(
+            following,
+            free,
+            guess,
+            [r.duties > 0 for r in sketches],
+            _LAP_ROUNDS // len(tables),
+            may_pay_early=may_pay_early,
+        )
 
     @cached_property
     def _harmless(self) -> Bdd:
         return harmless_states(self._strategy)
 
-    def _new_course(self, is_strict: bool, patient: bool, believes: bool) -> Course:
+    def _new_course(self, is_strict: bool, patient: bool, believes: bool, as_written: bool) -> Course:
         harmless = None if is_strict else self._harmless
         if believes:
-            return Course(*with_beliefs(self._course(is_strict, patient, False), patient=patient), harmless)
+            return Course(
+                *with_beliefs(self._course(is_strict, patient, False, as_written), patient=patient), harmless
+            )
         strategy = self._strategy
         if not patient and self._claim.kind != "ongoing":
-            return self._course(is_strict, True, False)
+            return self._course(is_strict, True, False, False)
         readers = with_goal(strategy, self._readers, harmless or strategy.system.reachable)
         if self._claim.kind == "ongoing":
-            strategy, readers = with_laps(strategy, readers, at_once=patient)
+            strategy, readers = with_laps(strategy, readers, patient=patient, as_written=as_written)
         return Course(strategy, readers, harmless)

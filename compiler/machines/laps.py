@@ -1,76 +1,121 @@
-"""Searches for where machines of an ongoing goal can accept, when the first guess is not honest.
+"""Gives each reader its duties under an ongoing goal, and a record of them for the current lap.
 
-Every fair run that follows the machines must meet an accepting node of each, and no run that misses
-the goal may. The certifier supplies runs that break either rule, and SAT picks nodes that respect all
-so far. In `cases/soup.team` the cooks must never both be accepting, or they could stop there.
+The chef of `cases/soup.team` can tell, and bring about, both `hands == soup` and `hands == empty`, so
+its lap ends when it has seen both. The passer can tell neither, and has no duties.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 
-from ..certify.product import Accepting, Product
-from ..certify.tables import Row, Table
-from ..certify.violation import Violation
-from ..logic.sat import Sat
+from attrs import evolve, frozen
+
+from ..game.block import Block
+from ..game.watch import evaluate, memory
+from ..logic.acceptance import marks_of
+from ..logic.automaton import Both
+from ..logic.bdd import Bdd, meets, support
+from ..solve.strategy import Strategy
 from .readers import Reader
-from .sketch import Node
+
+_MOST_UNORDERED = 4  # More duties must be met in turn, since any order takes a state for each subset.
 
 
-def table_of_sketch(reader: Reader, nodes: Sequence[Node]) -> Table:
-    rows = [
-        Row(
-            node.action, (*node.edges, (~reader.manager.any_of(views for views, _ in node.edges), len(nodes)))
-        )
-        for node in nodes
-    ]
-    return Table(reader.name, reader.members, (*rows, Row("", (), failed=True)))
+@frozen(eq=False)
+class _Record:
+    """Values below `ended` say what has been met. `ended + n` says that duty `n` has just ended a lap."""
+
+    duties: Sequence[Bdd]
+    lingers: bool  # The end of a lap lasts as long as that duty holds, and not for one step only.
+    is_ordered: bool = False
+
+    @property
+    def ended(self) -> int:
+        return len(self.duties) if self.is_ordered else 2 ** len(self.duties) - 1
+
+    @property
+    def size(self) -> int:
+        return self.ended + (len(self.duties) if self.lingers and not self.is_ordered else 1)
+
+    def updates(self, block: Block) -> Iterator[tuple[int, Bdd]]:
+        advance = self._in_turn if self.is_ordered else self._in_any_order
+        for value in range(self.size):
+            states = block.at(value)
+            if value >= self.ended and self.lingers:
+                last = self.duties[-1 if self.is_ordered else value - self.ended]
+                yield value, states & last
+                states &= ~last
+            yield from advance(value if value < self.ended else 0, states)
+
+    def _in_turn(self, done: int, states: Bdd) -> Iterator[tuple[int, Bdd]]:
+        for turn in range(done, self.ended):
+            yield turn, states & ~self.duties[turn]
+            states &= self.duties[turn]
+        yield self.ended, states
+
+    def _in_any_order(self, done: int, states: Bdd) -> Iterator[tuple[int, Bdd]]:
+        last = (self.ended & ~done).bit_length() - 1 if self.lingers else 0
+        for met in product((False, True), repeat=len(self.duties)):
+            now = states
+            for duty, is_met in zip(self.duties, met, strict=True):
+                now &= duty if is_met else ~duty
+            after = done | sum(is_met << bit for bit, is_met in enumerate(met))
+            yield after + last * (after == self.ended), now
 
 
-def search_laps(
-    following: Product, free: Product | None, guess: Sequence[set[int]], rounds: int
-) -> list[set[int]] | None:
-    """Chooses for the last tables of `following`, which are all those of `free`. Others keep their own."""
-    fixed = following.accepting[: len(following.tables) - len(guess)]
-    sat = Sat()
-    literals = [
-        [sat.variable(node in liked) for node in range(len(table.rows))]
-        for table, liked in zip(following.tables[len(fixed) :], guess, strict=True)
-    ]
+def with_laps(
+    strategy: Strategy, readers: Sequence[Reader], *, patient: bool, as_written: bool
+) -> tuple[Strategy, list[Reader]]:
+    """If not `patient`, a lap ends for a single step. Then nobody can stop there and accept for ever.
 
-    def neglect(accepting: Accepting) -> Violation | None:
-        return following.neglect([*fixed, *accepting])
+    With `as_written`, duties count only in the order in which the goal names them.
+    """
 
-    for _ in range(rounds):
-        chosen = sat.solve()
-        if chosen is None:
-            return None
-        accepting = [{node for node, literal in enumerate(row) if literal in chosen} for row in literals]
-        if (missed := neglect(accepting)) and missed.trace:
-            cycles = following.visited(missed.trace)[len(fixed) :]
-            unpaid = [
-                (row, c) for row, c, paid in zip(literals, cycles, accepting, strict=True) if not c & paid
-            ]
-            if not unpaid:
-                return None
-            for row, cycle in unpaid:
-                sat.add(row[node] for node in sorted(cycle))
-        elif free and (cheat := free.cheat(accepting)) and cheat.trace:
-            refuses = [sat.variable(False) for _ in literals]
-            sat.add(refuses)
-            for refusal, row, cycle in zip(refuses, literals, free.visited(cheat.trace), strict=True):
-                for node in sorted(cycle):
-                    sat.add([-refusal, -row[node]])
-        else:
-            return _thinned(accepting, guess, neglect)
-    return None
+    def record(duties: list[Bdd]) -> _Record:
+        at_once = strategy.arena.manager.all_of(duties)
+        if patient and meets(strategy.system.reachable, at_once):
+            return _Record([at_once], lingers=True)
+        if as_written or len(duties) <= _MOST_UNORDERED:
+            return _Record(duties, patient, as_written)
+        return _Record(_as_first_met(strategy, duties), patient, is_ordered=True)
+
+    records = {reader: record(duties) for reader, duties in _duties(strategy, readers).items()}
+    wanted = [(f"{reader.name} lap", each.size, reader.place) for reader, each in records.items()]
+    system, blocks = strategy.arena.system.with_blocks(wanted)
+    memories = {r: memory(block, records[r].updates(block)) for r, block in zip(records, blocks, strict=True)}
+
+    def lapping(reader: Reader) -> Reader:
+        if reader not in records:
+            return reader
+        lap = ~memories[reader].block.below(records[reader].ended, next=True)
+        return evolve(reader.remembering([memories[reader]]), lap=lap, duties=len(records[reader].duties))
+
+    return strategy.remembering(system, list(memories.values())), [lapping(reader) for reader in readers]
 
 
-def _thinned(
-    accepting: list[set[int]], guess: Sequence[set[int]], neglect: Callable[[Accepting], Violation | None]
-) -> list[set[int]]:
-    """Drops the nodes that were neither guessed nor needed, so that a lap pays once."""
-    for paid, liked in zip(accepting, guess, strict=True):
-        for node in sorted(paid - liked):
-            paid.remove(node)
-            if neglect(accepting):
-                paid.add(node)
-    return accepting
+def _duties(strategy: Strategy, readers: Sequence[Reader]) -> dict[Reader, list[Bdd]]:
+    """A conjunct of the goal is the duty of those who can tell it and affect it; else of all who can tell."""
+    goal, game = strategy.arena.goal, strategy.arena.game
+    conjuncts = goal.acceptance.members if isinstance(goal.acceptance, Both) else (goal.acceptance,)
+    update_of = {bit: update for update in game.updates for bit in update.reads & game.system.next}
+    causes_of = {old: update_of[new].reads for old, new in game.system.pairs if new in update_of}
+    duties: dict[Reader, list[Bdd]] = {}
+    for clause in conjuncts:
+        met = evaluate(game.manager, clause, goal.met.__getitem__)
+        if not meets(strategy.system.reachable, ~met):
+            continue
+        reads = support(met)
+        inputs = reads.union(*(goal.memories[mark].update.reads for mark in marks_of(clause)))
+        causes = frozenset[int]().union(*(causes_of.get(bit, ()) for bit in inputs))
+        telling = [reader for reader in readers if reads <= reader.bits]
+        for reader in [r for r in telling if not causes.isdisjoint(r.action_bits)] or telling:
+            duties.setdefault(reader, []).append(met)
+    return duties
+
+
+def _as_first_met(strategy: Strategy, duties: list[Bdd]) -> list[Bdd]:
+    ordered: dict[Bdd, None] = {}
+    for layer in strategy.system.graph.layers(strategy.system.initial):
+        ordered |= dict.fromkeys(duty for duty in duties if meets(duty, layer))
+        if len(ordered) == len(duties):
+            break
+    return list(ordered | dict.fromkeys(duties))

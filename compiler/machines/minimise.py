@@ -41,7 +41,7 @@ def minimise(manager: Manager, draft: Draft) -> Draft:
         if len(classes) == count:
             break
         count = len(classes)
-    sample = {number: row for number, row in zip(class_of, rows, strict=True)}
+    sample = dict(zip(class_of, rows, strict=True))
     return Draft(
         tuple(
             evolve(sample[each.number], edges=tuple((each.edges[t], t) for t in sorted(each.edges)))

@@ -21,7 +21,8 @@ class Reader:
     view: tuple[Block, ...]
     memories: tuple[Memory, ...]
     is_joint: bool = False
-    lap: Bdd | None = None  # The local states that end a lap of its own duties, if it has any.
+    duties: int = 0  # How many things it must see in each lap of an ongoing goal.
+    lap: Bdd | None = None  # The local states in which it has just seen the last of them.
 
     @property
     def manager(self) -> Manager:

@@ -56,7 +56,7 @@ class _Solver:
         return self._node(marks_of(self._acceptance), self._manager.true, self._manager.false)
 
     def _node(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
-        """`inside` are the steps with no mark beyond `label`; `escapes`, the good transitions among the rest."""
+        """`inside` are the steps with no mark beyond `label`; `escapes`, the good ones among the rest."""
         if (label, escapes) not in self._solved:
             # Different orders of dropping marks often meet here, and would otherwise be factorial.
             fixpoint = self._greatest if accepts(self._acceptance, label) else self._least

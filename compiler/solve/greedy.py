@@ -9,6 +9,7 @@ the other. Where no action suits every state it takes a safe one, and the result
 from collections.abc import Sequence
 from functools import cached_property
 
+from ..game.block import now_bits
 from ..game.game import Player
 from ..logic.bdd import Bdd, and_exists, meets
 from .arena import Plan, Rule
@@ -52,15 +53,18 @@ class _Greedy:
         memories = dict.fromkeys(each for agent in self._agents for each in agent.rule.memories)
         self._settled = manager.all_of(each.update.diagram for each in memories)
         self._policy = manager.true  # It leaves open views free.
+        # States that differ only in a memory that nobody consults need no second visit.
+        unused = (m.block for m in arena.memories if m not in memories and m not in arena.goal.memories)
+        self._unused = manager.cube(now_bits(unused))
 
     def strategy(self) -> Strategy:
         arena = self._plan.arena
-        reached = frontier = arena.system.initial
+        reached, frontier = self._manager.false, arena.system.initial
         while frontier.satisfiable():
+            reached |= frontier.exists(self._unused)
             states = frontier & self._settled
             self._choose(states, self._on_plan)
             frontier = self._control.after(states & self._policy) & self._plan.region & ~reached
-            reached |= frontier
         # Views off the plan matter to a learner that strays.
         self._choose(self._plan.region & self._settled, self._manager.false)
         for agent in self._agents:
@@ -70,10 +74,10 @@ class _Greedy:
     @cached_property
     def _on_plan(self) -> Bdd:
         """The states that some best play reaches."""
-        reached = frontier = self._plan.arena.system.initial
+        reached, frontier = self._manager.false, self._plan.arena.system.initial
         while frontier.satisfiable():
-            frontier = self._control.after(frontier & self._plan.best) & ~reached
             reached |= frontier
+            frontier = self._control.after(frontier & self._plan.best) & ~reached.exists(self._unused)
         return reached & self._settled
 
     def _choose(self, states: Bdd, expected: Bdd) -> None:

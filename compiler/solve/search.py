@@ -89,8 +89,13 @@ class Search:
     def _from_plan(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
         """Strategies that keep to the plan's best moves, and then those that came close."""
         longer: list[Strategy] = []
-        for strategy in self._attempts(plan, start):
-            if within(strategy.moves_in(strategy.system.reachable), plan.best):
+        for strategy in map(Strategy.trimmed, self._attempts(plan, start)):
+            forgotten = plan.arena.manager.cube(plan.arena.system.now - strategy.arena.system.now)
+            best = plan.best.exists(forgotten)
+            # Laps have no natural start, so a little time saved on the first is not worth more memory.
+            if plan.arena.goal.kind == "ongoing" or within(
+                strategy.moves_in(strategy.system.reachable), best
+            ):
                 yield strategy
             else:
                 longer.append(strategy)

@@ -1,5 +1,6 @@
 """`Strategy`: an action for each agent from what it knows, and the test of whether that wins."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from attrs import frozen
@@ -53,6 +54,10 @@ class Strategy:
         if arena is self.arena and all(rules[name].memories == self.rules[name].memories for name in rules):
             return self
         return Strategy(arena, rules)
+
+    def remembering(self, system: System, memories: Sequence[Memory]) -> "Strategy":
+        """The same strategy, beside memories that it does not consult."""
+        return Strategy(self.arena.remembering(system, memories), self.rules) if memories else self
 
     def obeyed_by(self, player: Player) -> Conjunct:
         rule = self.rules[player.name]
