@@ -1,0 +1,1 @@
+"""Loops over arrays. They allocate nothing, and give the same numbers with or without numba."""

@@ -1,0 +1,232 @@
+"""The training of the `explorer` learner: each agent, alone, goes where it has most to learn.
+
+This is frontier exploration (Yamauchi, 1997) in each state of the machine. Until the agent knows a way to
+do what the state asks, it heads for the nearest cell in doubt. After that it spends every other visit
+exploring, and the rest following its plan, which is how it meets a door that is shut in that state alone.
+
+`_choose` and all that it calls are given no `Terrain`, so they cannot read the map.
+"""
+
+from typing import NamedTuple
+
+from .chance import below, highest
+from .grid import NOTHING, STAY, Controls, Terrain, walk
+from .jit import Floats, Ints, entry, inner
+from .knowledge import (
+    CURIOSITY,
+    LAST_STATE,
+    ROUTE_LENGTH,
+    STALE,
+    UNKNOWN,
+    Briefing,
+    Memory,
+    note_move,
+    see,
+    seems_open,
+)
+from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
+
+# Columns of `Agenda.states`. `DUE` is the next visit that explores; `RIGOUR` is explained in `_is_in_doubt`.
+VISITS, DUE, RIGOUR = range(3)
+
+FATAL = 1000.0  # The toll of a failure.
+
+_EXCURSION = 200  # Steps of exploring in one visit, when it could already go on.
+_PLACE = -1  # In place of a rigour: the search is for the asked action's place.
+
+
+class Agenda(NamedTuple):
+    states: Ints
+    routes: Ints  # By agent: the cells still to pass, the next one last.
+    parents: Ints  # By cell, during a search. Otherwise `NOTHING`.
+    queue: Ints
+
+
+@entry
+def train_explorers(
+    solo: Solo,
+    terrain: Terrain,
+    controls: Controls,
+    trainees: Trainees,
+    briefing: Briefing,
+    memory: Memory,
+    agenda: Agenda,
+    values: Floats,
+    limit: int,
+    steps: int,
+) -> int:
+    """Gives the number of moves made. An agent starts again as soon as its own episode is over."""
+    moves, dice = 0, trainees.dice
+    for agent in range(len(trainees.cells)):
+        for _ in range(steps):
+            if solo.situations[trainees.situations[agent], IS_OVER] or trainees.ages[agent] == limit:
+                start_alone(solo, terrain, trainees, agent)
+                memory.agents[agent, LAST_STATE] = NOTHING
+            situation, cell = trainees.situations[agent], trainees.cells[agent]
+            left, state = terrain.sites[agent, cell], solo.situations[situation, STATE]
+            see(briefing, memory, solo.first_states, agent, cell, left)
+            if solo.situations[situation, IS_OVER]:
+                continue
+            move = _choose(controls, briefing, memory, agenda, values[state, cell], agent, state, cell, dice)
+            target = walk(terrain, controls, solo.lockstep, solo.senses[situation], agent, cell, move, dice)
+            reached = terrain.sites[agent, target]
+            note_move(controls, memory, agent, state, cell, move, target)
+            see(briefing, memory, solo.first_states, agent, target, reached)
+            trainees.situations[agent] = react(solo, controls, situation, agent, left, reached, move, dice)
+            trainees.cells[agent] = target
+            trainees.ages[agent] += 1
+            moves += 1
+    return moves
+
+
+@inner
+def _choose(
+    controls: Controls,
+    briefing: Briefing,
+    memory: Memory,
+    agenda: Agenda,
+    values: Floats,
+    agent: int,
+    state: int,
+    cell: int,
+    dice: Ints,
+) -> int:
+    own, visit = memory.agents[agent], agenda.states[state]
+    if own[LAST_STATE] != state:
+        visit[VISITS] += 1
+        own[LAST_STATE], own[ROUTE_LENGTH], own[CURIOSITY] = state, 0, 0
+        if visit[VISITS] > visit[DUE] and visit[VISITS] > 1:
+            own[CURIOSITY], visit[DUE] = _EXCURSION, visit[VISITS] + 1
+    if not briefing.asks[state]:
+        return STAY if own[STALE] else _best_move(values, controls.moves[agent])
+    own[CURIOSITY] -= 1
+    move = _follow_route(controls, memory, agenda, agent, cell)
+    if move != NOTHING:
+        return move
+    if own[CURIOSITY] > 0:
+        if _explore(controls, briefing, memory, agenda, agent, state, cell, 1.0):
+            return _follow_route(controls, memory, agenda, agent, cell)
+        own[CURIOSITY], visit[DUE] = 0, 2 * visit[VISITS]
+    deed = briefing.deeds[state, memory.sites[agent, cell]]
+    if deed != NOTHING:
+        return deed
+    if not own[STALE] and highest(values, STAY) > -FATAL:
+        return _best_move(values, controls.moves[agent])
+    return _find_way(controls, briefing, memory, agenda, agent, state, cell, dice)
+
+
+@inner
+def _best_move(values: Floats, count: int) -> int:
+    best = STAY
+    for move in range(count):
+        best = move if values[move] > values[best] else best
+    return best
+
+
+@inner
+def _find_way(
+    controls: Controls,
+    briefing: Briefing,
+    memory: Memory,
+    agenda: Agenda,
+    agent: int,
+    state: int,
+    cell: int,
+    dice: Ints,
+) -> int:
+    """Heads for the asked place, or looks for it: first doing no harm, and then none that is fatal."""
+    for daring in (1.0, FATAL):
+        if (
+            memory.has_place[state]
+            and _search(controls, briefing, memory, agenda, agent, state, cell, daring, _PLACE)
+        ) or _explore(controls, briefing, memory, agenda, agent, state, cell, daring):
+            return _follow_route(controls, memory, agenda, agent, cell)
+    agenda.states[state, RIGOUR] += 1
+    return below(dice, STAY)
+
+
+@inner
+def _explore(
+    controls: Controls,
+    briefing: Briefing,
+    memory: Memory,
+    agenda: Agenda,
+    agent: int,
+    state: int,
+    cell: int,
+    daring: float,
+) -> bool:
+    visit = agenda.states[state]
+    while not _search(controls, briefing, memory, agenda, agent, state, cell, daring, visit[RIGOUR]):
+        if visit[RIGOUR] >= 2:
+            return False
+        visit[RIGOUR] += 1
+    return True
+
+
+@inner
+def _is_in_doubt(memory: Memory, agent: int, state: int, cell: int, rigour: int) -> bool:
+    """At first, a cell that it never tried. Next, one that refused it in other states: it may be a door.
+
+    From a rigour of 2, any that it has neither entered in this state nor tried so many times.
+    """
+    if memory.entered[state, cell]:
+        return False
+    if memory.sites[agent, cell] == UNKNOWN and not memory.refusals[agent, cell]:
+        return True
+    return memory.refused[state, cell] < rigour and (rigour > 1 or memory.refusals[agent, cell] > 0)
+
+
+@inner
+def _search(
+    controls: Controls,
+    briefing: Briefing,
+    memory: Memory,
+    agenda: Agenda,
+    agent: int,
+    state: int,
+    start: int,
+    daring: float,
+    rigour: int,
+) -> bool:
+    """Breadth first, through cells with a toll below `daring`. Leaves the route in the agenda."""
+    parents, queue = agenda.parents, agenda.queue
+    parents[start], queue[0], head, tail, found = start, start, 0, 1, NOTHING
+    while head < tail and found == NOTHING:
+        source = queue[head]
+        head += 1
+        for move in range(STAY):
+            cell = controls.neighbours[source, move]
+            site = memory.sites[agent, cell]
+            if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[state, site] >= daring):
+                continue
+            is_open = seems_open(memory, agent, state, cell)
+            is_place = is_open and briefing.deeds[state, site] != NOTHING
+            wanted = is_place if rigour == _PLACE else _is_in_doubt(memory, agent, state, cell, rigour)
+            if wanted or (is_open and not is_place):
+                parents[cell], queue[tail] = source, cell
+                tail += 1
+            if wanted:
+                found = cell
+                break
+    length, cell = 0, found
+    while cell != NOTHING and cell != start:
+        agenda.routes[agent, length] = cell
+        length, cell = length + 1, parents[cell]
+    memory.agents[agent, ROUTE_LENGTH] = length
+    for index in range(tail):
+        parents[queue[index]] = NOTHING
+    return found != NOTHING
+
+
+@inner
+def _follow_route(controls: Controls, memory: Memory, agenda: Agenda, agent: int, cell: int) -> int:
+    """The next move, or `NOTHING` once the route has ended or the agent has been put off it."""
+    own = memory.agents[agent]
+    if own[ROUTE_LENGTH]:
+        own[ROUTE_LENGTH] -= 1
+        for move in range(STAY):
+            if controls.neighbours[cell, move] == agenda.routes[agent, own[ROUTE_LENGTH]] != cell:
+                return move
+        own[ROUTE_LENGTH] = 0
+    return NOTHING

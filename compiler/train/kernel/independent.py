@@ -1,0 +1,41 @@
+"""Independent Q-learning (Tan, 1993) without machines: each agent sees only its cell and the team's reward."""
+
+from .chance import highest
+from .dqprm import Tuning
+from .grid import Controls, Terrain
+from .jit import Floats, Ints, entry
+from .rules import RUNNING, STATUS, Rules, team_reward
+from .team import Play, advance, begin, choose_moves
+
+
+@entry
+def train_independent(
+    rules: Rules,
+    terrain: Terrain,
+    controls: Controls,
+    play: Play,
+    values: Floats,
+    rows: Ints,
+    tuning: Tuning,
+    before: Ints,
+    age: int,
+    steps: int,
+) -> int:
+    """Takes and gives the age of the episode in `play`. At the limit, another begins."""
+    for _ in range(steps):
+        if age == tuning.limit or play.registers[STATUS] != RUNNING:
+            begin(rules, terrain, play)
+            age = 0
+        age += 1
+        earned = team_reward(rules, play.registers)
+        for agent in range(rules.walkers):
+            before[agent] = play.cells[agent]
+        choose_moves(rules, controls, play, values, rows, tuning.sharpness)
+        advance(rules, terrain, controls, play)
+        for agent in range(rules.walkers):
+            worth = 1.0 * (team_reward(rules, play.registers) - earned)
+            if play.registers[STATUS] == RUNNING:
+                worth += tuning.discount * highest(values[agent, play.cells[agent]], controls.moves[agent])
+            own = values[agent, before[agent]]
+            own[play.moves[agent]] += tuning.rate * (worth - own[play.moves[agent]])
+    return age

@@ -1,0 +1,164 @@
+"""Steps a task and its machines, which `program.py` has turned into instructions over registers.
+
+The registers start with the *senses*: a flag for each kind of gate that is open, and for each action that
+is enabled. Gates and actions are numbered by their registers. All that changes comes before `state_size`.
+"""
+
+from typing import NamedTuple
+
+from .chance import below, uniform
+from .jit import Ints, inner
+
+EQUAL, LESS, ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LEAST, MOST, IF, DRAW = range(11)
+
+# Sections of the program. That of each machine state follows, by the state's number.
+START, SENSE, CONSTRAIN, UPDATE, MACHINES = range(5)
+
+# Registers with a fixed place. The doors follow them.
+FLOOR, WALL, ALLOWED, RESTLESS, STATUS, LAPS, PAID, FIRST_DOOR = range(8)
+
+RUNNING, SUCCEEDED, FAILED = range(3)
+
+# Columns of `Rules.states`.
+ASKS, ACCEPTING, IS_FAILED = range(3)
+
+
+class Rules(NamedTuple):
+    code: Ints  # Each row is an operation, the register for its result, and three operands.
+    sections: Ints  # Where each starts in `code`.
+    blank: Ints  # The registers before an episode.
+    waits: Ints  # Each agent's `wait`, which its other actions follow. Agents on the grid come first.
+    states: Ints  # Of all machines in a row.
+    walkers: int  # Agents on the grid.
+    judges: int  # Machines that decide an episode: one for each walker, or none.
+    machines: int  # A joint machine may follow those.
+    machine_at: int  # The first of the registers with each machine's state,
+    lapped_at: int  # with whether it has accepted in this lap,
+    chosen_at: int  # with each agent's action,
+    proceeds_at: int  # and with whether each attempt completes, followed by an order for those.
+    proceeds: int
+    state_size: int
+    finishing: bool
+    safety: bool
+    lockstep: bool
+    pace: float  # The chance that an agent off the grid acts in a step.
+
+
+@inner
+def execute(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
+    code = rules.code
+    for line in range(rules.sections[section], rules.sections[section + 1]):
+        operation, first, second = code[line, 0], registers[code[line, 2]], registers[code[line, 3]]
+        if operation == IF:
+            result = second if first else registers[code[line, 4]]
+        elif operation == DRAW:
+            result = below(dice, first)
+        else:
+            result = _calculate(operation, first, second)
+        registers[code[line, 1]] = result
+
+
+@inner
+def _calculate(operation: int, first: int, second: int) -> int:
+    if operation == EQUAL:
+        return 1 if first == second else 0
+    if operation == LEAST:
+        return first if first < second else second
+    if operation == MOST:
+        return first if first > second else second
+    if operation == LESS:
+        return 1 if first < second else 0
+    if operation == ADD:
+        return first + second
+    if operation == SUBTRACT:
+        return first - second
+    if operation == MULTIPLY:
+        return first * second
+    if second == 0:
+        return 0
+    return first // second if operation == DIVIDE else first % second
+
+
+@inner
+def restart(rules: Rules, registers: Ints, dice: Ints) -> None:
+    for register in range(rules.state_size):
+        registers[register] = rules.blank[register]
+    _conclude(rules, START, registers, dice)
+
+
+@inner
+def commit(rules: Rules, registers: Ints, dice: Ints) -> None:
+    """One step of the task, in which each agent attempts the action in its register."""
+    _settle_contests(rules, registers, dice)
+    _conclude(rules, UPDATE, registers, dice)
+
+
+@inner
+def play_others(rules: Rules, registers: Ints, pace: float, dice: Ints) -> bool:
+    """Each agent off the grid waits, or picks an enabled action at random. Says whether any acts."""
+    acts = False
+    for agent in range(rules.walkers, len(rules.waits) - 1):
+        wait = chosen = rules.waits[agent]
+        if uniform(dice) < pace or (rules.lockstep and not registers[wait]):
+            enabled = 0
+            for action in range(wait + 1, rules.waits[agent + 1]):
+                enabled += registers[action]
+                if registers[action] and below(dice, enabled) == 0:
+                    chosen, acts = action, True
+        registers[rules.chosen_at + agent] = chosen
+    return acts
+
+
+@inner
+def _settle_contests(rules: Rules, registers: Ints, dice: Ints) -> None:
+    """Lets every attempt complete. If `exclusive` forbids that, admits them in a random order."""
+    at, count = rules.proceeds_at, rules.proceeds
+    for index in range(count):
+        registers[at + index] = 1
+    execute(rules, CONSTRAIN, registers, dice)
+    if registers[ALLOWED]:
+        return
+    order = at + count
+    for index in range(count):
+        other = below(dice, index + 1)
+        registers[order + index] = registers[order + other]
+        registers[order + other] = at + index
+        registers[at + index] = 0
+    for index in range(count):
+        registers[registers[order + index]] = 1
+        execute(rules, CONSTRAIN, registers, dice)
+        registers[registers[order + index]] = registers[ALLOWED]
+
+
+@inner
+def _conclude(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
+    """Changes the variables, and lets the senses and the machines read them."""
+    execute(rules, section, registers, dice)
+    execute(rules, SENSE, registers, dice)
+    accepting, lapped, failed = 0, 0, 0
+    for machine in range(rules.machines):
+        old = registers[rules.machine_at + machine]
+        execute(rules, MACHINES + old, registers, dice)
+        new = registers[rules.machine_at + machine]
+        registers[RESTLESS] |= 1 if new != old else 0
+        if machine < rules.judges:
+            registers[PAID] |= 1 if rules.states[new, ACCEPTING] > rules.states[old, ACCEPTING] else 0
+            registers[rules.lapped_at + machine] |= rules.states[new, ACCEPTING]
+            accepting += rules.states[new, ACCEPTING]
+            lapped += registers[rules.lapped_at + machine]
+            failed += rules.states[new, IS_FAILED]
+    if failed:
+        registers[STATUS] = FAILED
+    elif rules.finishing and accepting == rules.judges:
+        registers[STATUS], registers[LAPS] = SUCCEEDED, 1
+    elif registers[PAID] and lapped == rules.judges:
+        registers[LAPS] += 1
+        registers[PAID] = 0
+        for machine in range(rules.judges):
+            registers[rules.lapped_at + machine] = 0
+
+
+@inner
+def team_reward(rules: Rules, registers: Ints) -> int:
+    """What the episode has earned so far: 1 for finishing or for each lap, and -1 for unsafety."""
+    return registers[LAPS] - (1 if rules.safety and registers[STATUS] == FAILED else 0)

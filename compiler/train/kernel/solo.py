@@ -1,0 +1,125 @@
+"""One agent in a private copy of the grid, with the rest of the team reduced to a table.
+
+A *situation* is all that matters to one agent about the task: its machine's state, its enabled actions
+and its open doors. `probe` finds what follows a situation by running the task itself, and `survey.py`
+makes the table from that.
+"""
+
+from typing import NamedTuple
+
+from .chance import below, uniform
+from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
+from .jit import Floats, Ints, entry, inner
+from .rules import ASKS, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
+
+LOST = 0  # The situation after any failure.
+
+# Columns of `Solo.situations`.
+STATE, IS_OVER, ACCEPTS = range(3)
+
+_EAGERNESS = 0.5  # The chance that a teammate completes its action in a step of a probe.
+
+
+class Solo(NamedTuple):
+    situations: Ints
+    senses: Ints  # By situation.
+    chances: Floats  # By situation and the agent's own action, from its `wait` on: that of a change.
+    outcomes: Ints  # The same, and then equally likely next situations.
+    starts: Ints  # By agent, equally likely situations.
+    typical: Ints  # For each machine state, the situation that stands for it, or `LOST`.
+    waits: Ints
+    first_states: Ints  # Of each agent's machine.
+    lockstep: bool
+
+
+class Trainees(NamedTuple):
+    """Where each agent is in its own episode."""
+
+    cells: Ints
+    situations: Ints
+    ages: Ints
+    sums: Floats  # Room for `softmax`.
+    dice: Ints
+
+
+@inner
+def start_alone(solo: Solo, terrain: Terrain, trainees: Trainees, agent: int) -> None:
+    trainees.cells[agent] = start_cell(terrain, agent, trainees.dice)
+    trainees.situations[agent] = solo.starts[agent, below(trainees.dice, solo.starts.shape[1])]
+    trainees.ages[agent] = 0
+
+
+@inner
+def react(
+    solo: Solo, controls: Controls, situation: int, agent: int, left: int, reached: int, move: int, dice: Ints
+) -> int:
+    """The situation after a move between two sites. A joint action counts only if the agent held its place."""
+    if reached == PIT:
+        return LOST
+    senses, wait = solo.senses[situation], solo.waits[agent]
+    action = attempt(controls, solo.lockstep, senses, left, reached, move)
+    if action == NOTHING:
+        if solo.lockstep and (move < STAY or not senses[wait]):
+            return situation
+        action = wait
+    elif controls.triggers[action] == TOGETHER and reached != left and not solo.lockstep:
+        action = wait
+    chance = solo.chances[situation, action - wait]
+    if chance == 0 or uniform(dice) >= chance:
+        return situation
+    return solo.outcomes[situation, action - wait, below(dice, solo.outcomes.shape[2])]
+
+
+@entry
+def probe(
+    rules: Rules,
+    registers: Ints,
+    samples: Ints,
+    agent: int,
+    action: int,
+    watched: Ints,
+    limit: int,
+    steps: Ints,
+    dice: Ints,
+) -> None:
+    """Runs each sample on, with the agent repeating an action, until one of the watched registers changes.
+
+    Teammates follow their machines. With `NOTHING` for the action, each sample becomes a starting state.
+    """
+    for sample in range(len(samples)):
+        state = samples[sample]
+        steps[sample] = 0
+        if action == NOTHING:
+            restart(rules, registers, dice)
+        else:
+            for register in range(rules.state_size):
+                registers[register] = state[register]
+            steps[sample] = _run_on(rules, registers, state, agent, action, watched, limit, dice)
+        for register in range(rules.state_size):
+            state[register] = registers[register]
+
+
+@inner
+def _run_on(
+    rules: Rules, registers: Ints, state: Ints, agent: int, action: int, watched: Ints, limit: int, dice: Ints
+) -> int:
+    everyone = False
+    for step in range(limit):
+        # At first the action is tried by itself, to tell its effect from what others happen to do.
+        alone = step == 0 and action != rules.waits[agent]
+        eagerness = 1.0 if rules.lockstep or everyone else 0.0 if alone else _EAGERNESS
+        for walker in range(rules.walkers):
+            asked = rules.states[registers[rules.machine_at + walker], ASKS]
+            acts = registers[asked] != 0 and uniform(dice) < eagerness
+            registers[rules.chosen_at + walker] = asked if acts else rules.waits[walker]
+        registers[rules.chosen_at + agent] = action
+        pace = 1.0 if everyone else rules.pace if rules.lockstep or not alone else 0.0
+        others_act = play_others(rules, registers, pace, dice)
+        commit(rules, registers, dice)
+        for register in watched:
+            if registers[register] != state[register]:
+                return step + 1
+        if registers[STATUS] != RUNNING or (everyone and not others_act and not registers[RESTLESS]):
+            break
+        everyone = not registers[RESTLESS] and not everyone  # A joint action takes all its agents at once.
+    return 0

@@ -1,0 +1,94 @@
+"""Trains a learner for each seed, and tests the team at intervals."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from ..budget import checkpoint
+from .arena import Arena
+from .kernel.jit import Ints
+from .kernel.rules import ACCEPTING, FAILED, LAPS, STATUS, SUCCEEDED, team_reward
+from .kernel.team import Play
+from .learners import LEARNERS, Learner
+from .settings import Settings
+
+_TESTING = 1  # Tests have random numbers of their own, so their number does not change what is learnt.
+_STRETCH = 1000  # Steps in one call of the kernel. An explorer plans after each.
+_NO_FILM = np.zeros((0, 0), np.int64)
+
+
+class Test(NamedTuple):
+    step: int
+    length: int
+    completed: bool
+    reward: int
+
+
+@frozen
+class Run:
+    seed: int
+    tests: tuple[Test, ...]
+    moves: int
+    seconds: float  # Of this thread's CPU time, in training alone.
+    test_seconds: float
+
+
+def train(
+    arena: Arena, settings: Settings, advanced: Callable[[int], object] = lambda steps: None
+) -> Iterator[tuple[Run, Learner]]:
+    """Each seed's run, with what it has learnt. `advanced` hears of the steps as they are made."""
+    kind = LEARNERS[settings.learner]
+    warm = kind(arena, settings, 0)  # Loading the kernel is no part of any run's time.
+    warm.train(0)
+    warm.test(arena.new_play(0), 0, _NO_FILM)
+    del warm
+    for seed in settings.seeds:
+        learner, play = kind(arena, settings, seed), arena.new_play(seed, _TESTING)
+        tests: list[Test] = []
+        step, moves, seconds, began = 0, 0, 0.0, time.thread_time()
+        while step < settings.total_steps:
+            checkpoint()
+            steps = min(
+                _STRETCH - step % _STRETCH,
+                settings.test_every - step % settings.test_every,
+                settings.total_steps - step,
+            )
+            started = time.thread_time()
+            moves += int(learner.train(steps))
+            seconds += time.thread_time() - started
+            step += steps
+            if step % settings.test_every == 0 or step == settings.total_steps:
+                tests.append(test(learner, play, step))
+            advanced(steps)
+        yield Run(seed, tuple(tests), moves, seconds, time.thread_time() - began - seconds), learner
+
+
+def test(
+    learner: Learner, play: Play, step: int = 0, limit: int | None = None, film: Ints = _NO_FILM
+) -> Test:
+    """One episode of the whole team. `play` is left at its end."""
+    arena, registers = learner.arena, play.registers
+    length = int(learner.test(play, limit or arena.world.episode, film))
+    if arena.rules.finishing or registers[STATUS] == FAILED:
+        completed = registers[STATUS] == SUCCEEDED
+    else:
+        completed = registers[LAPS] > 0 or all(accepting(arena, play))
+    return Test(step, length, bool(completed), int(team_reward(arena.rules, registers)))
+
+
+def accepting(arena: Arena, play: Play) -> list[bool]:
+    """For each agent, whether its machine accepts."""
+    rules = arena.rules
+    states = play.registers[rules.machine_at : rules.machine_at + rules.judges]
+    return [bool(accepts) for accepts in rules.states[states, ACCEPTING]]
+
+
+def film(learner: Learner, seed: int, most_steps: int) -> Ints:
+    """A test, step by step: each row has the cells, and then the registers."""
+    arena = learner.arena
+    limit = min(arena.world.episode, most_steps)
+    frames = np.zeros((limit + 1, len(arena.walkers) + arena.rules.state_size), np.int64)
+    return frames[: test(learner, arena.new_play(seed, _TESTING), 0, limit, frames).length + 1]

@@ -1,0 +1,29 @@
+"""`Settings`: how to train and test."""
+
+from attrs import frozen
+
+# With the steps that each takes by default.
+LEARNER_STEPS = {"explorer": 50_000, "dqprm": 250_000, "centralised": 250_000, "independent": 250_000}
+TEST_RULES = ("greedy", "softmax")
+
+
+@frozen(kw_only=True)
+class Settings:
+    """The rate, the discount and the temperature are those of DQPRM's code, and `explorer` learns without."""
+
+    learner: str = "explorer"
+    steps: int | None = None
+    seeds: range = range(10)
+    test_every: int = 1000
+    test: str | None = None  # By default greedy for `explorer`, and softmax for the others.
+    rate: float = 0.8
+    discount: float = 0.9
+    temperature: float = 0.02
+
+    @property
+    def total_steps(self) -> int:
+        return self.steps or LEARNER_STEPS[self.learner]
+
+    @property
+    def tests_greedily(self) -> bool:
+        return self.test == "greedy" if self.test else self.learner == "explorer"

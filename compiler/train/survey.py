@@ -1,0 +1,199 @@
+"""Finds what each agent meets when it trains alone, by running the task without the grid.
+
+From the start, each enabled action is tried in each situation that turns up (see `kernel/solo.py`), with
+teammates following their machines and opponents acting at random. So hidden variables, rules and doors need
+no special care, and the table stays small however many variables the task has.
+
+As in DQPRM, an agent's own action takes effect at once, and what others do comes with a fixed chance in
+each step: anywhere for a teammate's action, and for a joint one only while the agent holds its place.
+"""
+
+from collections import deque
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from attrs import evolve
+
+from ...runtime.rewards import distances
+from ..budget import checkpoint
+from ..model.ir import WAIT
+from .arena import Arena, padded
+from .kernel.chance import new_dice
+from .kernel.explorer import FATAL
+from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, STAY, TOGETHER
+from .kernel.jit import Floats, Ints
+from .kernel.knowledge import Briefing
+from .kernel.rules import ACCEPTING, ASKS, FAILED, FIRST_DOOR, RUNNING, STATUS
+from .kernel.solo import LOST, Solo, probe
+
+TEAMMATE_CHANCE = 0.3
+
+_SAMPLES = 16  # Tries of each action in each situation.
+_MOST_SITUATIONS = 256  # For each agent. Past that, a new one counts as the first with its machine state.
+_LONGEST_PROBE = 2000
+_DETOUR, _NUISANCE = 100.0, 10.0  # The tolls of an unasked action that moves the machine, and of any other.
+
+
+class _Situation(NamedTuple):
+    state: int
+    is_over: bool
+    accepts: bool
+    examples: Ints  # Whole states of the task that look like this.
+    changes: dict[int, tuple[float, list[int]]]  # By action: the chance of a change, and the outcomes.
+
+
+class Survey:
+    def __init__(self, arena: Arena) -> None:
+        self._arena = arena
+        self._rules = arena.rules
+        self._registers = arena.rules.blank.copy()
+        self._dice = new_dice(0)
+        self._found = [_Situation(0, True, False, self._registers[None], {})]  # `LOST`
+        self._typical = np.full(arena.program.first_states[len(arena.walkers)], LOST, np.int64)
+        self.resting = np.concatenate([_resting(arena, agent) for agent in range(len(arena.walkers))])
+        starts = [self._survey(agent) for agent in range(len(arena.walkers))]
+
+        waits = arena.rules.waits
+        widest = int(np.diff(waits)[: len(arena.walkers)].max())
+        self._owners = np.repeat(np.arange(len(starts)), [len(machine.states) for machine in arena.machines])
+        chances = np.zeros((len(self._found), widest))
+        outcomes = np.zeros((len(self._found), widest, _SAMPLES), np.int64)
+        for number, situation in enumerate(self._found):
+            for action, change in situation.changes.items():
+                own = action - waits[self._owners[situation.state]]
+                chances[number, own], outcomes[number, own] = change
+        self.solo = Solo(
+            np.array([situation[:3] for situation in self._found], np.int64),
+            np.array([situation.examples[0, : arena.program.senses] for situation in self._found]),
+            chances,
+            outcomes,
+            np.array(starts, np.int64),
+            self._typical,
+            waits,
+            np.array(arena.program.first_states, np.int64),
+            arena.rules.lockstep,
+        )
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        """What each kind of site means in each machine state, for a learner that has found one."""
+        controls, lockstep = self._arena.controls, self._rules.lockstep
+        asked = self._rules.states[: len(self._typical), ASKS]
+        asks = ~np.isin(asked, self._rules.waits)
+        offered = controls.offers != NOTHING
+        triggers = np.where(offered, controls.triggers[controls.offers], 0)
+        on_entering = triggers & (HAZARD if lockstep else HAZARD | ARRIVAL | TOGETHER) != 0
+        on_staying = triggers & (HAZARD | ARRIVAL | TOGETHER) != 0
+        shape = len(asked), len(controls.offers)
+        deeds, tolls, rents = np.full(shape, NOTHING, np.int64), np.zeros(shape), np.zeros(shape)
+        for state, harms in enumerate(self._harms()):
+            move = max(int(controls.triggers[asked[state]]).bit_length() - 1, STAY)
+            deeds[state, (controls.offers == asked[state]).any(axis=1)] = move
+            # An action that the site offers after the asked one never gets its turn.
+            is_first = np.cumsum((controls.offers == asked[state]) & on_entering, axis=1) == 0
+            tolls[state] = (harms[controls.offers] * (on_entering & is_first)).max(axis=1)
+            rents[state] = (harms[controls.offers] * on_staying).max(axis=1)
+        tolls[:, PIT] = rents[:, PIT] = FATAL
+
+        ahead: list[dict[int, None]] = [{} for _ in asked]
+        for situation in self._found[1:]:
+            # Under lockstep, walking on while the machine waits would only hold up the clock.
+            if asks[situation.state] or not lockstep:
+                _, outcomes = situation.changes.get(asked[situation.state], (0, []))
+                states = (self._found[number].state for number in outcomes if number != LOST)
+                ahead[situation.state] |= {state: None for state in states if state != situation.state}
+        return Briefing(deeds, tolls, rents, asks.astype(np.int64), padded(map(list, ahead)))
+
+    def _harms(self) -> Floats:
+        """By machine state and action: the worst that was seen to come of it, where it is not asked for."""
+        harms = np.zeros((len(self._typical), self._arena.program.senses))
+        is_hazard = self._arena.controls.triggers == HAZARD
+        harms[~np.isin(np.arange(len(harms)), [situation.state for situation in self._found[1:]])] = np.where(
+            is_hazard, FATAL, _DETOUR
+        )
+        for situation in self._found[1:]:
+            for action, (_, outcomes) in situation.changes.items():
+                moves_on = any(self._found[number].state != situation.state for number in outcomes)
+                harm = FATAL if LOST in outcomes else _DETOUR if moves_on else _NUISANCE
+                harms[situation.state, action] = max(harms[situation.state, action], harm)
+        harms[np.arange(len(harms)), self._rules.states[: len(harms), ASKS]] = 0
+        return harms
+
+    def _survey(self, agent: int) -> list[int]:
+        """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
+        rules, arena = self._rules, self._arena
+        wait, end = rules.waits[agent : agent + 2]
+        doors = [gate for gate in np.unique(arena.terrain.gates[agent]) if gate >= FIRST_DOOR]
+        watched = np.array([rules.machine_at + agent, STATUS, *doors, *range(wait, end)], np.int64)
+        numbers: dict[bytes, int] = {}
+        first_with: dict[bytes, int] = {}
+        obedient, astray = deque[int](), deque[int]()
+
+        def try_out(examples: Ints, action: int, queue: deque[int]) -> tuple[list[int], Ints]:
+            samples = examples[np.arange(_SAMPLES) % len(examples)]
+            steps = np.zeros(_SAMPLES, np.int64)
+            probe(rules, self._registers, samples, agent, action, watched, _LONGEST_PROBE, steps, self._dice)
+            keys = samples[:, watched]
+            for key, sample in zip(keys, samples, strict=True):
+                whole, part = key.tobytes(), key[:2].tobytes()
+                if whole in numbers:
+                    continue
+                if sample[STATUS] == FAILED:
+                    numbers[whole] = LOST
+                elif len(numbers) >= _MOST_SITUATIONS and part in first_with:
+                    numbers[whole] = first_with[part]
+                else:
+                    numbers[whole] = self._add(int(key[0]), samples[(keys == key).all(axis=1)])
+                    first_with.setdefault(part, numbers[whole])
+                    queue.append(numbers[whole])
+            return [numbers[key.tobytes()] for key in keys], steps
+
+        starts, _ = try_out(self._registers[None, : rules.state_size], NOTHING, obedient)
+        while obedient or astray:
+            checkpoint()
+            queue = obedient or astray
+            situation = self._found[queue.popleft()]
+            asked, example = rules.states[situation.state, ASKS], situation.examples[0]
+            for action in range(wait, end) if example[STATUS] == RUNNING else ():
+                if action == wait or (example[action] and arena.controls.triggers[action]):
+                    outcomes, steps = try_out(
+                        situation.examples, action, queue if action in (wait, asked) else astray
+                    )
+                    situation.changes[action] = self._chance(action, steps), outcomes
+        return starts
+
+    def _add(self, state: int, examples: Ints) -> int:
+        is_over = bool(self.resting[state] or examples[0, STATUS] != RUNNING)
+        accepts = bool(self._rules.states[state, ACCEPTING])
+        if self._typical[state] == LOST and not is_over:
+            self._typical[state] = len(self._found)
+        self._found.append(_Situation(state, is_over, accepts, examples, {}))
+        return len(self._found) - 1
+
+    def _chance(self, action: int, steps: Ints) -> float:
+        if not steps.any():
+            return 0.0
+        is_own = self._arena.controls.triggers[action] not in (0, TOGETHER) and not self._rules.lockstep
+        return 1 / steps[steps > 0].mean() if is_own else TEAMMATE_CHANCE
+
+
+@lru_cache(maxsize=1)
+def survey_of(arena: Arena) -> Survey:
+    """One survey serves all seeds."""
+    return Survey(arena)
+
+
+def _resting(arena: Arena, agent: int) -> Ints:
+    """For each state of the agent's machine, whether its part of a finishing task is over for good."""
+    machine = arena.machines[agent]
+    busy = evolve(
+        machine, states=[evolve(s, accepting=s.action != WAIT and not s.failed) for s in machine.states]
+    )
+    work_ahead = distances(busy)
+    return np.array(
+        [
+            machine.kind == "finishing" and s.accepting and n not in work_ahead
+            for n, s in enumerate(machine.states)
+        ]
+    )
