@@ -51,10 +51,11 @@ class Labelling:
         game.goal_marks, game.fair_marks = (1 << parts) - 1, ((1 << len(game.task.fairness)) - 1) << parts
         start = {state: (state, game.read((0,) * parts, state)[0]) for state in self.reachable}
         game.starts = list(start.values())
+        hopeful = {position for position in game.graph if position[1] not in game.violated}
 
         def has_table(states):
             game.starts = [start[state] for state in states]
-            return find_controllers(game) is not None
+            return find_controllers(game, region=hopeful) is not None
 
         if not team:
             won = game.graph.keys() - can_reach_cycle(game.graph, game.is_loss, game.goal_marks)

@@ -85,6 +85,8 @@ class Checker:
 
     def _bounds(self, formula: Expr, asked: Bdd) -> Bounds:
         states, false = self.space.states, self._game.manager.false
+        if isinstance(formula, Apply) and formula.op is Op.NOT:
+            return self._bounds(formula.args[0], asked).negated(states)
         if formula not in self._known and not self._cost(formula):
             self._known[formula] = exactly(self._game.encoder.condition(formula) & states)
         known = self._known.get(formula, Bounds(false, states))
@@ -101,8 +103,6 @@ class Checker:
     def _joined(self, formula: Expr, asked: Bdd) -> Bounds:
         states = self.space.states
         match formula:
-            case Apply(Op.NOT, (inner,)):
-                return self._bounds(inner, asked).negated(states)
             case Apply(Op.AND, members):
                 return self._all(members, asked)
             case Apply(Op.OR, members):

@@ -80,23 +80,28 @@ def _in_each_start(checker: Checker, name: str, formula: Expr, options: Options)
         return Result(name, Verdict.HOLDS)
     if within(initial, bounds.upper):
         return Result(name, Verdict.UNKNOWN, _undecided(options))
-    reason, run = _explained(checker, formula, initial & ~bounds.upper)
+    reason, run = _explained(checker, *_culprit(checker, formula, initial & ~bounds.upper))
     return Result(name, Verdict.FAILS, reason, run=run)
 
 
-def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | None]:
-    """The formula is false in all of `start`."""
-    space = checker.space
+def _culprit(checker: Checker, formula: Expr, start: Bdd) -> tuple[Expr, Bdd]:
+    """A part that makes the formula false, and where. The formula is false in all of `start`."""
     match formula:
         case Apply(Op.AND, members):
-            for member in members:
-                false = start & ~checker.evaluate(member, start, until_false=True).upper
-                if false.satisfiable():
-                    return _explained(checker, member, false)
+            false = {member: start & ~checker.known(member).upper for member in members}
+            member = next(member for member in members if false[member].satisfiable())
+            return _culprit(checker, member, false[member])
         case Apply(Op.IMPLIES, (_, consequence)):
-            return _explained(checker, consequence, start)
+            return _culprit(checker, consequence, start)
         case Apply(Op.NOT, (Modal(Modality.CTL_SOME, _, Apply(Op.EVENTUALLY, (target,))),)):
-            return _explained(checker, Modal(Modality.CTL_ALL, (), apply(Op.ALWAYS, negate(target))), start)
+            return Modal(Modality.CTL_ALL, (), apply(Op.ALWAYS, negate(target))), start
+        case _:
+            return formula, start
+
+
+def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | None]:
+    space = checker.space
+    match formula:
         case Modal(Modality.CTL_ALL, _, Apply(Op.ALWAYS, (invariant,))):
             broken = space.states & ~checker.known(invariant).upper
             return "a run breaks it", path_to(space.game.system, broken, start).run(space.game)
@@ -105,13 +110,12 @@ def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | 
 
             if run := Runs(space, checker.weakened(body), start).rejected():
                 return "a run breaks it", run
-        case Modal(Modality.CAN) if checker.is_uniform:
-            if refutation := checker.refutations.get(formula):
-                return f"from the states that look like the start to the team, {refutation}", None
-        case Modal(Modality.CAN):
+        case Modal(Modality.CAN) if not checker.is_uniform:
             return "the team cannot win even if it sees everything", None
+        case _ if refutation := checker.refutations.get(formula):
+            return f"from the states that look like the start to it, {refutation}", None
         case _:
             pass
     if meets(space.initial, ~start):
-        return "it is false in this starting state", path_to(space.game.system, start).run(space.game)
+        return "it is false in this starting state", path_to(space.game.system, start, start).run(space.game)
     return "it is false at the start", None
