@@ -1,13 +1,11 @@
 import json as plain_json
-import os
 import random
-import runpy
-import sys
-from pathlib import Path
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from peer_loaders import compare_with_icarte, compare_with_neary
 from sample_machines import VARIABLES, VIEWS, buttons, plate, random_machines, trace, views
 from teamc.compiler.diagnostics import InputError
 from teamc.compiler.stored import load_machines
@@ -26,12 +24,6 @@ ICARTE_TEXT = """0 # start
 NEARY_TEXT = "0\n(0, 1, 'yellow', 0) # é\n(1, 2, 'goal', 1)\n(2, 2, 'True', 0)"
 
 
-def peer(variable):
-    if variable not in os.environ:
-        pytest.skip(f"{variable} does not name a checkout of the library")
-    return Path(os.environ[variable])
-
-
 def rewards(machine, observations):
     return [reward for _, reward in trace(machine, observations)]
 
@@ -40,6 +32,14 @@ def rewards(machine, observations):
 @given(random_machines())
 def test_json_round_trip(machine):
     assert json.loads(json.dumps({machine.name: machine})) == {machine.name: machine}
+
+
+def test_the_order_of_keys_in_json_changes_nothing():
+    conditions = {"#9": [{"red": True}], "#10": [{"#9": True}]}
+    states = [State(edges=[Edge([{"#10": True}], 1)]), State(accepting=True)]
+    text = json.dumps({"a1": evolve(BUTTONS["a1"], conditions=conditions, states=states)})
+    machine = json.loads(plain_json.dumps(plain_json.loads(text), sort_keys=True))["a1"]
+    assert (machine.sees, machine.step(0, {"red"})) == (("yellow", "red", "goal"), (1, 1))
 
 
 def test_json_keeps_what_states_tell_and_the_tasks_names():
@@ -61,6 +61,7 @@ def test_json_keeps_what_states_tell_and_the_tasks_names():
         (["machines", 0, "states", 0, "edges", 0, "guard"], [{"yellow": 1}], "1 is not in"),
         (["machines", 0, "states", 0, "edges", 0, "guard"], "yellow", "expected a list"),
         (["machines", 0, "variables", "red"], [[]], "expected a whole number"),
+        (["machines", 0, "conditions"], {"#1": [{"#1": True}]}, "`#1` depends on itself"),
         (["machines", 1, "name"], "a1", "two machines for a1"),
     ],
 )
@@ -93,41 +94,14 @@ def test_text_round_trip_pays_the_same(module, machine, observations):
 
 @settings(max_examples=60)
 @given(random_machines())
-def test_icartes_loader_pays_the_same(tmp_path_factory, machine):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(peer("ICARTE_CHECKOUT") / "reward_machines")
-        patch.setattr(sys, "dont_write_bytecode", True)
-        from reward_machines.reward_machine import RewardMachine
-    exported, file = icarte.export(machine), tmp_path_factory.getbasetemp() / "icarte.txt"
-    file.write_text(exported.text)
-    theirs = RewardMachine(file)
-    for seed in range(20):
-        observations = random.Random(seed).choices(VIEWS, k=15)
-        state, done = theirs.reset(), False
-        for observation, expected in zip(observations, rewards(machine, observations), strict=True):
-            state, reward, done = (
-                (state, 0, True) if done else theirs.step(state, exported.label(observation), {})
-            )
-            assert reward == expected
+def test_icartes_loader_pays_the_same(machine):
+    compare_with_icarte(machine, [random.Random(seed).choices(VIEWS, k=15) for seed in range(20)])
 
 
 @settings(max_examples=60)
 @given(random_machines(("safety", "finishing")))
-def test_nearys_loader_pays_the_same(tmp_path_factory, machine):
-    loader = runpy.run_path(peer("NEARY_CHECKOUT") / "src/reward_machines/sparse_reward_machine.py")
-    exported, file = neary.export(machine), tmp_path_factory.getbasetemp() / "neary.txt"
-    file.write_text(exported.text)
-    theirs = loader["SparseRewardMachine"](file)
-    assert theirs.get_states() == list(range(len(machine.states)))
-    for seed in range(20):
-        observations = random.Random(seed).choices(VIEWS, k=15)
-        state = theirs.get_initial_state()
-        for observation, expected in zip(observations, trace(machine, observations), strict=True):
-            paid = 0
-            for event in exported.label(state, observation):
-                before, state = state, theirs.get_next_state(state, event)
-                paid += theirs.get_reward(before, state)
-            assert (state, paid) == expected
+def test_nearys_loader_pays_the_same(machine):
+    compare_with_neary(machine, [random.Random(seed).choices(VIEWS, k=15) for seed in range(20)])
 
 
 def test_exports_say_what_they_cannot_express():

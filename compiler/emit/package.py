@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-from attrs import evolve
-
 from ...runtime.machine import FORMAT, Machine
 from ...runtime.words import machine_text, names_text
 from ..budget import checkpoint
@@ -28,9 +26,7 @@ def header(file_name: str) -> str:
 
 def package_files(task: Task, result: Result, *, tests: bool = False) -> dict[str, str]:
     """The text of each file of the package, by its name. With `tests`, one is a pytest file."""
-    variables = tuple(variable.name for variable in task.variables)
-    agents = {name: evolve(machine, ignored=variables) for name, machine in result.machines.items()}
-    joint = {name: evolve(machine, ignored=variables) for name, machine in result.joint.items()}
+    agents, joint = result.machines, result.joint
     modules = module_names(agents, _RESERVED)
     joint_names = module_names((f"joint_{name}" for name in joint), (*_RESERVED, *modules.values()))
     joint_modules = dict(zip(joint, joint_names.values(), strict=True))

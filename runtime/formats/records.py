@@ -1,6 +1,7 @@
 """Machines as plain lists and dictionaries, checked in full on the way in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar, cast, get_args
 
 import attrs
@@ -142,7 +143,7 @@ def _domain(node: Node) -> Sequence[Value]:
 class _MachineReader:
     def __init__(self) -> None:
         self._variables: dict[str, Sequence[Value]] = {}
-        self._readable: dict[str, Sequence[Value]] = {}  # With the conditions so far.
+        self._readable: dict[str, Sequence[Value]] = {}  # With the conditions.
         self._size = 0
 
     def read(self, node: Node, ignored: Sequence[str]) -> Machine:
@@ -167,7 +168,10 @@ class _MachineReader:
         for number, state in enumerate(fields["states"]):
             if state.failed and (state.accepting or any(edge.target != number for edge in state.edges)):
                 raise node.error(f"state {number} is failed, so it can neither accept nor be left")
-        fields.setdefault("ignored", ignored)
+        # The order of the view is that of a batch's columns, and an object's keys have none to rely on.
+        view = fields["variables"]
+        in_order = [name for name in fields.setdefault("ignored", ignored) if name in view]
+        fields["variables"] = {name: view[name] for name in (*in_order, *view)}
         return Machine(**fields)
 
     def _declare(self, node: Node) -> Mapping[str, Sequence[Value]]:
@@ -176,13 +180,18 @@ class _MachineReader:
         return self._variables
 
     def _conditions(self, node: Node) -> Mapping[str, Guard]:
-        conditions: dict[str, Guard] = {}
-        for name, guard in node.members().items():
+        """Each comes after those that it reads, even if a tool has sorted the file's keys."""
+        nodes = node.members()
+        for name, guard in nodes.items():
             if not name.startswith("#") or name in self._readable:
                 raise guard.error("the name of a condition starts with #, and is no variable's")
-            conditions[name] = read_guard(guard, self._readable)
             self._readable[name] = BOOLEAN
-        return conditions
+        guards = {name: read_guard(guard, self._readable) for name, guard in nodes.items()}
+        reads = {name: [n for term in guard for n in term if n in guards] for name, guard in guards.items()}
+        try:
+            return {name: guards[name] for name in TopologicalSorter(reads).static_order()}
+        except CycleError as error:
+            raise node.error(f"`{error.args[1][0]}` depends on itself") from None
 
     def _values(self, node: Node) -> Term:
         return _term(node, self._variables)
