@@ -15,12 +15,12 @@ from ...results import Options, Result, Verdict
 from .checker import Checker
 
 # The formulas of one file have much in common.
-_checker = lru_cache(maxsize=1)(Checker)
+checker_of = lru_cache(maxsize=1)(Checker)
 
 
 def check(game: Game, query: Query, options: Options) -> Result:
     """Whether the query's state formula is true in every starting state."""
-    checker, formula = _checker(game, options), query.formula
+    checker, formula = checker_of(game, options), query.formula
     is_ispl = game.task.language == "ispl"
     with stage("checking"):
         if is_ispl and options.uniform and query.is_goal and isinstance(formula, Modal):
@@ -32,7 +32,7 @@ def check(game: Game, query: Query, options: Options) -> Result:
 
 def settle(game: Game, formula: Expr, options: Options) -> None:
     """Tells the game's encoder where the state formulas inside an LTL formula are true."""
-    checker = _checker(game, options)
+    checker = checker_of(game, options)
 
     def define(node: Expr) -> Expr | None:
         if not isinstance(node, Modal):
