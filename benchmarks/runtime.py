@@ -15,10 +15,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from teamc.compiler.api import build
-from teamc.compiler.emit.package import package_files
-from teamc.compiler.loading import load
-from teamc.compiler.output import write_package
+from teamc.compiler import build
 from teamc.runtime import Team
 from teamc.runtime.adapters.pettingzoo import TeamWrapper
 from teamc.runtime.batch import Batch
@@ -106,11 +103,8 @@ def episodes(machines):
 
 
 def large_team(folder):
-    task = load(TASKS / "rendezvous.team", defines={"N": 200})
-    result = build(task)
-    files = package_files(task, result)
-    write_package(files, folder / "large_rm")
-    report("package of 200 machines", sum(map(len, files.values())) / 1000, "kB")
+    result = build(TASKS / "rendezvous.team", folder / "large_rm", defines={"N": 200}, explain=False)
+    report("package of 200 machines", sum(map(len, result.files.values())) / 1000, "kB")
     code = "import time; t = time.process_time(); import large_rm; print(time.process_time() - t)"
     imports = [float(subprocess.check_output([sys.executable, "-c", code], cwd=folder)) for _ in range(4)]
     report("its first import", imports[0] * 1e3, "ms")
@@ -124,7 +118,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--icarte", type=Path, metavar="CHECKOUT")
     checkout = parser.parse_args().icarte
-    machines = build(load(TASKS / "buttons.team")).machines
+    machines = build(TASKS / "buttons.team").machines
     with tempfile.TemporaryDirectory() as folder:
         single_steps(machines["a1"], checkout, Path(folder))
         batches(machines["a1"])

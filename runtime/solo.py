@@ -14,9 +14,14 @@ from .observation import Observation, check_names, read_view, settle
 
 
 class Teammates:
-    """Keeps the agent's view, from the changes that its own environment reports and simulated ones."""
+    """Keeps the agent's view, from the changes that its own environment reports and simulated ones.
 
-    def __init__(self, machine: Machine, probability: float = 0.3, seed: int | None = None) -> None:
+    `informs` says that the environment is given the simulated changes, and reports from them on.
+    """
+
+    def __init__(
+        self, machine: Machine, probability: float = 0.3, seed: int | None = None, *, informs: bool = False
+    ) -> None:
         if machine.events is None:
             raise ValueError(
                 f"{machine.name} does not say what teammates do; only built machines can train alone"
@@ -24,6 +29,7 @@ class Teammates:
         if not 0 < probability <= 1:
             raise ValueError(f"`probability` must be above 0 and at most 1, not {probability}")
         self.machine, self.probability, self.random = machine, probability, Random(seed)
+        self._informs = informs
         self.view: dict[str, Value] = {}
         self._reported: dict[str, Value] = {}
         self._joint = [e for e in machine.events if e.action and machine.name in e.by and len(e.by) > 1]
@@ -50,14 +56,17 @@ class Teammates:
         """
         reported = self._read(settle(observation))
         own = {name: value for name, value in reported.items() if self._reported.get(name) != value}
-        moved = any(self.view[name] != value for name, value in own.items())
-        self._reported, self.view = self._reported | reported, self.view | own
+        before, self._reported, self.view = self.view, self._reported | reported, self.view | own
         # The machine reads the agent's own change first, since what others do next may depend on it.
-        if moved or self.random.random() >= self.probability:
-            return {}
-        options = self.options(state, self.view, in_position)
+        if self.view != before:
+            options = self._in_the_same_step(state, before, self.view)
+        else:
+            is_due = self.random.random() < self.probability
+            options = self.options(state, self.view, in_position) if is_due else []
         changes: View = self.random.choice(options) if options else {}
         self.view = {**self.view, **changes}
+        if self._informs:  # Or the agent's undoing one of them in its next step would look like no change.
+            self._reported |= {name: value for name, value in changes.items() if name in self._own}
         return changes
 
     def options(self, state: int, view: View, in_position: bool) -> list[View]:
@@ -77,6 +86,21 @@ class Teammates:
         ]
         safe = [(changes, target) for changes, target in found if not machine.states[target].failed]
         return [changes for changes, target in safe if target != state] or [changes for changes, _ in safe]
+
+    def _in_the_same_step(self, state: int, before: View, after: View) -> list[View]:
+        """What teammates in lockstep do along with the asked action, where that alone would fail."""
+        machine = self.machine
+
+        def fails(changes: View) -> bool:
+            return machine.states[machine.step(state, {**after, **changes})[0]].failed
+
+        changed = {name for name in after if after[name] != before[name]}
+        if not (changed.issubset(machine.states[state].changes) and fails({})):
+            return []
+        events = (event for event in self._others if holds(event.when, before))
+        each = [c for event in events for c in self._outcomes(event, before) if changed.isdisjoint(c)]
+        everyone = {name: value for changes in each for name, value in changes.items()}
+        return [changes for changes in (*each, everyone) if not fails(changes)]
 
     def _outcomes(self, event: Event, view: View) -> Iterator[View]:
         written = {

@@ -52,7 +52,7 @@ class SoloWrapper(MachineWrapper):
             raise ValueError("one agent trains alone: pass its machine, or team.only(agent)")
         if in_position is None and (joint := [s.action for s in self._machine.states if s.together]):
             raise ValueError(f"{joint[0]} is a joint action, so pass in_position(env, action) -> bool")
-        self._teammates = Teammates(self._machine, probability)
+        self._teammates = Teammates(self._machine, probability, informs=notify is not None)
         self._in_position, self._notify = in_position, notify
         self._was_in_position = False
 
