@@ -33,6 +33,7 @@ class Batch:
         self._ranges = [_numbers(domain) for domain in self._domains]
         sizes = [len(numbers) for numbers in self._ranges]
         self._strides = [prod(sizes[index + 1 :]) for index in range(len(sizes))]
+        self._starts = [numbers.start for numbers in self._ranges]
         numbers = np.arange(len(machine.states))
         widest = max(len(state.edges) for state in machine.states)
         targets = np.repeat(numbers[:, None], widest + 1, axis=1)  # Column 0 is for no edge.
@@ -40,7 +41,8 @@ class Batch:
             targets[number, 1 : len(state.edges) + 1] = [edge.target for edge in state.edges]
         self.by_view = len(numbers) * prod(sizes) <= MOST_CELLS
         if self.by_view:
-            views = np.indices(sizes).reshape(len(sizes), prod(sizes)).T + [r.start for r in self._ranges]
+            self._weights = np.array(self._strides, dtype=np.float32)
+            views = np.indices(sizes).reshape(len(sizes), prod(sizes)).T + self._starts
             targets = np.take_along_axis(targets, self._edges(numbers[:, None], views), axis=1)
 
         rewards = rewards or Rewards()
@@ -81,14 +83,10 @@ class Batch:
         """Each row's step from every state: both results are indexed by row, then by state."""
         return self.step(np.arange(len(self.machine.states)), np.asarray(values)[..., None, :])
 
-    def _view_numbers(self, rows: NDArray[Any]) -> NDArray[np.int32]:
-        """As `columns`, but in place and in narrow integers, which is several times as fast."""
-        numbers = np.zeros(rows.shape[:-1], dtype=np.int32)
-        for index, domain in enumerate(self._ranges):
-            column = rows[..., index]
-            numbers *= len(domain)
-            numbers += column.astype(np.int64) - domain.start if domain.start else column
-        return numbers
+    def _view_numbers(self, rows: NDArray[Any]) -> NDArray[np.intp]:
+        """As `columns`, but as one product of floats, which is faster and is exact below 2**24."""
+        positions = rows - self._starts if any(self._starts) else rows
+        return (positions.astype(np.float32) @ self._weights).astype(np.intp)
 
     def _checked(self, states: NDArray[Any], rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
         machine = self.machine

@@ -149,15 +149,16 @@ class Machine:
         `ObservationError` for a name that the task lacks, a missing value, or one outside its domain.
         """
         try:
-            if type(observation) is frozenset:
-                return self._by_set[state][observation]
-            if type(observation) is set:
-                return self._by_set[state][frozenset(observation)]
             if type(observation) is dict:
                 reader = self._reader
+                values = reader.values  # Called through `reader`, it would be looked up as a method first.
                 # With no more names than it reads, any unknown one takes the place of one that it needs.
                 if len(observation) == reader.size or reader.names.issuperset(observation):
-                    return self._by_values[state][reader.values(observation)]
+                    return self._by_values[state][values(observation)]
+            elif type(observation) is set:
+                return self._by_set[state][frozenset(observation)]
+            elif type(observation) is frozenset:
+                return self._by_set[state][observation]
         except (KeyError, TypeError):
             pass
         return self._step_slowly(state, observation)
