@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from ...game.game import Game
 from ...game.watch import watch
@@ -22,7 +22,7 @@ Progress = tuple[int, ...]  # The state of each automaton of a goal.
 
 @frozen(eq=False, slots=False)
 class _Confined(Arena):
-    forbidden: Bdd
+    forbidden: Bdd = field(kw_only=True)
 
     @cached_property
     def dead_ends(self) -> Bdd:
@@ -39,7 +39,7 @@ def deterring_arena(contest: Contest, losers: Collection[str], monitor: Monitor,
     memories = (*goal.memories, *(each for name in losers for each in contest.goals[name].memories))
     forbidden = avoided | ~game.manager.all_of(contest.threat(name).deterring for name in losers)
     team = tuple(game.players[name] for name in contest.goals)
-    return _Confined(game, team, evolve(goal, memories=memories), system, memories, None, forbidden)
+    return _Confined(game, team, evolve(goal, memories=memories), system, memories, None, forbidden=forbidden)
 
 
 def concealing_moves(game: Game, losers: Iterable[str]) -> Bdd:
