@@ -1,6 +1,5 @@
 """Machines as pictures: DOT and Mermaid text and, with the `draw` extra, SVG and PNG."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Literal, NamedTuple
@@ -14,7 +13,7 @@ Format = Literal["dot", "mermaid", "svg", "png"]
 
 MOST_STATES = 64  # Of a picture that can still be read.
 ARROWS_PER_STATE = 4
-_LINE_WIDTH = 26
+_LINE_WIDTH = 34
 _MOST_LINES = 5  # Of one label.
 _FONT = "Helvetica,Arial,sans-serif"
 
@@ -29,7 +28,7 @@ class _Stroke(NamedTuple):
 # They differ in more than colour, for print and for colour-blind readers.
 _STROKES: Mapping[str, _Stroke] = {
     "own": _Stroke("#1f5fa8", 1.3, "solid", "solid"),
-    "joint": _Stroke("#8a3ca8", 3, "solid", "thick"),
+    "joint": _Stroke("#8a3ca8", 2.6, "solid", "thick"),
     "others": _Stroke("#666666", 1.1, "dashed", "dashed"),
     "failing": _Stroke("#c0392b", 1.1, "dotted", "dotted"),
     "": _Stroke("#222222", 1, "solid", ""),
@@ -56,7 +55,7 @@ class Arrow:
 
 @frozen
 class Panel:
-    title: str
+    title: str  # Without one, it has no frame.
     nodes: Sequence[Node]
     arrows: Sequence[Arrow]
 
@@ -109,15 +108,9 @@ class Picture:
         links: list[tuple[str, str]] = []  # Mermaid styles a link by its position.
         for number, panel in enumerate(self.panels):
             name = f"p{number}"
-            lines += [f"subgraph {name} [{_mermaid_text([panel.title])}]", f"  direction {self.direction}"]
-            for at, node in enumerate(panel.nodes):
-                opening, closing = ("([", "])") if node.kind == "accepting" else ("(", ")")
-                style = f":::{node.kind}" if node.kind else ""
-                lines.append(f"  {name}s{at}{opening}{_mermaid_text(node.lines)}{closing}{style}")
-                if node.is_start:
-                    lines.append(f'  {name}start{at}((" ")):::start')
-                    links.append(("", f"{name}start{at} --> {name}s{at}"))
-            lines.append("end")
+            lines += _mermaid_panel(name, panel, self.direction)
+            starts = (at for at, node in enumerate(panel.nodes) if node.is_start)
+            links += [("", f"{name}start{at} --> {name}s{at}") for at in starts]
             links += [(arrow.kind, _mermaid_link(name, arrow)) for arrow in panel.arrows]
         if legend := [text for _, text in self._legend()]:
             lines.append(f"legend[{_mermaid_text(legend)}]:::legend")
@@ -183,7 +176,7 @@ def _node(machine: Machine, number: int) -> Node:
     state = machine.states[number]
     lines = [": ".join(filter(None, [str(number), "failed" if state.failed else state.action]))]
     if partners := machine.partners(number):
-        lines += textwrap.wrap(f"with {names_text(partners)}", _LINE_WIDTH, break_long_words=False)
+        lines.append(f"with {len(partners)} others" if partners[2:] else f"with {names_text(partners)}")
     kind = "failed" if state.failed else "accepting" if state.accepting else ""
     return Node(lines, kind, number == machine.initial)
 
@@ -206,8 +199,9 @@ def _arrow(machine: Machine, source: int, edge: Edge) -> Arrow:
 
 
 def _dot_panel(name: str, panel: Panel) -> Iterator[str]:
-    yield f"subgraph cluster_{name} {{"
-    yield f'  label={_dot_text([panel.title])}; labeljust=l; fontsize=14; style=rounded; color="#bbbbbb"'
+    yield f"subgraph {'cluster_' if panel.title else ''}{name} {{"
+    if panel.title:
+        yield f'  label={_dot_text([panel.title])}; labeljust=l; fontsize=14; style=rounded; color="#bbbbbb"'
     for number, node in enumerate(panel.nodes):
         border = ", peripheries=2" if node.kind == "accepting" else ""
         yield f'  {name}s{number} [label={_dot_text(node.lines)}, fillcolor="{_FILLS[node.kind]}"{border}]'
@@ -218,7 +212,7 @@ def _dot_panel(name: str, panel: Panel) -> Iterator[str]:
         colour, width, style, _ = _STROKES[arrow.kind]
         looks = f'color="{colour}", fontcolor="{colour}", penwidth={width}, style={style}'
         tip = f", labeltooltip={_dot_text([arrow.tooltip])}" if arrow.tooltip else ""
-        label = _dot_text([f" {line} " for line in arrow.lines])
+        label = _dot_text([f"  {line} " for line in arrow.lines])
         yield f"  {name}s{arrow.source} -> {name}s{arrow.target} [label={label}, {looks}{tip}]"
     yield "}"
 
@@ -240,6 +234,20 @@ def _dot_text(lines: Sequence[str]) -> str:
 
 def _mermaid_text(lines: Sequence[str]) -> str:
     return '"' + "<br>".join(_entities(line, "#") for line in lines) + '"'
+
+
+def _mermaid_panel(name: str, panel: Panel, direction: str) -> list[str]:
+    lines: list[str] = []
+    for at, node in enumerate(panel.nodes):
+        opening, closing = ("([", "])") if node.kind == "accepting" else ("(", ")")
+        style = f":::{node.kind}" if node.kind else ""
+        lines.append(f"{name}s{at}{opening}{_mermaid_text(node.lines)}{closing}{style}")
+        if node.is_start:
+            lines.append(f'{name}start{at}((" ")):::start')
+    if not panel.title:
+        return lines
+    inside = (f"  {line}" for line in (f"direction {direction}", *lines))
+    return [f"subgraph {name} [{_mermaid_text([panel.title])}]", *inside, "end"]
 
 
 def _mermaid_link(panel: str, arrow: Arrow) -> str:

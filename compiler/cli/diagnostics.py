@@ -103,7 +103,12 @@ def _excerpt(label: Label, mark: str, width: int) -> tuple[str, str]:
             marked, after = _shortened(marked + after, room), ""
         after = _shortened(after, room - cell_len(marked))
     marks = " " * cell_len(before) + mark * max(cell_len(marked), 1)
-    return before + marked + after, f"{marks} {visible(label.text)}".rstrip()
+    words = visible(label.text)
+    if cell_len(f"{marks} {words}") > width and cell_len(words) < cell_len(before):
+        return before + marked + after, " " * (
+            cell_len(before) - cell_len(words) - 1
+        ) + f"{words} {marks.lstrip()}"
+    return before + marked + after, f"{marks} {words}".rstrip()
 
 
 def _shortened(text: str, cells: int) -> str:

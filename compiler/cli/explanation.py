@@ -63,8 +63,8 @@ def print_explanation(console: "Console", task: Task, explanation: Explanation) 
     for number, mend in enumerate(explanation.mends):
         lead = "or if you" if number else "it holds if you"
         _paragraph(console, ("mend", "bold green"), f"{lead} {mend.description}")
-    if not explanation.is_complete and explanation.cause is not Cause.UNDETERMINED:
-        _paragraph(console, ("note", "bold"), "the search for causes and mends ran out of time")
+    if not explanation.is_complete:
+        _paragraph(console, ("note", "bold"), "the search for causes and mends was cut short")
     console.print()
 
 

@@ -1,7 +1,10 @@
 """Draws the reachable states of a game, or those in which the agents follow their machines."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from attrs import evolve
 
 from ...runtime.machine import Cause, Machine
 from ...runtime.pictures import ARROWS_PER_STATE, Arrow, Node, Panel, Picture, wrapped
@@ -12,7 +15,7 @@ from ..game.block import Block, now_bits
 from ..game.game import Game
 from ..game.system import System, read
 from ..logic.automaton import Monitor
-from ..logic.bdd import Bdd, meets, within
+from ..logic.bdd import Bdd, meets
 from ..logic.expr import Chose, all_of
 from ..model.ir import Action
 
@@ -31,56 +34,56 @@ class _Attempt(NamedTuple):
 
 
 def game_picture(game: Game, team: Sequence[str], most: int) -> Picture:
-    system = game.system
-    return _Drawing(game, system, system.state, team).picture("game", game.manager.false, most)
+    drawing = _Drawing(game, game.system, game.system.state, team, most)
+    return drawing.picture([drawing.node(state) for state in drawing.states])
 
 
 def witness_picture(game: Game, monitor: Monitor, machines: Mapping[str, Machine], most: int) -> Picture:
     """A state in which all machines accept has a double border. Runs end where the goal is won for good."""
     product = Product(game, monitor, [table_of(game, machine) for machine in machines.values()])
-    paid = game.manager.all_of(map(Block.among, product.blocks, product.accepting))
-    system = product.following.restricted([~(paid & product.goal.won)])
-    return _Drawing(game, system, (*game.system.state, *product.blocks), list(machines)).picture(
-        "witness", paid, most
-    )
+    accepts = dict(zip(machines, map(Block.among, product.blocks, product.accepting), strict=True))
+    system = product.following.restricted([~game.manager.all_of([product.goal.won, *accepts.values()])])
+    drawing = _Drawing(game, system, (*game.system.state, *product.blocks), list(machines), most)
+    plain = [drawing.node(state) for state in drawing.states]
+    repeats = Counter(tuple(node.lines) for node in plain)
+
+    def with_machines(node: Node, state: Bdd) -> Node:
+        lines, paid = list(node.lines), [name for name, states in accepts.items() if meets(state, states)]
+        if repeats[tuple(lines)] > 1:
+            lines.append(f"(machines in {', '.join(map(str, read(state, product.blocks).values()))})")
+        if len(paid) == len(machines):
+            return evolve(node, lines=lines, kind="accepting")
+        return evolve(node, lines=lines + [f"(accepting: {names_text(paid)})"] * bool(paid))
+
+    return drawing.picture(list(map(with_machines, plain, drawing.states)))
 
 
 class _Drawing:
     """States that differ only outside `blocks` are one node."""
 
-    def __init__(self, game: Game, system: System, blocks: Sequence[Block], team: Sequence[str]) -> None:
-        self._game, self._system, self._team = game, system, set(team)
-        self._bits, self._rest = now_bits(blocks), system.all_but(blocks)
-
-    def picture(self, title: str, accepting: Bdd, most: int) -> Picture:
-        system = self._system
-        size = system.manager.count(system.reachable.exists(self._rest), len(self._bits))
+    def __init__(
+        self, game: Game, system: System, blocks: Sequence[Block], team: Sequence[str], most: int
+    ) -> None:
+        self._game, self._system, self._team, self._most = game, system, set(team), most
+        self._bits = bits = now_bits(blocks)
+        size = system.manager.count(system.reachable.exists(system.all_but(blocks)), len(bits))
         if size > most:
-            raise TooLargeError(
-                f"{size:,} states" if size < 10**12 else f"about 10^{len(str(size)) - 1} states"
-            )
+            raise TooLargeError(f"{size:,} states" if size < 10**12 else "over a trillion states")
         layers = system.graph.layers(system.initial)
-        states = list(
-            dict.fromkeys(state for layer in layers for state, _ in system.each_of(layer, self._bits))
-        )
-        varying = [
-            block
-            for block in self._game.system.state
-            if size == 1 or not within(system.reachable, block.equals(read(states[0], [block])[block.name]))
-        ]
-        nodes = [
-            Node(
-                _state_lines(state, varying),
-                "accepting" if meets(state, accepting) else "",
-                meets(state, system.initial),
-            )
-            for state in states
-        ]
-        arrows = self._arrows(states, most * ARROWS_PER_STATE)
-        return Picture([Panel(title, nodes, arrows)], _MEANINGS, "TB")
+        self.states = list(dict.fromkeys(s for layer in layers for s, _ in system.each_of(layer, bits)))
+        values = [read(state, game.system.state) for state in self.states]
+        self._varying = [b for b in game.system.state if size == 1 or len({v[b.name] for v in values}) > 1]
 
-    def _arrows(self, states: Sequence[Bdd], most: int) -> list[Arrow]:
-        system, attempts = self._system, list(self._attempts())
+    def node(self, state: Bdd) -> Node:
+        values = read(state, self._varying).items()
+        pieces = [name if v is True else f"{name} = {v}" for name, v in values if v is not False]
+        return Node(wrapped(pieces, ", ") or ["(none true)"], is_start=meets(state, self._system.initial))
+
+    def picture(self, nodes: Sequence[Node]) -> Picture:
+        return Picture([Panel("", nodes, self._arrows())], _MEANINGS, "TB")
+
+    def _arrows(self) -> list[Arrow]:
+        system, states, attempts = self._system, self.states, list(self._attempts())
         numbers = {state: number for number, state in enumerate(states)}
         ways: dict[tuple[int, int], list[list[_Attempt]]] = {}
         for source, state in enumerate(states):
@@ -91,7 +94,7 @@ class _Drawing:
                 ways[source, numbers[target]] = _fewest(steps & system.primed(target), possible)
         if not self._game.task.lockstep:
             ways = _one_at_a_time(ways)
-        if len(ways) > most:
+        if len(ways) > self._most * ARROWS_PER_STATE:
             raise TooLargeError(f"{len(states)} states and {len(ways):,} arrows")
         return [
             Arrow(*ends, _way_lines(found), self._cause(found[0])) for ends, found in sorted(ways.items())
@@ -149,14 +152,6 @@ def _one_at_a_time(
         return length > 1 and target in reached
 
     return {ends: found for ends, found in ways.items() if not is_shortcut(*ends, len(found[0]))}
-
-
-def _state_lines(state: Bdd, blocks: Sequence[Block]) -> list[str]:
-    values = read(state, blocks)
-    pieces = [
-        name if value is True else f"{name} = {value}" for name, value in values.items() if value is not False
-    ]
-    return wrapped(pieces, ", ") or ["(none true)"]
 
 
 def _way_lines(ways: Sequence[Sequence[_Attempt]]) -> list[str]:

@@ -4,17 +4,19 @@ One obstacle at a time is taken away, until the team wins. Its strategy for that
 in the real one, and every run that it loses shows the obstacle at work.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
 
 from attrs import evolve
 
 from ..game.block import now_bits
 from ..game.game import Game
 from ..logic.bdd import Bdd
-from ..logic.expr import TRUE, Const, Expr, Var, all_of, negate
+from ..logic.expr import TRUE, Const, Expr, Var, all_of, negate, variables_of
 from ..logic.printing import show
 from ..model.interpret import evaluator
-from ..model.ir import Step, Task
+from ..model.ir import Action, Step, Task
 from . import text
 from .case import Case, only
 from .chance import chance
@@ -22,8 +24,11 @@ from .hopeless import dropping_a_part, parts_of, places_of
 from .minimal import minimal
 from .opponents import opponents, wherever_possible
 from .records import Cause, Explanation, Finding, Mend
+from .runs import Example
 from .steps import chosen, effects
 from .wording import labelled, listed, quoted
+
+_LARGEST_GROUP = 8  # Of agents in a proposed `together` action.
 
 
 def adversity(whole: Case) -> Finding:
@@ -59,10 +64,17 @@ def _prompt(game: Game) -> Game:
 
 
 def _delay(case: Case) -> Finding | None:
-    game, task = case.game, case.game.task
+    game, task, fairness = case.game, case.game.task, case.game.system.fairness
     strategy = None if task.lockstep else case.strategy(_prompt(game))
-    lost = strategy and case.against(strategy)
-    marked = lost.outside(game.manager.all_of(game.system.fairness)) if lost else ()
+    if not strategy:
+        return None
+
+    @cache
+    def delaying(agents: frozenset[Bdd]) -> Example | None:
+        return case.against(strategy, *(prompt for prompt in fairness if prompt not in agents))
+
+    lost = delaying(frozenset(minimal(fairness, lambda some: bool(delaying(frozenset(some))))))
+    marked = lost.outside(game.manager.all_of(fairness)) if lost else ()
     if not lost or not marked:
         return None
     steps = [lost.steps[number] for number in marked]
@@ -76,10 +88,10 @@ def _delay(case: Case) -> Finding | None:
         f"a delay of {listed(late)} defeats the team, which could win if every action took one step",
         labelled((action.span, f"`{name}` can be delayed in this") for name, action in late.values()),
         run=lost.run,
-        caption="a shortest losing run, against a plan that counts on no delays",
+        caption=lost.caption("against a plan that counts on no delays"),
         marked=marked,
     )
-    joined = (mend for step in steps for mend in _together(task, case.team, step))
+    joined = (mend for step in steps for group in _groups(case, step) for mend in _together(task, group))
     return Finding(explanation, (joined, text.in_lockstep(task)))
 
 
@@ -88,11 +100,22 @@ def _delayed(task: Task, step: Step) -> list[str]:
     return [agent.name for agent in task.agents if value(agent.delayed)]
 
 
-def _together(task: Task, team: Sequence[str], step: Step) -> Iterator[Mend]:
-    """Makes one action of those that the team chose in this step."""
-    actions = chosen(task, step, team)
-    if len(actions) < 2:
-        return
+def _groups(case: Case, step: Step) -> Iterator[dict[str, Action]]:
+    """Ever more of the step's actions: delayed ones first, then those that the formula ties closest."""
+    task = case.game.task
+    actions, late = chosen(task, step, case.team), _delayed(task, step)
+    parts = [set(variables_of(part)) for part in parts_of(case.formula)]
+
+    def remoteness(agent: str) -> tuple[bool, float]:
+        sizes = (len(names) for names in parts if names.intersection(actions[agent].writes))
+        return agent not in late, min(sizes, default=math.inf)
+
+    order = sorted(actions, key=remoteness)
+    for size in range(2, min(len(order), _LARGEST_GROUP) + 1):
+        yield {agent: action for agent, action in actions.items() if agent in order[:size]}
+
+
+def _together(task: Task, actions: Mapping[str, Action]) -> Iterator[Mend]:
     names = [action.name for action in actions.values()]
     node = text.declaration(task, next(iter(actions.values())))
     if node and len(set(names)) == 1 and not node.together:

@@ -31,7 +31,7 @@ from ..logic.expr import (
 from ..logic.printing import show
 from ..model.ir import Action, Update
 from . import text
-from .case import Case
+from .case import Case, has_state_formula
 from .minimal import minimal
 from .records import Cause, Explanation, Finding, Mend
 from .runs import satisfying
@@ -78,6 +78,8 @@ class _Causes:
             condition = core[0]
 
     def writers(self, condition: Expr) -> list[_Writer]:
+        if has_state_formula(condition):
+            return []
         game = self._game
         names = variables_of(condition)
         untrue = ~game.encoder.condition(condition) & game.manager.all_of(game.blocks[n].valid for n in names)
@@ -146,19 +148,25 @@ def blocked(case: Case, need: Expr) -> Finding:
     places += [(_condition_of(game, writer), f"needed for {quoted(writer.gives)}") for writer in culprits]
     places += [(game.task.variable[name].span, "") for name in variables_of(*core) if not culprits]
 
-    # The run gets as near as it can: to where only one conjunct is missing.
-    near = all_of(core[:-1] if len(core) > 1 else _possible(causes, chain[-1].needs if chain else need))
-    nearest = satisfying(game, game.system, TRUE if causes.is_never(near) else apply(Op.EVENTUALLY, near))
+    # The run does what can be done: it meets the other conditions, or uses an action up.
+    if len(core) > 1:
+        efforts = [all_of(core[:-1])]
+    elif culprits:
+        efforts = [all_of([culprits[0].needs, apply(Op.NEXT, negate(culprits[0].needs))])]
+    else:
+        efforts = [part for link in chain[-_LINKS_SHOWN:] for part in _possible(causes, link.needs)]
+    hoped = all_of(apply(Op.EVENTUALLY, effort) for effort in efforts[:_LINKS_SHOWN])
+    nearest = satisfying(game, game.system, hoped) or satisfying(game, game.system, TRUE)
     explanation = Explanation(
         Cause.BLOCKED,
         f"nothing can ever make {quoted(need)} true",
         labelled(places) or labelled([(case.span, "")]),
         (*notes, root),
         run=nearest and nearest.run,
-        caption="a run that gets as near as any",
+        caption="like every run, this one stops short",
         conflict=tuple(map(show, core)) if len(core) > 1 else (),
     )
-    starts = _starting_true(game, core) if chain else ()
+    starts = _starting_true(game, core) if chain and core != [chain[0].gives] else ()
     looser = (mend for writer in (*chain[-1:], *culprits) for mend in _loosened(game, writer))
     return Finding(explanation, (text.without_exclusive(game.task), starts, looser))
 
@@ -172,6 +180,8 @@ def _root(causes: _Causes, core: Sequence[Expr], chain: Sequence[_Writer]) -> tu
     writers = [writer for part in core for writer in causes.writers(part)]
     if len(core) > 1:
         return f"{listed(map(show, core))} are never true together", writers
+    if has_state_formula(core[0]):
+        return f"{quoted(core[0])} is false in every reachable state", []
     if writers:
         names = " or ".join(dict.fromkeys(writer.name for writer in writers[:_LINKS_SHOWN]))
         return f"{names} can happen, but never so that {quoted(core[0])} results", writers
@@ -184,7 +194,8 @@ def _possible(causes: _Causes, condition: Expr) -> list[Expr]:
 
 def _condition_of(game: Game, writer: _Writer) -> Span | None:
     node = writer.action and text.declaration(game.task, writer.action)
-    return node.pre.span if node and node.pre else writer.update.span
+    condition = node.pre if node else text.when_around(game.task, writer.update.span)
+    return condition.span if condition else writer.update.span
 
 
 def _starting_true(game: Game, core: Sequence[Expr]) -> Iterator[Mend]:

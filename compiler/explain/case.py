@@ -8,15 +8,17 @@ from attrs import evolve, frozen
 from ..diagnostics import Span
 from ..game.block import now_bits
 from ..game.cycles import Cycles
-from ..game.game import Game
+from ..game.game import Game, Player
 from ..game.system import System
 from ..game.traces import path_to
 from ..game.watch import watch
 from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import Expr
+from ..logic.expr import Expr, Modal, walk
 from ..logic.translate import translate
 from ..solve.arena import arena_for
+from ..solve.greedy import greedy
+from ..solve.ranks import rank
 from ..solve.search import Search
 from ..solve.strategy import Strategy
 from .runs import Example, breaking, example
@@ -28,6 +30,7 @@ class Case:
     team: tuple[str, ...]
     formula: Expr
     span: Span | None = None  # Of the goal or check.
+    players: Mapping[str, Player] | None = None  # With their real views, if the game shows them everything.
 
     @cached_property
     def monitor(self) -> Monitor:
@@ -47,14 +50,33 @@ class Case:
     def strategy(self, game: Game | None = None, helpers: Iterable[str] = ()) -> Strategy | None:
         """A winning strategy in our game or in an easier one, perhaps with others on the team's side."""
         arena = arena_for(game or self.game, (*self.team, *helpers), self.monitor, self.game.system.initial)
+        if self.players:
+            # In a large team, a strategy on narrow views is much the cheaper to find, and often wins too.
+            ranking = rank(evolve(arena, team=tuple(self.players[player.name] for player in arena.team)))
+            plan = ranking.plan
+            if plan.is_won:
+                if (narrow := greedy(plan, plan.arena.team[::-1], remembers=False)).wins:
+                    return narrow
+            elif ranking.is_bound:
+                return None
         return next(iter(Search(arena, max_memory=1)), None)
 
-    def against(self, strategy: Strategy) -> Example | None:
-        """A run of our game that the team loses by following a strategy from an easier one."""
+    def informed(self) -> "Case":
+        """Everyone sees and remembers everything."""
+        everything = dict.fromkeys(self.game.players, tuple(self.game.task.variable))
+        return evolve(self, game=seeing(self.game, everything, memoryless=False), players=self.game.players)
+
+    def against(self, strategy: Strategy, *conditions: Bdd) -> Example | None:
+        """A run of our game that the team loses by following a strategy from an easier one.
+
+        All its steps meet the conditions.
+        """
         easier, system = set(strategy.arena.game.system.conjuncts), strategy.arena.system
         memories = (part for part in system.conjuncts if part not in easier)
         real = self.game.system
-        system = evolve(system, conjuncts=(*real.conjuncts, *memories), fairness=real.fairness)
+        system = evolve(system, conjuncts=(*real.conjuncts, *memories), fairness=real.fairness).restricted(
+            conditions
+        )
         return self.lost_in(system.restricted(strategy.obeyed_by(self.game.players[n]) for n in self.team))
 
     def lost_in(self, system: System) -> Example | None:
@@ -63,8 +85,12 @@ class Case:
         if self.game.task.may_have_dead_ends:
             stuck = ~system.graph.before(system.manager.true)
             if meets(system.reachable, stuck):
-                return example(self.game, path_to(system, stuck))
+                return evolve(example(self.game, path_to(system, stuck)), is_stuck=True)
         return None
+
+
+def has_state_formula(*formulas: Expr) -> bool:
+    return any(isinstance(node, Modal) for node in walk(*formulas))
 
 
 def seeing(game: Game, views: Mapping[str, Sequence[str]], *, memoryless: bool) -> Game:
@@ -75,10 +101,6 @@ def seeing(game: Game, views: Mapping[str, Sequence[str]], *, memoryless: bool) 
         for agent in agents
     }
     return evolve(game, task=evolve(game.task, agents=agents, memoryless=memoryless), players=players)
-
-
-def all_seeing(game: Game) -> Game:
-    return seeing(game, dict.fromkeys(game.players, tuple(game.task.variable)), memoryless=False)
 
 
 def only(game: Game, steps: Bdd) -> Game:

@@ -21,21 +21,20 @@ from .records import Cause, Explanation, Finding
 from .steps import chosen, fired, last_writes
 from .wording import labelled, listed, value_text
 
-_CAPTION = "a shortest losing run, against a plan that wins with luck"
-
 
 def chance(case: Case) -> Finding:
     task = case.game.task
-    lost = case.lost_in(_hoping(case))
-    for number, step in enumerate(lost.steps[: len(lost.transitions)] if lost else ()):
-        if finding := _clash(task, step) or _contest(task, step):
-            shown = evolve(finding.explanation, run=lost and lost.run, caption=_CAPTION, marked=(number,))
-            return evolve(finding, explanation=shown)
-    blamed = last_writes(task, lost.run, variables_of(case.formula)) if lost else ()
     message = "some runs satisfy the formula, but the team cannot force one"
-    return Finding(
-        Explanation(Cause.CHANCE, message, labelled(blamed), run=lost and lost.run, caption=_CAPTION)
-    )
+    lost = case.lost_in(_hoping(case))
+    if not lost:
+        return Finding(Explanation(Cause.CHANCE, message))
+    caption = lost.caption("against a plan that wins with luck")
+    for number, step in enumerate(lost.steps[: len(lost.transitions)]):
+        if finding := _clash(task, step) or _contest(task, step):
+            shown = evolve(finding.explanation, run=lost.run, caption=caption, marked=(number,))
+            return evolve(finding, explanation=shown)
+    blamed = labelled(last_writes(task, lost.run, variables_of(case.formula)))
+    return Finding(Explanation(Cause.CHANCE, message, blamed, run=lost.run, caption=caption))
 
 
 def _hoping(case: Case) -> System:

@@ -11,13 +11,13 @@ from attrs import evolve
 from ..game.game import Game
 from ..game.traces import path_to
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import Apply, Expr, Modal, Modality, Op, all_of, any_of, negate, variables_of, walk
+from ..logic.expr import Apply, Expr, Modal, Modality, Op, all_of, any_of, negate, variables_of
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Run
 from ..results import Result, Verdict
 from ..solve.checks import settle
 from ..solve.checks.checker import Checker
-from .case import Case, all_seeing
+from .case import Case, has_state_formula
 from .goals import not_won
 from .hopeless import hopeless
 from .records import Cause, Confusion, Explanation, Finding
@@ -35,10 +35,6 @@ def not_true(game: Game, trials: Trials, result: Result) -> Iterator[Finding]:
     elif isinstance(formula, Modal) and formula.modality is Modality.CAN:
         # It is unknown, or each starting state has a strategy but no one strategy serves all.
         yield from descent.unable(formula, descent.space.initial)
-
-
-def _has_modality(formula: Expr) -> bool:
-    return any(isinstance(node, Modal) for node in walk(formula))
 
 
 def _simplified(formula: Expr) -> Expr:
@@ -71,18 +67,19 @@ class _Descent:
 
     def findings(self, formula: Expr, state: Bdd) -> Iterator[Finding]:
         """The formula is false in the state."""
-        if not _has_modality(formula):
+        if not has_state_formula(formula):
             yield self._plainly(formula, state)
             return
         match _simplified(formula):
             case Apply(Op.AND, members):
                 yield from self.findings(next(m for m in members if self.false_in(m, state)), state)
             case Apply(Op.OR, members):
-                for finding in self.findings(next(filter(_has_modality, members)), state):
+                for finding in self.findings(next(filter(has_state_formula, members)), state):
                     yield finding.noting("the other alternatives are false as well")
             case Apply(Op.IMPLIES, (premise, consequence)):
                 for finding in self.findings(consequence, state):
-                    yield finding.noting(f"{quoted(premise)} is true {self._where(state)}")
+                    note = f"{quoted(premise)} is true {self._where(state)}"
+                    yield finding if note in finding.explanation.message else finding.noting(note)
             case Modal(Modality.CAN, (), body):
                 yield from self._on_some_run(formula, body, state)
             case Modal(Modality.CAN) as ability:
@@ -102,9 +99,7 @@ class _Descent:
         case = self._case(formula.agents, formula.body, start)
         if formula == self._trials.query.formula:
             case = evolve(case, span=self._trials.query.span)
-        for finding in not_won(
-            case if is_uniform else evolve(case, game=all_seeing(case.game)), self._trials
-        ):
+        for finding in not_won(case if is_uniform else case.informed(), self._trials):
             finding = self._from_the_start(finding)
             if not case.span:
                 finding = finding.noting(f"so {quoted(formula)} is false")
@@ -124,7 +119,8 @@ class _Descent:
 
     def _plainly(self, formula: Expr, state: Bdd) -> Finding:
         task, run = self._game.task, path_to(self._game.system, state).run(self._game)
-        names = () if _has_modality(formula) else variables_of(formula)
+        names, end = () if has_state_formula(formula) else variables_of(formula), run.prefix[-1].state
+        numbers = [name for name in names if not isinstance(end[name], bool)]
         said = (
             f"{quoted(negate(formula))} is true" if _is_negation(formula) else f"{quoted(formula)} is false"
         )
@@ -133,9 +129,9 @@ class _Descent:
                 Cause.COUNTEREXAMPLE,
                 f"{said} {self._where(state)}",
                 labelled([(self._trials.query.span, ""), *last_writes(task, run, names)]),
-                (f"there, {values_text(run.prefix[-1].state, names)}",) if names[1:] else (),
+                (f"there, {values_text(end, numbers)}",) if numbers else (),
                 run=run,
-                caption="a shortest run to that state",
+                caption="a shortest run to that state" if run.prefix[1:] else "the starting state",
             )
         )
 

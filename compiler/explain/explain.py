@@ -39,17 +39,26 @@ def explain(
     must_build = built and result.verdict is Verdict.UNKNOWN
     options = evolve(options, uniform=options.uniform or built)
     trials = Trials(query, options, reread, must_build, seconds * _SHARE_FOR_ONE_TRIAL)
-    findings: list[Finding] = []
+    try:
+        with stage("explaining"):
+            return _explanation(_findings(game, trials, result, built), trials, seconds)
+    except Exception as error:  # Not even a bug in here may cost the user a verdict.
+        message = f"a bug in teamc stopped the search for the cause, but the verdict stands: {error!r}"
+        return Explanation(Cause.UNDETERMINED, message, is_complete=False)
+
+
+def _explanation(findings: Iterator[Finding], trials: Trials, seconds: float) -> Explanation | None:
+    best: Finding | None = None
     mends: dict[str, Mend] = {}
-    with stage("explaining"), trials.within(seconds):
+    with trials.within(seconds):
         with trials.within(seconds * _SHARE_FOR_THE_CAUSE):
-            for finding in _findings(game, trials, result, built):
-                findings.append(finding)
-        for group in findings[-1].candidates if findings else ():
+            for finding in findings:
+                best = finding
+        for group in best.candidates if best else ():
             if len(mends) < _MOST_MENDS and (mend := trials.first_working(group)):
                 mends.setdefault(mend.description, mend)
-    if findings:
-        return evolve(findings[-1].explanation, mends=tuple(mends.values()), is_complete=trials.is_complete)
+    if best:
+        return evolve(best.explanation, mends=tuple(mends.values()), is_complete=trials.is_complete)
     if trials.is_complete:
         return None
     return Explanation(Cause.UNDETERMINED, "the cause was not found in the time allowed", is_complete=False)
@@ -61,11 +70,13 @@ def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterat
         if not (built and isinstance(query.formula, Modal)):
             from .checks import not_true
 
-            return not_true(game, trials, result)
+            yield from not_true(game, trials, result)
+            return
         query = evolve(query, question=Question.STRATEGY, formula=query.formula.body)  # An ISPL goal.
     case = case_of(game, query, trials.options)
     if trials.must_build and result.run:
-        return not_certified(case, trials, result)
-    if query.question is Question.STRATEGY:
-        return not_won(case, trials, result.reason)
-    return no_equilibrium(case, trials, result)
+        yield from not_certified(case, trials, result)
+    elif query.question is Question.STRATEGY:
+        yield from not_won(case, trials, result.reason)
+    else:
+        yield from no_equilibrium(case, trials, result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations, islice
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -14,14 +15,16 @@ from ..logic.temporal import temporal_nodes
 from ..model.ir import Action, Query, Question, Task
 from ..results import Options, Result, Verdict
 from .steps import effects
-from .trials import Reread
 from .wording import listed, quoted, warning
+
+if TYPE_CHECKING:
+    from .trials import Reread
 
 _MOST_PAIRS = 200  # For one variable.
 
 
 def goal_lints(
-    game: Game, query: Query, result: Result, options: Options, reread: Reread | None
+    game: Game, query: Query, result: Result, options: Options, reread: "Reread | None"
 ) -> Iterator[Diagnostic]:
     if not isinstance(query.formula, Const) and within(game.system.initial, _settled(game, query.formula)):
         hint = "the team need do nothing; check the starting values"
@@ -113,7 +116,7 @@ def _rivals(task: Task) -> Iterator[tuple[str, Action, Action]]:
 
 
 def _races(
-    game: Game, query: Query, result: Result, options: Options, reread: Reread
+    game: Game, query: Query, result: Result, options: Options, reread: "Reread"
 ) -> Iterator[Diagnostic]:
     """Tries the goal, or the machines that were built for it, with such attempts made `exclusive`."""
     task, system, condition = game.task, game.system, game.encoder.condition
@@ -145,7 +148,8 @@ def _races(
     attempts = listed(actions) if len(actions) > 1 else f"two attempts at {listed(actions)}"
     yield warning(
         "race",
-        f"`{query.name}` relies on {attempts} completing in one step, though both read and write `{name}`",
+        f"`{query.name}` relies on {attempts} completing in one step",
         *(action.span for action in actions.values()),
+        label=f"each reads and writes `{name}`",
         hint=f"if only one of them can succeed, add `exclusive {', '.join(actions)}`",
     )

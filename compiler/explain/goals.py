@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..game.game import Game
-from ..logic.expr import Modal, walk
 from ..model.ir import Query, Question
 from ..results import Options, Result, Verdict
 from ..solve.search import Refutation
 from . import text
 from .adversity import adversity
-from .case import Case, all_seeing
+from .case import Case, has_state_formula
 from .hopeless import hopeless
 from .records import Cause, Explanation, Finding
 from .runs import tidied
@@ -21,7 +20,7 @@ from .wording import labelled, listed, quoted
 
 
 def case_of(game: Game, query: Query, options: Options) -> Case:
-    if any(isinstance(node, Modal) for node in walk(query.formula)):
+    if has_state_formula(query.formula):
         from ..solve.checks import settle
 
         settle(game, query.formula, options)
@@ -30,7 +29,7 @@ def case_of(game: Game, query: Query, options: Options) -> Case:
 
 def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
     """Each finding says more than the one before."""
-    informed = evolve(case, game=all_seeing(case.game))
+    informed = case.informed()
     strategy = None if reason == Refutation.FULL_VIEW else informed.strategy()
     if strategy:
         yield from lacking(case, trials, strategy)
@@ -38,6 +37,8 @@ def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
         yield Finding(Explanation(Cause.IMPOSSIBLE, f"no run satisfies {quoted(case.formula)}"))
         yield hopeless(case)
     else:
+        message = "some runs satisfy the formula, but the team cannot force one even if it sees everything"
+        yield Finding(Explanation(Cause.UNDETERMINED, message))
         yield adversity(informed)
 
 
@@ -47,10 +48,10 @@ def not_certified(case: Case, trials: Trials, result: Result) -> Iterator[Findin
     explanation = Explanation(
         Cause.MACHINES, message, run=result.run, caption="a run against the best machines tried"
     )
-    yield Finding(explanation, (text.adding(task, [f"{', '.join(case.team)} sees everything"]),))
+    yield Finding(explanation, (text.seeing_everything(task, case.team),))
     sights = smallest_sights(case, trials, memoryless=task.memoryless)
     if not sights:
-        yield Finding(explanation, (text.with_memory(task),))
+        yield Finding(explanation, (text.seeing_everything(task, case.team), text.with_memory(task)))
         return
     places = ((task.variable[name].span, f"`{agent}` does not see `{name}`") for agent, name in sights)
     notes = (f"there would be such machines if {sights_text(sights)}",)
@@ -74,7 +75,7 @@ def no_equilibrium(case: Case, trials: Trials, result: Result) -> Iterator[Findi
                 message,
                 labels,
                 run=result.run and tidied(result.run),
-                caption="that run",
+                caption="that equilibrium's run",
             )
         )
     elif found := deviation(case.game, query, trials.options):
@@ -103,7 +104,7 @@ def _undecided(case: Case, trials: Trials) -> Iterator[Finding]:
     from ..solve.equilibria.verdicts import everything_wanted
 
     game, task = case.game, case.game.task
-    exact = [*text.adding(task, [f"{', '.join(case.team)} sees everything"])]
+    exact = [*text.seeing_everything(task, case.team)]
     exact = [mend + more for mend in exact for more in text.with_memory(task)] or exact
     if not task.lockstep:
         exact = [*text.in_lockstep(task), *(mend + more for mend in text.in_lockstep(task) for more in exact)]

@@ -22,16 +22,22 @@ from .wording import labelled, quoted, value_text, values_text
 _PARTS_PURSUED = 4
 
 
-def hopeless(case: Case) -> Finding:
-    system = case.game.system
-    is_partial = case.hopeless != system.initial
-    start = system.one_of(case.hopeless) if is_partial else system.initial
-    finding = _from_start(case.starting(start) if is_partial else case)
-    if not is_partial:
-        return finding
+def hopeless(whole: Case) -> Finding:
+    """From some starting state, no run satisfies the formula."""
+
+    def is_hopeless(parts: Sequence[Expr]) -> bool:
+        return evolve(whole, formula=all_of(parts)).hopeless.satisfiable()
+
+    has_no_run = whole.game.task.may_have_dead_ends and is_hopeless(())
+    core = [] if has_no_run else minimal(list(parts_of(whole.formula)), is_hopeless)
+    case, places, system = evolve(whole, formula=all_of(core)), places_of(whole, core), whole.game.system
+    if case.hopeless == system.initial:
+        return _from_start(case, core, places)
+    start = system.one_of(case.hopeless)
     state = case.game.step(start).state
-    open_ = [b.name for b in system.state if meets(system.initial, ~b.equals(state[b.name]))]
-    return finding.noting(f"this is so when starting with {values_text(state, open_)}")
+    unknown = [b.name for b in system.state if meets(system.initial, ~b.equals(state[b.name]))]
+    finding = _from_start(case.starting(start), core, places)
+    return finding.noting(f"this is so when starting with {values_text(state, unknown)}")
 
 
 def parts_of(formula: Expr) -> dict[Expr, Expr]:
@@ -55,17 +61,14 @@ def places_of(case: Case, core: Sequence[Expr]) -> list[Span]:
     return list(dict.fromkeys(spans[conjuncts.index(origins[part])] for part in core))
 
 
-def _from_start(whole: Case) -> Finding:
-    def is_hopeless(parts: Sequence[Expr]) -> bool:
-        return evolve(whole, formula=all_of(parts)).hopeless.satisfiable()
-
-    core = minimal(list(parts_of(whole.formula)), is_hopeless)
-    case = evolve(whole, formula=all_of(core))
-    places = places_of(whole, core)
+def _from_start(case: Case, core: Sequence[Expr], places: Sequence[Span]) -> Finding:
     if len(core) > 1:
         return _conflict(case, core, places)
     game = case.game
     lost = case.lost_in(game.system)
+    if not core:
+        message, caption = "every run comes to a dead end, or is unfair", "a shortest run into a dead end"
+        return Finding(Explanation(Cause.IMPOSSIBLE, message, run=lost and lost.run, caption=caption))
     if lost and not lost.transitions:
         return _broken_at_start(case, lost.run, places)
     if need := _unmet_need(case):
@@ -85,7 +88,9 @@ def _conflict(case: Case, core: Sequence[Expr], places: Sequence[Span]) -> Findi
     game = case.game
     explanation = Explanation(
         Cause.CONFLICT,
-        f"no run satisfies all of these {len(core)} parts, though each set of fewer has one",
+        "no run satisfies both of these parts, though some run satisfies each"
+        if len(core) == 2
+        else f"no run satisfies all {len(core)} of these parts, though any {len(core) - 1} can be met",
         labelled((place, "") for place in places or [case.span]),
         conflict=tuple(map(show, core)),
     )

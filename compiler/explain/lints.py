@@ -7,7 +7,7 @@ has already found. A warning about a family needs all its members: in a relay, `
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..budget import LimitError, stage, time_limit
 from ..diagnostics import Diagnostic, Span
@@ -19,8 +19,10 @@ from ..model.ir import WAIT, Action, Query, Task, Variable
 from ..results import Options, Result, Verdict
 from .goal_lints import goal_lints
 from .steps import effects
-from .trials import Reread
 from .wording import listed, quoted, value_text, warning
+
+if TYPE_CHECKING:
+    from .trials import Reread
 
 SECONDS = 2.0
 
@@ -28,22 +30,26 @@ _Declared = TypeVar("_Declared", Action, Variable)
 
 
 def lint(
-    game: Game, answers: Iterable[tuple[Query, Result]], options: Options, *, reread: Reread | None = None
+    game: Game, answers: Iterable[tuple[Query, Result]], options: Options, *, reread: "Reread | None" = None
 ) -> tuple[Diagnostic, ...]:
     """ISPL and SRML files get none: they are mostly others' models, to be run as they are."""
     if game.task.language != "team":
         return ()
     held = [(query, result) for query, result in answers if query.is_goal and result.verdict is Verdict.HOLDS]
     found: list[Diagnostic] = []
-    with stage("linting"), suppress(LimitError, OutOfNodesError, MemoryError), time_limit(SECONDS):
-        for diagnostic in chain(
-            _never_read(game.task),
-            _idle_parts(game),
-            () if options.perfect_information else _seen_by_accident(game),
-            *(goal_lints(game, query, result, options, reread) for query, result in held),
-        ):
-            found.append(diagnostic)
-    return tuple(dict.fromkeys(found))
+    try:
+        with stage("linting"), suppress(LimitError, OutOfNodesError, MemoryError), time_limit(SECONDS):
+            for diagnostic in chain(
+                _never_read(game.task),
+                _idle_parts(game),
+                () if options.perfect_information else _seen_by_accident(game),
+                *(goal_lints(game, query, result, options, reread) for query, result in held),
+            ):
+                found.append(diagnostic)
+    except Exception as error:  # Not even a bug in here may cost the user a build.
+        found.append(warning("bug", f"a bug in teamc stopped the lints, but the verdicts stand: {error!r}"))
+    unread = {each.labels for each in found if each.code == "never-read"}
+    return tuple(each for each in found if each.code != "never-changes" or each.labels not in unread)
 
 
 def _by_declaration(members: Iterable[_Declared]) -> Iterable[tuple[Span | None, list[_Declared]]]:
@@ -152,6 +158,6 @@ def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
                     unexplained.remove(name)
                     leaks.setdefault(update.span, (agent.name, name))
     for span, (agent, name) in leaks.items():
-        message = f"`{agent}` sees the unknown `{name}` from the start, because this effect mentions it"
+        message = f"`{agent}` sees the unknown `{name}`, because this effect mentions it"
         hint = f"to hide it, move the effect into a `rule`; or add `{agent} sees {name}`"
         yield warning("seen-by-effect", message, span, hint=hint)

@@ -1,7 +1,7 @@
 """Explains a goal that the team would win with the help of those outside it."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from attrs import evolve
 
@@ -33,9 +33,14 @@ def wherever_possible(wish: Bdd, legal: Bdd, choice: Bdd) -> Bdd:
 def opponents(case: Case) -> Finding | None:
     task = case.game.task
     outsiders = [agent.name for agent in task.agents if agent.name not in case.team and agent.actions[1:]]
-    if not outsiders or not case.strategy(helpers=outsiders):
+
+    @cache
+    def helped(helpers: tuple[str, ...]) -> Strategy | None:
+        return case.strategy(helpers=helpers)
+
+    if not outsiders or not helped(tuple(outsiders)):
         return None
-    needed = minimal(outsiders, lambda some: bool(case.strategy(helpers=some)))
+    needed = minimal(outsiders, lambda some: bool(helped(tuple(some))))
     moves = [
         (name, action)
         for name in needed
@@ -49,7 +54,7 @@ def opponents(case: Case) -> Finding | None:
     if moves and without(moves):
         harmful = minimal(moves, lambda some: bool(without(some)))
         return _harm(case, harmful, without(harmful))
-    return _no_help(case, needed)
+    return _no_help(case, needed, helped(tuple(needed)))
 
 
 def _avoiding(game: Game, moves: Sequence[_Move]) -> Bdd:
@@ -72,7 +77,7 @@ def _harm(case: Case, moves: Sequence[_Move], strategy: Strategy | None) -> Find
         f"{listed(agents)} can defeat the team with {listed(action.name for _, action in moves)}",
         labelled((action.span, f"nothing stops `{name}` from doing this") for name, action in moves),
         run=lost.run,
-        caption="a shortest losing run, against a plan that wins if that never happens",
+        caption=lost.caption("against a plan that wins if that never happens"),
         marked=lost.outside(_avoiding(case.game, moves)),
     )
     nodes = [node for _, action in moves if (node := text.declaration(task, action))]
@@ -85,9 +90,8 @@ def _harm(case: Case, moves: Sequence[_Move], strategy: Strategy | None) -> Find
     return Finding(explanation, (_joining(case, agents), removal))
 
 
-def _no_help(case: Case, helpers: Sequence[str]) -> Finding | None:
+def _no_help(case: Case, helpers: Sequence[str], strategy: Strategy | None) -> Finding | None:
     game, task = case.game, case.game.task
-    strategy = case.strategy(helpers=helpers)
     lost = strategy and case.against(strategy)
     if not strategy or not lost:
         return None
@@ -114,10 +118,10 @@ def _no_help(case: Case, helpers: Sequence[str]) -> Finding | None:
         message,
         labelled(places),
         run=lost.run,
-        caption=f"a shortest losing run, against a plan that counts on {listed(helpers)}",
+        caption=lost.caption(f"against a plan that counts on {listed(helpers)}"),
         marked=marked,
     )
-    must_act = text.adding(task, [f"{', '.join(helpers)} must act"])
+    must_act = text.adding(task, [f"{text.agents_text(task, helpers)} must act"])
     return Finding(explanation, (must_act, _assuming(case, wanted), _joining(case, helpers)))
 
 

@@ -22,6 +22,10 @@ _KNOTS_COMPARED = 3
 class Example:
     run: Run
     transitions: tuple[Bdd, ...]  # One for each step in which something is chosen.
+    is_stuck: bool = False  # It loses by coming to a dead end.
+
+    def caption(self, how: str) -> str:
+        return f"a shortest {'run into a dead end' if self.is_stuck else 'losing run'}, {how}"
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -44,4 +44,4 @@ def last_writes(task: Task, run: Run, names: Container[str]) -> Iterator[tuple[S
         step, end = run.prefix[-2:]
         for update, name, value in fired(task, step):
             if name in names and step.state[name] != value == end.state[name]:
-                yield update.span, f"this makes `{value_text(name, value)}` true, which breaks the formula"
+                yield update.span, f"this gives `{value_text(name, value)}`"

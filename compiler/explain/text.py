@@ -36,6 +36,14 @@ def declaration(task: Task, action: Action) -> tree.Action | None:
     return next((node for node in nodes if node.name.span == action.span), None)
 
 
+def when_around(task: Task, effect: Span | None) -> tree.Expression | None:
+    """The condition of the rule that has this effect."""
+    rules = statements(task, tree.Rule, effect.source) if effect else []
+    return next(
+        (rule.when for rule in rules if effect and rule.span.start < effect.start < rule.span.end), None
+    )
+
+
 def formula_at(task: Task, query: Span | None) -> tree.Expression | None:
     nodes = statements(task, tree.Query, query.source) if query else []
     return next((node.formula for node in nodes if node.span == query), None)
@@ -70,6 +78,17 @@ def adding(task: Task, lines: Sequence[str]) -> Iterator[Mend]:
         text = task.source.text
         addition = "\n" * (not text.endswith("\n")) + "".join(f"{line}\n" for line in lines)
         yield Mend(f"add {listed(lines)}", (Edit(Span(task.source, len(text), len(text)), addition),))
+
+
+def agents_text(task: Task, agents: Sequence[str]) -> str:
+    """A list for a statement, in which a whole family stands under its name."""
+    incomplete = {name.partition("[")[0] for name in task.agent.keys() - set(agents)}
+    families = ((name, name.partition("[")[0]) for name in agents)
+    return ", ".join(dict.fromkeys(name if family in incomplete else family for name, family in families))
+
+
+def seeing_everything(task: Task, agents: Sequence[str]) -> Iterator[Mend]:
+    return adding(task, [f"{agents_text(task, agents)} sees everything"])
 
 
 def replacing(task: Task, span: Span, text: str, description: str) -> Iterator[Mend]:

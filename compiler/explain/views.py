@@ -10,19 +10,22 @@ from ..game.block import next_bits, now_bits
 from ..game.game import Game, Player
 from ..game.system import read
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import Modal, variables_of, walk
+from ..logic.expr import variables_of
 from ..model.ir import Question, Task
 from ..solve.arena import Rule
 from ..solve.strategy import Strategy, preferred
 from ..syntax import team_tree as tree
 from . import text
-from .case import Case, seeing
+from .case import Case, has_state_formula, seeing
 from .minimal import minimal, smaller
 from .records import Cause, Confusion, Explanation, Finding, Mend
 from .trials import Trials
 from .wording import labelled, listed
 
 Sight = tuple[str, str]  # An agent, and a variable that it does not see.
+
+_TRIALS_OF_TIME = 1.8  # The search for sights may take as long as so many single trials.
+_MOST_SIGHTS_UNPROVEN = 12  # When time runs out, a longer list says less than `sees everything`.
 
 
 def lacking(case: Case, trials: Trials, informed: Strategy) -> Iterator[Finding]:
@@ -40,7 +43,7 @@ def lacking(case: Case, trials: Trials, informed: Strategy) -> Iterator[Finding]
         return
 
     explanation = Explanation(Cause.VIEW, "the team could win if it saw everything")
-    everything = text.adding(task, [f"{', '.join(case.team)} sees everything"])
+    everything = text.seeing_everything(task, case.team)
     yield Finding(_shown(case, informed, explanation), (everything,))
     for memoryless in dict.fromkeys((task.memoryless, False)):
         if needed := smallest_sights(case, trials, memoryless=memoryless):
@@ -62,26 +65,32 @@ def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sig
     """What the team needs to see for the trials' query to hold. Nothing, if no view is enough."""
     game, task, query = case.game, case.game.task, trials.query
     formulas = (query.formula, *(agent.wants for agent in task.agents), *(f.condition for f in task.fairness))
-    is_plain = query.question is not Question.STATE and not any(isinstance(n, Modal) for n in walk(*formulas))
+    is_plain = query.question is not Question.STATE and not has_state_formula(*formulas)
     views = {agent: set(task.agent[agent].view) for agent in case.team}
     wanted = variables_of(case.formula)
     hidden = [
         (a, name) for name in dict.fromkeys((*wanted, *task.variable)) for a in views if name not in views[a]
     ]
 
+    enough: list[list[Sight]] = []
+
     @cache
     def holds_with(sights: frozenset[Sight]) -> bool:
         wider = _with_sights(game, list(sights), memoryless)
         # Views give state formulas their meaning, which a game remembers.
-        return trials.holds(wider if is_plain else pipeline.open_game(wider.task, trials.options))
+        if not trials.holds(wider if is_plain else pipeline.open_game(wider.task, trials.options)):
+            return False
+        enough.append([sight for sight in hidden if sight in sights])
+        return True
 
     def suffices(sights: Sequence[Sight]) -> bool:
         return holds_with(frozenset(sights))
 
-    if not hidden or not suffices(hidden):
-        return []
-    needed = minimal(hidden, suffices)
-    return smaller(hidden, len(needed), suffices) or needed
+    with trials.within(_TRIALS_OF_TIME * trials.seconds):
+        if hidden and suffices(hidden):
+            smaller(hidden, len(minimal(hidden, suffices)), suffices)
+    best = min(enough, key=len, default=list[Sight]())
+    return best if trials.is_complete or len(best) <= _MOST_SIGHTS_UNPROVEN else []
 
 
 def _with_sights(game: Game, sights: Sequence[Sight], memoryless: bool) -> Game:
@@ -137,7 +146,7 @@ def _shown(case: Case, strategy: Strategy, explanation: Explanation) -> Explanat
         explanation,
         confusion=next(iter(confusions), None),
         run=lost and lost.run,
-        caption="a shortest losing run, if each agent acts whenever that might be right",
+        caption=lost.caption("if each agent acts whenever that might be right") if lost else "",
     )
 
 

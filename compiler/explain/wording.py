@@ -37,5 +37,7 @@ def labelled(places: Iterable[tuple[Span | None, str]], most: int = 4) -> tuple[
     return tuple(Label(span, text) for span, text in texts.items())
 
 
-def warning(code: str, message: str, *spans: Span | None, hint: str | None = None) -> Diagnostic:
-    return Diagnostic(code, message, labelled((span, "") for span in spans), hint=hint, severity="warning")
+def warning(
+    code: str, message: str, *spans: Span | None, label: str = "", hint: str | None = None
+) -> Diagnostic:
+    return Diagnostic(code, message, labelled((span, label) for span in spans), hint=hint, severity="warning")
