@@ -48,7 +48,7 @@ def synthesise(game: Game, query: Query, options: Options) -> Result:
     from .synthesis import coalitions_of, machines_for
 
     claim = claim_of(game, query, options)
-    search = _search(claim, options)
+    search = _search(claim, options, for_machines=True)
     is_equilibrium = query.question is Question.EQUILIBRIUM
     result = machines_for(query.name, claim, search, coalitions_of(query, options), shows_run=is_equilibrium)
     if not is_equilibrium:
@@ -89,8 +89,10 @@ def claim_of(game: Game, query: Query, options: Options) -> Claim:
         return Claim(game, query.team, translate(formula))
 
 
-def _search(claim: Claim, options: Options) -> Search:
-    return Search(arena_for(claim.game, claim.team, claim.monitor), options.max_memory)
+def _search(claim: Claim, options: Options, *, for_machines: bool = False) -> Search:
+    return Search(
+        arena_for(claim.game, claim.team, claim.monitor), options.max_memory, for_machines=for_machines
+    )
 
 
 def _unsolved(query: Query, claim: Claim, search: Search, options: Options) -> Result:

@@ -112,7 +112,7 @@ class Ladder:
         key = (rung.tolerance is Tolerance.STRICT, rung.patient, rung.believes)
         course = self._course(*key, False)
         # Which duty ends the lap can decide whether a patient machine can be paid for it.
-        has_orders = rung.patient and any(reader.duties > 1 for reader in course.readers)
+        has_orders = rung.patient and any(reader.has_orders for reader in course.readers)
         yield from self._attempts_on(course, rung, may_pay_early=not has_orders)
         if has_orders:
             yield from self._attempts_on(self._course(*key, True), rung, may_pay_early=True)
@@ -138,7 +138,7 @@ class Ladder:
                 for (reader, nodes), done in zip(sketches.items(), accepting, strict=True)
             }
 
-        guess = [first_guess(nodes, kind, has_duties=r.duties > 0) for r, nodes in sketches.items()]
+        guess = [first_guess(nodes, kind, has_duties=r.lap is not None) for r, nodes in sketches.items()]
         yield finished(guess)
         if kind == "ongoing" and (found := self._searched_laps(sketches, guess, may_pay_early)):
             yield finished(found)
@@ -160,7 +160,7 @@ class Ladder:
             following,
             free,
             guess,
-            [r.duties > 0 for r in sketches],
+            [r.lap is not None for r in sketches],
             _LAP_ROUNDS // len(tables),
             may_pay_early=may_pay_early,
         )

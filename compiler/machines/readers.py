@@ -21,8 +21,8 @@ class Reader:
     view: tuple[Block, ...]
     memories: tuple[Memory, ...]
     is_joint: bool = False
-    duties: int = 0  # How many things it must see in each lap of an ongoing goal.
-    lap: Bdd | None = None  # The local states in which it has just seen the last of them.
+    lap: Bdd | None = None  # The local states that end a lap of its own duties, if it has any.
+    has_orders: bool = False  # Whether it matters to `lap` in which order they are counted.
 
     @property
     def manager(self) -> Manager:

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from ..game.block import now_bits
 from ..game.control import Control
 from ..game.game import Game, Player
+from ..game.laps import Record
 from ..game.system import System
 from ..game.watch import Goal, Memory, evaluate, memory, watch
 from ..logic.automaton import Inf, Monitor
@@ -22,6 +23,7 @@ class Arena:
     system: System  # The game and the memories. Every agent is still free.
     memories: tuple[Memory, ...]
     lap: Bdd | None  # Every run that meets the goal is here infinitely often; see `with_laps`.
+    records: tuple[Record, ...] = field(default=(), kw_only=True)  # The memories that count agents' own laps.
 
     @property
     def manager(self) -> Manager:

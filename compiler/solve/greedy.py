@@ -6,7 +6,7 @@ do. In `cases/bridge.team` the car that sees both goes first, and waits, which l
 the other. Where no action suits every state it takes a safe one, and the result may or may not win.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ..game.block import now_bits
@@ -16,9 +16,14 @@ from .arena import Plan, Rule
 from .strategy import Strategy, known_bits, preferred
 
 
-def greedy(plan: Plan, order: Sequence[Player], *, remembers: bool, eager: bool = False) -> Strategy:
-    """Agents choose in `order`. With `remembers`, each also consults the memories that it can keep."""
-    return _Greedy(plan, order, remembers, eager).strategy()
+def greedy(
+    plan: Plan, order: Sequence[Player], *, remembers: bool, wishes: Mapping[str, Bdd] = {}
+) -> Strategy:
+    """Agents choose in `order`. With `remembers`, each also consults the memories that it can keep.
+
+    An agent's `wishes` are the actions that it prefers to waiting, in the states where it does.
+    """
+    return _Greedy(plan, order, remembers, wishes).strategy()
 
 
 class _Choices:
@@ -31,8 +36,12 @@ class _Choices:
         self.own = manager.cube(player.action.now)
         self.hidden = everything.exists(manager.cube(known_bits(player, self.rule)))
         self.idle = plan.arena.idle(player)
+        self.first = self.idle
         self.chosen = manager.false
         self.open = manager.true  # The views that have no action yet.
+
+    def wish(self, actions: Bdd) -> None:
+        self.first = actions | (self.idle & ~actions.exists(self.own))
 
     def take(self, options: Bdd, first: Bdd) -> None:
         taken = preferred(self.player, options & self.open & self.player.enabled.diagram, first)
@@ -41,10 +50,11 @@ class _Choices:
 
 
 class _Greedy:
-    def __init__(self, plan: Plan, order: Sequence[Player], remembers: bool, eager: bool) -> None:
+    def __init__(
+        self, plan: Plan, order: Sequence[Player], remembers: bool, wishes: Mapping[str, Bdd]
+    ) -> None:
         arena = plan.arena
         self._plan = plan
-        self._eager = eager
         self._manager = manager = arena.manager
         self._control = arena.control
         self._actions = manager.cube(arena.control.action_bits)
@@ -52,6 +62,9 @@ class _Greedy:
         self._agents = [_Choices(plan, player, remembers, everything) for player in order]
         memories = dict.fromkeys(each for agent in self._agents for each in agent.rule.memories)
         self._settled = manager.all_of(each.update.diagram for each in memories)
+        for agent in self._agents:
+            if wish := wishes.get(agent.player.name):
+                agent.wish(and_exists(wish, self._settled, agent.hidden))
         self._policy = manager.true  # It leaves open views free.
         # States that differ only in a memory that nobody consults need no second visit.
         unused = (m.block for m in arena.memories if m not in memories and m not in arena.goal.memories)
@@ -88,12 +101,11 @@ class _Greedy:
             self._manager.checkpoint()
             others = self._actions.exists(agent.own)
             views = states.exists(agent.hidden)
-            first = ~agent.idle if self._eager else agent.idle
             allowed = best.exists(others)
             unsuited = allowed.exists(agent.own) & ~allowed
-            agent.take(views & ~unsuited.exists(agent.hidden), first)
+            agent.take(views & ~unsuited.exists(agent.hidden), agent.first)
             if meets(views, agent.open):
-                agent.take(views & ~and_exists(unsuited, states, agent.hidden), first)
+                agent.take(views & ~and_exists(unsuited, states, agent.hidden), agent.first)
             if meets(views, agent.open):
                 self._compromise(agent, states, allowed, others)
             best &= agent.chosen | agent.open

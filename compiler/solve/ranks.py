@@ -27,15 +27,15 @@ class Ranking:
 def rank(arena: Arena) -> Ranking:
     arena = arena.with_laps()
     assert arena.lap
-    prompt, is_fair = _without_delays(arena)
+    prompt, is_fair = without_delays(arena)
     tracked = arena.memories[len(arena.goal.memories) :]
-    plan = _plan(arena, prompt, arena.lap, _LARGEST_LAP_LAYER if tracked else None)
+    plan = plan_for(arena, prompt, arena.lap, _LARGEST_LAP_LAYER if tracked else None)
     whole_laps = plan is not None
     if plan is None:
         # The shortest way round many targets is a hard set to describe. The nearest new one is not.
         fresh = (each.update.diagram & each.block.at(0) & each.block.at(1, next=True) for each in tracked)
         progress = arena.manager.any_of(fresh).exists(arena.manager.cube(arena.system.next))
-        plan = _plan(arena, prompt, (arena.lap | progress) & _settled(arena), None)
+        plan = plan_for(arena, prompt, (arena.lap | progress) & _settled(arena), None)
         assert plan
     acceptance = arena.goal.acceptance
     conjuncts = acceptance.members if isinstance(acceptance, Both) else (acceptance,)
@@ -60,7 +60,7 @@ def _settled(arena: Arena) -> Bdd:
     )
 
 
-def _without_delays(arena: Arena) -> tuple[Control, bool]:
+def without_delays(arena: Arena) -> tuple[Control, bool]:
     """Also says whether all that game's runs are fair. They are not if an `exclusive` is contested."""
     game, manager = arena.game, arena.manager
     if not arena.system.fairness or not game.task.is_always_fair:
@@ -76,7 +76,7 @@ def _without_delays(arena: Arena) -> tuple[Control, bool]:
     return Control(arena.system.restricted([undelayed | contested]), arena.team), is_fair
 
 
-def _plan(arena: Arena, prompt: Control, target: Bdd, largest_layer: int | None) -> Plan | None:
+def plan_for(arena: Arena, prompt: Control, target: Bdd, largest_layer: int | None) -> Plan | None:
     control = arena.control
     region, safe = arena.region, arena.moves
     while True:

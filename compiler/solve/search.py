@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import chain, product
+
+from attrs import evolve
 
 from ..budget import stage
 from ..logic.bdd import within
@@ -9,15 +12,19 @@ from .arena import Arena, Plan
 from .controllers import Controllers
 from .fixpoint import solve
 from .greedy import greedy
+from .haste import next_work
 from .pooled import solve_pooled
 from .projection import project
-from .ranks import rank
+from .ranks import Ranking, rank
+from .rota import rotas
 from .strategy import Strategy
 
 # Candidates that each search may try before the next has its turn.
-_SHORTEST_ROUNDS = 40
+_ROUNDS_BEFORE_MEMORY = 12
+_FIRST_ROUNDS = 40
 _MEMORYLESS_ROUNDS = 400
 _MEMORY_ROUNDS = 120
+_SMALL_GAME_BITS = 12
 
 
 class Refutation(StrEnum):
@@ -29,11 +36,13 @@ class Refutation(StrEnum):
 class Search:
     """Iterate to get winning strategies, best first. If none comes, `refutation` may say why."""
 
-    def __init__(self, arena: Arena, max_memory: int) -> None:
+    def __init__(self, arena: Arena, max_memory: int, *, for_machines: bool = False) -> None:
+        """`for_machines` spends time on better strategies, which a verdict does not need."""
         self.refutation: Refutation | None = None
         self._arena = arena
         self._remembers = not arena.game.task.memoryless
         self._max_memory = max_memory
+        self._for_machines = for_machines
         self._has_won = False
         # Those who see most wait first, as they can tell when to stop. Among equals, the first do the work.
         self._order = sorted(arena.team, key=lambda player: len(player.view))[::-1]
@@ -54,7 +63,7 @@ class Search:
         start = None
         if plan.is_won:
             start = greedy(plan, self._order, remembers=False)
-            yield from self._from_plan(plan, start)
+            yield from self._from_ranking(ranking, start)
         elif ranking.is_bound:
             self.refutation = Refutation.FULL_VIEW
             return
@@ -64,7 +73,8 @@ class Search:
                 self.refutation = Refutation.FULL_VIEW
                 return
             other = greedy(exact, self._order, remembers=False)
-            yield from self._from_plan(exact, other)
+            yield from self._without_memory(exact, other)
+            yield from self._with_memory(exact, other)
             plan, start = Plan(self._arena, exact.region, exact.safe, exact.safe), start or other
         assert start
         memoryless = Controllers(plan, plan.safe, start.rules)
@@ -72,7 +82,7 @@ class Search:
             yield from memoryless.strategies(None)
             self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
-        yield from memoryless.strategies(_SHORTEST_ROUNDS)
+        yield from memoryless.strategies(_FIRST_ROUNDS)
         pooled = solve_pooled(ranking)
         if pooled.is_lost:
             self.refutation = Refutation.POOLED_VIEW
@@ -80,38 +90,55 @@ class Search:
         if pooled.plan:
             yield from self._with_memory(pooled.plan, start)
         yield from memoryless.strategies(_MEMORYLESS_ROUNDS)
-        for size in range(2, self._max_memory + 1):
-            for patient in (True, False):
-                yield from Controllers(plan, plan.safe, start.rules, size, patient=patient).strategies(
-                    _MEMORY_ROUNDS
-                )
+        for size, patient in product(range(2, self._max_memory + 1), (True, False)):
+            controllers = Controllers(plan, plan.safe, start.rules, size, patient=patient)
+            yield from controllers.strategies(_MEMORY_ROUNDS)
 
-    def _from_plan(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
-        """Strategies that keep to the plan's best moves, and then those that came close."""
+    def _from_ranking(self, ranking: Ranking, start: Strategy) -> Iterator[Strategy]:
+        plan = ranking.plan
+        if plan.arena.goal.kind == "ongoing":
+            # Laps have no natural start, so time saved on the first is not worth more memory.
+            yield from self._without_memory(plan, start)
+            if len(self._arena.game.system.now) <= _SMALL_GAME_BITS:
+                plain = evolve(plan, arena=self._arena)
+                moves = plan.safe.exists(
+                    plan.arena.manager.cube(plan.arena.system.now - self._arena.system.now)
+                )
+                yield from Controllers(plain, moves, start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
+            if self._remembers:
+                yield from (
+                    greedy(rota, self._order, remembers=True).trimmed() for rota in rotas(self._arena)
+                )
+            yield from self._with_memory(plan, start)
+            return
         longer: list[Strategy] = []
-        for strategy in map(Strategy.trimmed, self._attempts(plan, start)):
-            forgotten = plan.arena.manager.cube(plan.arena.system.now - strategy.arena.system.now)
-            best = plan.best.exists(forgotten)
-            # Laps have no natural start, so a little time saved on the first is not worth more memory.
-            if plan.arena.goal.kind == "ongoing" or within(
-                strategy.moves_in(strategy.system.reachable), best
-            ):
-                yield strategy
-            else:
+        for strategy in chain(self._without_memory(plan, start), self._with_memory(plan, start)):
+            if not within(strategy.moves_in(strategy.system.reachable), plan.best):
                 longer.append(strategy)
+                continue
+            if (
+                self._for_machines
+                and strategy.wins
+                and strategy.arena is plan.arena
+                and (wishes := next_work(plan, ranking.prompt, strategy))
+            ):
+                remembers = any(rule.memories for rule in strategy.rules.values())
+                yield greedy(plan, self._order, remembers=remembers, wishes=wishes).trimmed()
+            yield strategy
         yield from longer
 
-    def _attempts(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
-        yield start
-        yield greedy(plan, self._order, remembers=False, eager=True)
+    def _without_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+        yield start.trimmed()
+        eager = {player.name: ~plan.arena.idle(player) for player in self._order}
+        yield greedy(plan, self._order, remembers=False, wishes=eager).trimmed()
         if len(self._order) > 1:
-            yield greedy(plan, self._order[::-1], remembers=False)
-        if self._remembers:
-            yield from self._with_memory(plan, start)
+            yield greedy(plan, self._order[::-1], remembers=False).trimmed()
 
     def _with_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+        if not self._remembers:
+            return
         if any(map(plan.arena.known_to, self._order)):
-            yield greedy(plan, self._order, remembers=True)
+            yield greedy(plan, self._order, remembers=True).trimmed()
         for order in (self._order, self._order[::-1])[: len(self._order)]:
             if strategy := project(plan, order, start.rules):
-                yield strategy
+                yield strategy.trimmed()
