@@ -22,6 +22,8 @@ from .results import Options, Result, Verdict
 
 Place = str | os.PathLike[str]
 
+_MOST_BITS_EXPLAINED_UNASKED = 24
+
 
 def check(
     task: Task | Place,
@@ -48,7 +50,9 @@ def check(
         game = inquiry.open(loaded, queries, options)
         for query in queries:
             inquiry.answer(query, partial(pipeline.decide, game, query, options))
-        if explain:
+        # Failing formulas are normal in ISPL files, and explaining one can cost more than all the verdicts.
+        is_costly = loaded.language == "ispl" and len(game.system.now) > _MOST_BITS_EXPLAINED_UNASKED
+        if explain and (goal or not is_costly):
             inquiry.advise(game, options, built=False)
 
     return inquiry.conduct(work, _limits(time_limit))
@@ -114,7 +118,7 @@ def verify(
     time_limit: float | Limits | None = None,
 ) -> Report:
     """Certifies machines, given by agent or as stored files. `fails` comes with a run that cheats them."""
-    from .given import for_team
+    from .given import for_team, verified
     from .stored import load_machines
 
     inquiry = Inquiry(goal)
@@ -131,7 +135,7 @@ def verify(
         found, gaps = for_team(query, found)
         inquiry.warn((*notes, *gaps))
         game = inquiry.open(loaded, [query], Options())
-        inquiry.answer(query, partial(pipeline.verify, game, query, found))
+        inquiry.answer(query, partial(verified, game, query, found))
 
     return inquiry.conduct(work, _limits(time_limit))
 

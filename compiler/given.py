@@ -1,4 +1,4 @@
-"""Matches machines from elsewhere with a goal's team, so that `verify` claims no more than it checks."""
+"""Verifies machines from elsewhere, and claims no more of them than is checked."""
 
 from collections.abc import Mapping
 
@@ -6,9 +6,18 @@ from attrs import evolve
 
 from ..runtime.machine import Machine
 from ..runtime.words import names_text
+from . import pipeline
+from .certify.product import Product
+from .certify.tables import table_of
+from .certify.violation import Guarantee
 from .diagnostics import Diagnostic, InputError
+from .game.game import Game
+from .logic.bdd import meets
+from .logic.expr import TRUE
+from .logic.translate import translate
 from .model.ir import Query
 from .model.suggest import suggestion
+from .results import Result, Verdict
 from .stored import Stored
 
 _WHOLE_TEAM = ("all", "team")
@@ -27,6 +36,21 @@ def for_team(goal: Query, machines: Mapping[str, Machine]) -> Stored:
         message = f"there is no machine for {names_text(missing)}, so what the others ask for is not checked"
         return Stored(found, (Diagnostic("machines", message, severity="warning"),))
     return Stored(found, ())
+
+
+def verified(game: Game, goal: Query, machines: Mapping[str, Machine]) -> Result:
+    """Machines that are never paid cannot be cheated. Unless they are followed, no guarantee notices."""
+    result = pipeline.verify(game, goal, machines)
+    if result.verdict is not Verdict.HOLDS or Guarantee.FOLLOWING_WINS in result.certified:
+        return result
+    tables = [table_of(game, machine) for machine in machines.values()]
+    product = Product(game, translate(TRUE), (), tables)
+    reachable = product.free.reachable & product.alive
+    paid = zip(tables, product.blocks, product.accepting, strict=True)
+    if unpaid := [table.name for table, block, states in paid if not meets(reachable, block.among(states))]:
+        message = f"no run of the task makes the machine of {names_text(unpaid)} accept, so it proves nothing"
+        return evolve(result, diagnostics=(Diagnostic("never-paid", message, severity="warning"),))
+    return result
 
 
 def _placed(goal: Query, machine: Machine) -> Machine:

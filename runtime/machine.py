@@ -148,17 +148,19 @@ class Machine:
         The observation is the set of true propositions, or a mapping from names to values. Raises
         `ObservationError` for a name that the task lacks, a missing value, or one outside its domain.
         """
+        kind: type = type(observation)
+        seen: Any = observation
         try:
-            if type(observation) is dict:
+            if kind is dict:
                 reader = self._reader
                 values = reader.values  # Called through `reader`, it would be looked up as a method first.
                 # With no more names than it reads, any unknown one takes the place of one that it needs.
-                if len(observation) == reader.size or reader.names.issuperset(observation):
-                    return self._by_values[state][values(observation)]
-            elif type(observation) is set:
-                return self._by_set[state][frozenset(observation)]
-            elif type(observation) is frozenset:
-                return self._by_set[state][observation]
+                if len(seen) == reader.size or reader.names.issuperset(seen):
+                    return self._by_values[state][values(seen)]
+            elif kind is set:
+                return self._by_set[state][frozenset(seen)]
+            elif kind is frozenset:
+                return self._by_set[state][seen]
         except (KeyError, TypeError):
             pass
         return self._step_slowly(state, observation)

@@ -5,12 +5,14 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+from commands import BUTTONS
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from places import ROOT
-from sample_machines import buttons, plate
+from sample_machines import plate
+from teamc.compiler import build
 from teamc.runtime import BOOLEAN, Edge, Machine, Rewards, State, Team
 from teamc.runtime.adapters.gymnasium import MachineWrapper
 from teamc.runtime.adapters.pettingzoo import TeamWrapper
@@ -21,7 +23,7 @@ from teamc.runtime.solo import Teammates
 sys.path.append(str(ROOT / "docs" / "examples"))
 from corridors import HORIZON, LEFT, RIGHT, STAY, Corridor, Corridors, label, on_red, open_doors
 
-TEAM = Team(buttons()[1], debug=True)
+TEAM = Team(build(BUTTONS, explain=False).machines, debug=True)
 TARGETS = {"a1": {"press_yellow": 0}, "a2": {"press_green": 4, "press_red": 8}, "a3": {"press_red": 5}}
 
 
@@ -49,7 +51,8 @@ def test_pettingzoos_own_checks_pass(flat):
 
 def test_pettingzoos_own_checks_pass_on_someone_elses_environment():
     spread = pytest.importorskip("mpe2.simple_spread_v4")
-    team = Team({f"agent[{n}]": reach(f"agent[{n}]") for n in range(3)})
+    text = "agents agent[0..2]  props there\n action meet by agent together { post there }  goal: F there"
+    team = Team(build(text).machines)
 
     def make():
         return TeamWrapper(

@@ -109,6 +109,14 @@ def test_ispl_has_numbered_results_a_count_of_states_and_a_uniform_reading(run):
     assert (document["reachable_states"], run("build", "coin.ispl")[0]) == (6, 1)
 
 
+def test_a_large_ispl_model_is_explained_only_on_request(run):
+    text = ISPL.replace("LAST", "Other : {h};").replace("EF right", "AG right")
+    Path("large.ispl").write_text(text.replace("Vars: coin", "Vars: noise : 0..100000000; coin"))
+    out = run("check", "large.ispl")[1]
+    assert "why:" not in out and out.endswith("as in `--goal 2`\n")
+    assert "why:" in run("check", "large.ispl", "--goal", "2")[1]
+
+
 def test_a_dead_end_is_reported_once(run):
     Path("coin.ispl").write_text(ISPL.replace("LAST", ""))
     warnings = json.loads(run("check", "coin.ispl", "--json")[1])["diagnostics"]

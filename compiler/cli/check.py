@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from ..api import check
+from ..report import Report
+from ..results import Verdict
 from .arguments import (
     add_explain_argument,
     add_json_argument,
@@ -14,6 +16,7 @@ from .arguments import (
 from .ir import add_emit_argument, emit_ir
 from .progress import command_limits
 from .reports import show_report
+from .terminal import say
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,4 +44,13 @@ def run(arguments: Namespace) -> int:
             explain=arguments.explain,
             time_limit=limits,
         )
-    return show_report(report, arguments.json)
+    status = show_report(report, arguments.json)
+    if arguments.explain and not (arguments.json or arguments.goal):
+        _offer_explanation(report)
+    return status
+
+
+def _offer_explanation(report: Report) -> None:
+    failed = [result.name for result in report.results if result.verdict is Verdict.FAILS]
+    if failed and not report.explanations and report.task and report.task.language == "ispl":
+        say(f"to look for the cause of a failure, name its formula, as in `--goal {failed[0]}`")

@@ -31,7 +31,7 @@ def show_report(report: Report, as_json: bool, **more: object) -> int:
 
 def report_json(report: Report) -> dict[str, object]:
     return {
-        "results": [_result_json(report, result) for result in report.results],
+        "results": [_result_json(report.task, r, report.explanations.get(r.name)) for r in report.results],
         "diagnostics": [diagnostic_json(diagnostic) for diagnostic in report.diagnostics],
         "reachable_states": report.reachable_states,
         "seconds": {stage: round(seconds, 4) for stage, seconds in report.seconds_by_stage.items()},
@@ -70,14 +70,14 @@ def _print_details(task: Task, result: Result, explanation: "Explanation | None"
         print_explanation(console(), task, explanation)
     machines = {**result.machines, **{f"joint {name}": machine for name, machine in result.joint.items()}}
     if machines:
-        _print_machines(machines)
+        _print_machines(task, machines)
     if result.certified:
         say(f"  certified: {', '.join(result.certified)}")
 
 
-def _print_machines(machines: Mapping[str, Machine]) -> None:
+def _print_machines(task: Task, machines: Mapping[str, Machine]) -> None:
     rows = [
-        [name, _listed(_actions(machine)), _listed(machine.sees), _size_text(machine)]
+        [name, _listed(_actions(task, machine)), _listed(machine.sees), _size_text(machine)]
         for name, machine in machines.items()
     ]
     say()
@@ -87,8 +87,10 @@ def _print_machines(machines: Mapping[str, Machine]) -> None:
         say(f"  clocked: {_listed(clocked)}. Step such a machine exactly once for each step of the task.")
 
 
-def _actions(machine: Machine) -> list[str]:
-    return list(dict.fromkeys(state.action for state in machine.states if state.action not in ("wait", "")))
+def _actions(task: Task, machine: Machine) -> list[str]:
+    """What it asks for, but for waiting."""
+    idle = {action for agent in machine.members or [machine.name] for action in task.idle_actions[agent]}
+    return list(dict.fromkeys(s.action for s in machine.states if s.action and s.action not in idle))
 
 
 def _live_states(machine: Machine) -> int:
@@ -114,34 +116,31 @@ def _formula_text(task: Task | None, result: Result) -> str:
     return f"  {text[:_LONGEST_FORMULA]}{'...' if len(text) > _LONGEST_FORMULA else ''}"
 
 
-def _result_json(report: Report, result: Result) -> dict[str, object]:
-    run = explanation = None
-    if result.name in report.explanations and report.task:
-        from .explanation import explanation_json
+def _result_json(task: Task | None, result: Result, explanation: "Explanation | None") -> dict[str, object]:
+    from .explanation import explanation_json
+    from .runs import run_json
 
-        explanation = explanation_json(report.task, report.explanations[result.name])
-    if result.run and report.task:
-        from .runs import run_json
+    def described(machines: Mapping[str, Machine]) -> dict[str, object]:
+        return {name: task and _machine_json(task, machine) for name, machine in machines.items()}
 
-        run = run_json(report.task, result.run)
     return {
         "name": result.name,
         "verdict": result.verdict.value,
         "reason": result.reason,
         "kind": result.kind,
-        "machines": {name: _machine_json(machine) for name, machine in result.machines.items()},
-        "joint": {name: _machine_json(machine) for name, machine in result.joint.items()},
+        "machines": described(result.machines),
+        "joint": described(result.joint),
         "certified": list(result.certified),
         "winners": list(result.winners),
         "losers": list(result.losers),
-        "run": run,
-        "explanation": explanation,
+        "run": task and result.run and run_json(task, result.run),
+        "explanation": task and explanation and explanation_json(task, explanation),
     }
 
 
-def _machine_json(machine: Machine) -> dict[str, object]:
+def _machine_json(task: Task, machine: Machine) -> dict[str, object]:
     return {
-        "actions": _actions(machine),
+        "actions": _actions(task, machine),
         "sees": list(machine.sees),
         "states": len(machine.states),
         "live_states": _live_states(machine),
