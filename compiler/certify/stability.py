@@ -12,7 +12,6 @@ from attrs import evolve, frozen
 from ...runtime.machine import Machine
 from ..game.cycles import Cycles
 from ..game.game import Game
-from ..game.relation import conjunct
 from ..game.traces import lasso, path_to
 from ..game.watch import Goal, watch
 from ..logic.acceptance import ACCEPT
@@ -42,11 +41,11 @@ class LoneDeviations:
         system, (deviator,) = watched.with_blocks([("who deviates", len(losers) + 1, -1)])
         self.nobody = deviator.at(0)
         self.by = {name: deviator.at(number) for number, name in enumerate(losers, 1)}
-        obeying = (
-            self.by.get(player.name, game.manager.false) | asked for player, asked in product.asked.items()
+        asked = {player.name: steps for player, steps in product.asked.items()}
+        self.with_free_winners = evolve(system, initial=watched.initial & deviator.valid).restricted(
+            [deviator.unchanged, *(self.by[name] | asked[name] for name in losers)]
         )
-        system = evolve(system, initial=watched.initial & deviator.valid)
-        self.system = system.restricted([conjunct(deviator.unchanged), *obeying])
+        self.system = self.with_free_winners.restricted(asked[name] for name in asked if name not in losers)
 
 
 @frozen(eq=False, slots=False)

@@ -9,21 +9,22 @@ That needs the machines to know enough of the run to tell who deviated, and how 
 If they do not, they are first unrolled, to one state for each step of the run. Nothing here is trusted.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from attrs import evolve, frozen
 
 from ...runtime.machine import Machine
-from ..certify.product import Product
 from ..certify.stability import NO_GOAL, LoneDeviations, StableClaim
 from ..certify.tables import Edges, Row, Table, table_of
 from ..game.block import next_bits, now_bits
 from ..game.cycles import Cycles
 from ..game.game import Game, Player
+from ..game.system import System
 from ..game.traces import lasso
 from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, and_exists, first_solution, meets
+from ..solve.beliefs import explore
 from ..solve.equilibria.strategies import Progress, punishment
 from ..solve.strategy import Strategy, preferred
 from .acceptance import Draft
@@ -57,7 +58,7 @@ def with_punishments(
             runs = LoneDeviations(game, _unrolled(given, patient), claim.losers) if unrolls else given
             with suppress(TooLargeError):
                 if tables := _grafted(claim, runs, patient, max_memory):
-                    yield {table.name: _finished(claim, table, patient) for table in tables}
+                    yield from _candidates(claim, tables, patient)
 
 
 def _unrolled(runs: LoneDeviations, patient: bool) -> list[Table]:
@@ -194,22 +195,46 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     return [Row(action, edges, player.name not in alarm.suspects) for action in ("", *asks)]
 
 
-def _finished(claim: StableClaim, table: Table, patient: bool) -> Machine:
-    """Drops the states and views that cannot occur, which leaves room to merge states and shorten guards."""
-    game, (player,) = claim.game, table.members
-    product = Product(game, NO_GOAL, [table])
-    system, (block,) = product.free, product.blocks
-    own = game.manager.cube(block.now)
-    held = [and_exists(system.reachable, block.at(state), own) for state in range(len(table.rows))]
-    used = [table.initial, *(n for n, views in enumerate(held) if views.satisfiable() and n != table.initial)]
-    number = {state: new for new, state in enumerate(used)}
+def _candidates(claim: StableClaim, tables: Sequence[Table], patient: bool) -> Iterator[dict[str, Machine]]:
+    """Views that the guarantees do not speak of may fall either way, which shortens the guards.
 
-    def trimmed(state: int) -> Row:
-        possible = game.system.graph.after(held[state]) | (held[state] if patient else game.manager.false)
-        possible |= game.system.initial if state == table.initial else game.manager.false
+    At first so may those that take two losers at once: telling one open door from any two needs long guards.
+    """
+    game, manager = claim.game, claim.game.manager
+    runs = LoneDeviations(game, tables, dict.fromkeys(claim.losers, NO_GOAL))
+    product, free = runs.product, runs.product.free
+    machine_bits = manager.cube(now_bits(product.blocks))
+    punishing = runs.system.reachable.exists(runs.system.all_but(free.state))
+
+    def finished(system: System) -> Iterator[tuple[str, Machine]]:
+        calm = system.graph.closure(system.initial, product.alive)
+        seen = game.system.unprimed(system.graph.edges.product(calm, (system.now | system.next) - kept))
+        calm = calm.exists(system.all_but(free.state))
+        for table, block in zip(tables, product.blocks, strict=True):
+
+            def possible(state: int, at: Callable[[int], Bdd] = block.at) -> Bdd:
+                usual, alarmed, held = (
+                    and_exists(states, at(state), machine_bits)
+                    for states in (seen, punishing & ~calm, punishing | calm)
+                )
+                return usual | game.system.graph.after(alarmed) | (held if patient else manager.false)
+
+            reader = Reader(table.name, table.members, table.members[0].view, ())
+            yield table.name, finish(reader, claim.kind, _draft(game, table, possible), _MOST_CONDITIONS)
+
+    kept = now_bits(product.blocks) | game.system.next
+    if len(claim.losers) > 1:
+        yield dict(finished(runs.with_free_winners))
+    yield dict(finished(free))
+
+
+def _draft(game: Game, table: Table, possible: Callable[[int], Bdd]) -> Draft:
+    def expand(state: int) -> Iterator[tuple[Bdd, int]]:
+        views = possible(state) | (game.system.initial if state == table.initial else game.manager.false)
         moves = () if table.rows[state].failed else table.moves(state)
-        edges = ((guard & possible, number[target]) for guard, target in moves if meets(guard, possible))
-        return evolve(table.rows[state], edges=tuple(edges))
+        return ((guard & views, target) for guard, target in moves if meets(guard, views))
 
-    reader = Reader(table.name, (player,), player.view, ())
-    return finish(reader, claim.kind, Draft(tuple(map(trimmed, used))), _MOST_CONDITIONS)
+    graph = explore([(game.manager.true, table.initial)], expand, len(table.rows))
+    assert graph
+    rows = (evolve(table.rows[n], edges=edges) for n, edges in zip(graph.nodes, graph.edges[1:], strict=True))
+    return Draft(tuple(_moved(row, -1) for row in rows))
