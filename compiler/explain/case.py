@@ -55,7 +55,7 @@ class Case:
             ranking = rank(evolve(arena, team=tuple(self.players[player.name] for player in arena.team)))
             plan = ranking.plan
             if plan.is_won:
-                if (narrow := greedy(plan, plan.arena.team[::-1], remembers=False)).wins:
+                if (narrow := greedy(plan, plan.arena.team[::-1])).wins:
                     return narrow
             elif ranking.is_bound:
                 return None
