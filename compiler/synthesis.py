@@ -39,7 +39,7 @@ def machines_for(
     for strategy in map(Strategy.trimmed, islice(strategies, _MOST_STRATEGIES)):
         is_won = True
         ladder = Ladder(claim, strategy, [reader_for(strategy, [agent]) for agent in claim.team], judge=judge)
-        machines = _best(ladder) if claim.team else {}
+        machines = ladder.climb() if claim.team else {}
         if machines is not None:
             result = _with_joint(name, claim, strategy, machines, coalitions)
             return evolve(result, run=strategy.sample_run()) if shows_run and result.machines else result
@@ -66,17 +66,13 @@ def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Vio
     return Result(name, verdict, f"{what}: {cause}" if what else cause, claim.kind, run=run)
 
 
-def _best(ladder: Ladder) -> Machines | None:
-    return ladder.climb(patient=True) or ladder.climb(patient=False)
-
-
 def _with_joint(
     name: str, claim: Claim, strategy: Strategy, machines: Machines, coalitions: Coalitions
 ) -> Result:
     joint: dict[str, Machine] = {}
     for coalition, members in coalitions.items():
         ladder = Ladder(claim, strategy, [reader_for(strategy, members, coalition)], machines)
-        found = _best(ladder)
+        found = ladder.climb()
         if not found:
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
             return refusal(name, claim, Verdict.UNKNOWN, what, ladder.violation)

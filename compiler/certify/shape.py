@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...runtime.machine import Kind, Machine
 from ..game.game import Game
 from ..logic.bdd import Bdd, meets, within
-from .tables import Table
+from .tables import Table, variables_read
 from .violation import Guarantee, Violation
 
 
@@ -22,7 +22,9 @@ def shape_violations(game: Game, kind: Kind, machine: Machine, table: Table) -> 
 
 def _not_local(machine: Machine, table: Table, valid: Bdd) -> Iterator[str]:
     seen = {block.name for player in table.members for block in player.view}
-    yield from (f"reads `{name}`, which it does not see" for name in machine.variables if name not in seen)
+    yield from (
+        f"reads `{name}`, which it does not see" for name in variables_read(machine) if name not in seen
+    )
     for state, row in enumerate(table.rows):
         free = valid
         for guard, _ in row.edges:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from attrs import frozen
 
-from ...runtime.guards import Guard, allowed
+from ...runtime.guards import Guard, allowed, entries
 from ...runtime.machine import Machine
 from ..diagnostics import Diagnostic, InputError
 from ..game.game import Game, Player
@@ -75,6 +75,13 @@ def table_of(game: Game, machine: Machine) -> Table:
     return Table(machine.name, members, tuple(rows), machine.initial)
 
 
+def variables_read(machine: Machine) -> list[str]:
+    """Those that it lists, and any other that a guard mentions."""
+    guards = (*machine.conditions.values(), *(edge.guard for state in machine.states for edge in state.edges))
+    mentioned = (name for guard in guards for name, _ in entries(guard) if name not in machine.conditions)
+    return list(dict.fromkeys((*machine.variables, *mentioned)))
+
+
 def _check_names(game: Game, machine: Machine) -> None:
     task = game.task
 
@@ -86,8 +93,9 @@ def _check_names(game: Game, machine: Machine) -> None:
     agents = machine.members or (machine.name,)
     for agent in agents:
         require(agent, task.agent, f"is for `{agent}`, which is no agent of the task")
-    for name, values in machine.variables.items():
+    for name in variables_read(machine):
         require(name, task.variable, f"reads `{name}`, which is no variable of the task")
+    for name, values in machine.variables.items():
         domain = task.variable[name].domain
         if type(values[0]) is not type(domain[0]) or (
             values != domain and any(v not in values for v in domain)

@@ -9,7 +9,7 @@ in one state are found apart, in one pass, and the fixpoint sees only edges that
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 from attrs import frozen
@@ -24,6 +24,7 @@ from .watch import accepts_at_rest
 
 _ROUNDS_BEFORE_FREEZING = 8
 _BITS_AT_ONCE = 8
+_NEAREST = 4
 
 
 @frozen(eq=False)
@@ -53,13 +54,14 @@ class Cycles:
 
     def knots(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[Knot]:
         """Every good cycle lies in one of these."""
-        resting = self._resting & accepts_at_rest(self._manager, acceptance, marks)
+        resting = self.resting & accepts_at_rest(self._manager, acceptance, marks)
         if resting.satisfiable():
             yield Knot(resting, self.system.graph.narrowed(self.system.unchanged))
         yield from self._search(self._moving[2], acceptance, marks, None)
 
     @cached_property
-    def _resting(self) -> Bdd:
+    def resting(self) -> Bdd:
+        """The states in which a fair run can stay for ever."""
         system = self.system
         resting = system.graph.edges.product(self.region & system.unchanged, system.next)
         if system.fairness and resting.satisfiable():
@@ -105,7 +107,7 @@ class Cycles:
             yield Conjunct(graph.edges.product(states, (graph.now | graph.next) - kept), kept)
 
     def _search(
-        self, states: Bdd, acceptance: Acceptance, marks: Sequence[Bdd], seed: Bdd | None
+        self, states: Bdd, acceptance: Acceptance, marks: Sequence[Bdd], seed: Bdd | None, near: int = 0
     ) -> Iterator[Knot]:
         """Only cycles through `seed`, if there is one, need be found."""
         if not states.satisfiable():
@@ -117,7 +119,8 @@ class Cycles:
         avoided = [marks[clause.mark] for clause in clauses if isinstance(clause, Fin)]
         if avoided:
             states &= ~self._manager.any_of(avoided)
-            yield from self._search(self._trimmed(self._around(seed, states)), acceptance, marks, None)
+            states = self._trimmed(self._around(seed, states))
+            yield from self._search(states, acceptance, marks, None, _place(avoided[0]))
             return
         pairs = {clause: self._as_pair(clause, marks) for clause in clauses}
         simple = [pair for pair in pairs.values() if pair]
@@ -125,9 +128,9 @@ class Cycles:
         if hard and isinstance(hard[0], Either):
             others = [clause for clause in clauses if clause is not hard[0]]
             yield from self._by_cases(
-                self._hull(states, simple) if simple else states, hard[0], others, marks
+                self._hull(states, simple, near) if simple else states, hard[0], others, marks
             )
-        elif (states := self._hull(states, simple)).satisfiable():
+        elif (states := self._hull(states, simple, near)).satisfiable():
             yield Knot(states, self._moving[1], tuple(response for _, response in simple))
 
     def _by_cases(
@@ -136,9 +139,7 @@ class Cycles:
         # Once no cycle avoids a mark, the next search starts from that mark. Neighbours in the order
         # of the variables tend to follow each other in time too, so that search is short.
         seed = None
-        for case in sorted(
-            clause.members, key=lambda c: (marks[c.mark].node_var() or 0) if isinstance(c, Fin) else -1
-        ):
+        for case in sorted(clause.members, key=lambda c: _place(marks[c.mark]) if isinstance(c, Fin) else -1):
             found = False
             for knot in self._search(states, both([case, *others]), marks, seed):
                 found = True
@@ -174,21 +175,33 @@ class Cycles:
             states = fewer
         return states
 
-    def _hull(self, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]]) -> Bdd:
+    def _hull(self, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]], near: int) -> Bdd:
+        """What keeps a mark from being avoided mostly lies `near` it, so those conditions go first."""
         edges, graph, _ = self._moving
-        while states.satisfiable():
-            before = states
-            for trigger, response in pairs:
-                states &= ~trigger | graph.closure(response, states, backward=True)
-            states = self._trimmed(states)
-            if states == before:
-                for fair in self.system.fairness:
-                    states = graph.closure(
-                        self.system.before_by(fair & edges & states, states), states, backward=True
-                    )
-                if states == before:
-                    break
+
+        def answered(trigger: Bdd, response: Bdd, states: Bdd) -> Bdd:
+            return states & (~trigger | graph.closure(response, states, backward=True))
+
+        def served(fair: Bdd, states: Bdd) -> Bdd:
+            return graph.closure(self.system.before_by(fair & edges & states, states), states, backward=True)
+
+        conditions = [(_place(response), partial(answered, trigger, response)) for trigger, response in pairs]
+        conditions += [(_place(fair), partial(served, fair)) for fair in self.system.fairness]
+        conditions.sort(key=lambda condition: abs(condition[0] - near))
+        turn = settled = 0
+        states = self._trimmed(states)
+        while settled < len(conditions) and states.satisfiable():
+            fewer = conditions[turn][1](states)
+            if fewer == states:
+                turn, settled = (turn + 1) % len(conditions), settled + 1
+            else:
+                states, settled = self._trimmed(fewer), 0
+                turn = 0 if turn < _NEAREST else (turn + 1) % len(conditions)
         return states
+
+
+def _place(condition: Bdd) -> int:
+    return condition.node_var() or 0
 
 
 def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:

@@ -20,6 +20,7 @@ from .system import System, read
 _GAP_AFTER_VARIABLE = 4
 _GAP_AFTER_ACTION = 10
 _SMALL_GAME_BITS = 20
+_FEW_STATE_BITS = 12
 
 
 @frozen(eq=False)
@@ -48,6 +49,11 @@ class Game:
     @property
     def manager(self) -> Manager:
         return self.system.manager
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a search can afford to try many candidates."""
+        return len(self.system.now) <= _FEW_STATE_BITS
 
     def view(self, agents: Iterable[str]) -> tuple[Block, ...]:
         """What the agents see between them, in the task's order."""

@@ -40,14 +40,14 @@ def first_guess(nodes: Sequence[Node], kind: Kind, *, has_duties: bool) -> set[i
 
 
 def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
-    """A reader that undoes its own work fails, so that it cannot be paid for doing it again."""
+    """A reader that undoes its own work fails. So does one whose teammate would earn it a lap that way."""
 
     def expand(state: tuple[int, bool]) -> Iterator[tuple[Bdd, tuple[int, bool]]]:
         node, is_paid = nodes[state[0]], state[1]
         is_at_rest = is_paid and (kind == "finishing" or node.is_idle)
         for views, target in node.edges:
             if is_at_rest and target not in done and target != state[0]:
-                views &= node.excused
+                views &= node.excused if kind == "finishing" else node.followed
             if views.satisfiable():
                 yield views, (target, target in done or (is_paid and kind == "finishing"))
 

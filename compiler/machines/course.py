@@ -109,7 +109,7 @@ class Course:
 
     @cached_property
     def _moves(self) -> dict[str, Bdd]:
-        arriving = Conjunct(self._system.primed(self.states), self._system.next)
+        arriving = Conjunct(self._system.primed(self._harmless or self.states), self._system.next)
         return self._transitions(self.strategy.arena.control.outcomes.narrowed(arriving), self.states)
 
     @cached_property
@@ -125,6 +125,9 @@ class Course:
             for name, rule in strategy.rules.items()
             if strategy.arena.game.players[name] not in reader.members
         )
-        leaving = self.states & ~system.primed(self.states) & system.manager.all_of(others)
+        leaving = self.states & system.manager.all_of(others)
         unread = (system.now | system.next | strategy.arena.control.action_bits) - reader.bits
-        return strategy.arena.control.outcomes.product(leaving, unread | reader.old_bits | reader.action_bits)
+        outside = Conjunct(~system.primed(self._harmless or self.states), system.next)
+        return strategy.arena.control.outcomes.narrowed(outside).product(
+            leaving, unread | reader.old_bits | reader.action_bits
+        )

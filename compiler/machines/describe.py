@@ -28,6 +28,7 @@ def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
     """The same machines, with each state's partners, changes, duties and expectations, and the events."""
     events = Events(task, machines)
     start = start_values(task)
+    names = tuple(task.variable)
     order = {agent.name: index for index, agent in enumerate(task.agents)}
     groups: dict[frozenset[str], tuple[str, ...]] = {}
 
@@ -44,6 +45,7 @@ def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
     for name, machine in machines.items():
         machine = evolve(
             machine,
+            ignored=names,
             start={variable: start[variable] for variable in machine.variables if variable in start},
             events=events.seen_by(machine.members or (name,), machine.variables),
         )

@@ -24,13 +24,14 @@ from .asking import asks_of
 from .course import Course, Tolerance, harmless_states
 from .finish import finish
 from .lap_search import search_laps, table_of_sketch
-from .laps import with_laps
+from .laps import may_be_patient, with_laps
 from .readers import Reader
 from .sketch import Node, TooLargeError, sketch
 from .tracking import with_beliefs, with_goal
 
 _SMALL_TEAM = 8  # What takes a pass over the whole game for each reader is tried only for so many.
 _LAP_ROUNDS = 240  # Shared among the readers.
+_MOST_NODES_SEARCHED = 150
 _MOST_EDGES = {Tolerance.LENIENT: 6_000, Tolerance.CAUTIOUS: 6_000, Tolerance.STRICT: 40_000}
 _MOST_CONDITIONS = {Tolerance.LENIENT: 600, Tolerance.CAUTIOUS: 600, Tolerance.STRICT: 50_000}
 
@@ -73,20 +74,24 @@ class Ladder:
         self._course = cache(self._new_course)
         self._verdicts: list[tuple[Machines, bool]] = []
 
-    def climb(self, *, patient: bool) -> Machines | None:
+    def climb(self) -> Machines | None:
         with stage("making machines"):
-            for rung in (rung for rung in _RUNGS if rung.patient == patient):
+            patient = self._claim.kind != "ongoing" or may_be_patient(self._strategy, self._readers)
+            for rung in (rung for rung in _RUNGS if patient or not rung.patient):
                 with suppress(TooLargeError):
                     for machines in self._attempts(rung):
                         if self._is_certified(machines):
-                            return self._improved(machines)
+                            return self._improved(machines, rung)
             return None
 
-    def _improved(self, machines: Machines) -> Machines:
+    def _improved(self, machines: Machines, rung: Rung) -> Machines:
         """Often one machine spoils a rung. Each other takes its best earlier version that is certified."""
         earlier = [tried for tried, _ in self._verdicts[:-1]]
         for name in machines if 1 < len(machines) <= _SMALL_TEAM else ():
             for tried in earlier:
+                # Under a lenient rung, a machine fails only on a real violation, which it must not overlook.
+                if rung.tolerance is Tolerance.LENIENT and _can_fail(machines[name]) > _can_fail(tried[name]):
+                    continue
                 mixed = machines | {name: tried[name]}
                 if self._is_certified(mixed):
                     machines = mixed
@@ -140,7 +145,8 @@ class Ladder:
 
         guess = [first_guess(nodes, kind, has_duties=r.lap is not None) for r, nodes in sketches.items()]
         yield finished(guess)
-        if kind == "ongoing" and (found := self._searched_laps(sketches, guess, may_pay_early)):
+        is_small = sum(map(len, sketches.values())) <= _MOST_NODES_SEARCHED
+        if kind == "ongoing" and is_small and (found := self._searched_laps(sketches, guess, may_pay_early)):
             yield finished(found)
 
     def _searched_laps(
@@ -182,3 +188,7 @@ class Ladder:
         if self._claim.kind == "ongoing":
             strategy, readers = with_laps(strategy, readers, patient=patient, as_written=as_written)
         return Course(strategy, readers, harmless)
+
+
+def _can_fail(machine: Machine) -> bool:
+    return any(state.failed for state in machine.states)

@@ -6,6 +6,7 @@ from attrs import evolve
 
 from ..game.cycles import Cycles
 from ..game.laps import MOST_UNORDERED, Record, Tally, duties_of, share_out
+from ..game.watch import evaluate
 from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, meets
 from ..solve.strategy import Strategy
@@ -49,6 +50,16 @@ def with_laps(
         return evolve(reader.remembering([record.memory]), lap=record.lap, has_orders=has_orders)
 
     return strategy.remembering(system, [r.memory for r in added.values()]), list(map(lapping, readers))
+
+
+def may_be_patient(strategy: Strategy, readers: Sequence[Reader]) -> bool:
+    """A guess that saves trying. A lone patroller cannot be: it could stop wherever it accepts."""
+    game, goal, manager = strategy.arena.game, strategy.arena.goal, strategy.arena.manager
+    if len(readers) > 1:
+        counts = any(r.memory in reader.memories for r in strategy.arena.records for reader in readers)
+        return not counts or game.is_small
+    resting = Cycles(game.system, game.system.reachable).resting
+    return _recurs(strategy, ~resting | evaluate(manager, goal.acceptance, goal.met.__getitem__))
 
 
 def _recurs(strategy: Strategy, states: Bdd) -> bool:

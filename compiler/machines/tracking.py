@@ -12,7 +12,7 @@ from .readers import Reader
 from .sketch import TooLargeError
 
 _MOST_GOAL_STATES = 64
-_MOST_BELIEFS = 400
+_MOST_BELIEFS = 250
 
 
 def with_goal(strategy: Strategy, readers: Sequence[Reader], states: Bdd) -> list[Reader]:

@@ -98,9 +98,9 @@ class Arena:
         memories = [memory(bit, [(0, ~now), (1, now)]) for bit, now in zip(bits, seen, strict=True)]
         return evolve(self.remembering(system, memories), lap=~goal.lost if goal.kind == "safety" else lap)
 
-    def known_to(self, player: Player) -> tuple[Memory, ...]:
-        """The memories that the player can keep for itself, because they read only what it knows."""
-        private = [each for each in self.memories if each.block.now and each.owner in (None, player.name)]
+    def known_to(self, player: Player, memories: Collection[Memory]) -> tuple[Memory, ...]:
+        """Those of the memories that the player can keep for itself, because they read only what it knows."""
+        private = [each for each in memories if each.block.now and each.owner in (None, player.name)]
         while True:
             readable = now_bits(player.view).union(*(each.block.now + each.block.next for each in private))
             fewer = [each for each in private if each.update.reads <= readable]

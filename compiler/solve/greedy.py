@@ -6,33 +6,34 @@ do. In `cases/bridge.team` the car that sees both goes first, and waits, which l
 the other. Where no action suits every state it takes a safe one, and the result may or may not win.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from ..game.block import now_bits
 from ..game.game import Player
+from ..game.watch import Memory
 from ..logic.bdd import Bdd, and_exists, meets
 from .arena import Plan, Rule
 from .strategy import Strategy, known_bits, preferred
 
 
 def greedy(
-    plan: Plan, order: Sequence[Player], *, remembers: bool, wishes: Mapping[str, Bdd] = {}
+    plan: Plan, order: Sequence[Player], *, recalls: Collection[Memory] = (), wishes: Mapping[str, Bdd] = {}
 ) -> Strategy:
-    """Agents choose in `order`. With `remembers`, each also consults the memories that it can keep.
+    """Agents choose in `order`. Each also consults those of `recalls` that it can keep.
 
     An agent's `wishes` are the actions that it prefers to waiting, in the states where it does.
     """
-    return _Greedy(plan, order, remembers, wishes).strategy()
+    return _Greedy(plan, order, recalls, wishes).strategy()
 
 
 class _Choices:
     """What one agent has settled so far."""
 
-    def __init__(self, plan: Plan, player: Player, remembers: bool, everything: Bdd) -> None:
+    def __init__(self, plan: Plan, player: Player, recalls: Collection[Memory], everything: Bdd) -> None:
         manager = plan.arena.manager
         self.player = player
-        self.rule = Rule(manager.false, plan.arena.known_to(player) if remembers else ())
+        self.rule = Rule(manager.false, plan.arena.known_to(player, recalls))
         self.own = manager.cube(player.action.now)
         self.hidden = everything.exists(manager.cube(known_bits(player, self.rule)))
         self.idle = plan.arena.idle(player)
@@ -51,7 +52,7 @@ class _Choices:
 
 class _Greedy:
     def __init__(
-        self, plan: Plan, order: Sequence[Player], remembers: bool, wishes: Mapping[str, Bdd]
+        self, plan: Plan, order: Sequence[Player], recalls: Collection[Memory], wishes: Mapping[str, Bdd]
     ) -> None:
         arena = plan.arena
         self._plan = plan
@@ -59,7 +60,7 @@ class _Greedy:
         self._control = arena.control
         self._actions = manager.cube(arena.control.action_bits)
         everything = manager.cube(arena.system.now | arena.system.next)
-        self._agents = [_Choices(plan, player, remembers, everything) for player in order]
+        self._agents = [_Choices(plan, player, recalls, everything) for player in order]
         memories = dict.fromkeys(each for agent in self._agents for each in agent.rule.memories)
         self._settled = manager.all_of(each.update.diagram for each in memories)
         for agent in self._agents:
@@ -114,7 +115,9 @@ class _Greedy:
     def _compromise(self, agent: _Choices, states: Bdd, allowed: Bdd, others: Bdd) -> None:
         safe = and_exists(self._plan.safe & states, self._policy, others)
         always_safe = ~and_exists(safe.exists(agent.own), ~safe, agent.hidden)
-        sometimes_best = and_exists(allowed, states, agent.hidden)
+        # Where any action will do, that is no reason to take one.
+        choosy = states & ~and_exists(allowed, agent.idle, agent.own)
+        sometimes_best = and_exists(allowed, choosy, agent.hidden)
         views = states.exists(agent.hidden)
         for options in (always_safe & sometimes_best, always_safe, sometimes_best, views):
             agent.take(options & views, ~agent.idle)

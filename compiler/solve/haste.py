@@ -10,11 +10,15 @@ from ..logic.bdd import Bdd, meets
 from .arena import Plan
 from .strategy import Strategy
 
+_LARGEST_PLAN = 20_000  # Nodes. This takes a fixpoint over the plan for each action.
+
 
 def next_work(plan: Plan, prompt: Control, strategy: Strategy) -> dict[str, Bdd]:
     """For each agent that dawdles: where it waits, though an action is sure to be its next and is due."""
     arena = plan.arena
     manager, control = arena.manager, arena.control
+    if plan.best.node_count() > _LARGEST_PLAN:
+        return {}
     followed = strategy.moves_in(strategy.system.reachable)
     due = plan.best & control.states(followed)
     moves = strategy.moves_in(plan.region)

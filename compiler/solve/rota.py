@@ -23,7 +23,7 @@ def rotas(arena: Arena) -> Iterator[Plan]:
     duties = duties_of(arena.game, arena.goal)
     agents = [
         (
-            now_bits((*player.view, *(each.block for each in arena.known_to(player)))),
+            now_bits((*player.view, *(each.block for each in arena.known_to(player, arena.memories)))),
             now_bits([player.action]),
         )
         for player in arena.team

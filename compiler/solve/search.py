@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import chain, product
+from math import prod
 
 from attrs import evolve
 
 from ..budget import stage
+from ..game.watch import Memory
 from ..logic.bdd import within
 from .arena import Arena, Plan
 from .controllers import Controllers
@@ -24,7 +26,7 @@ _ROUNDS_BEFORE_MEMORY = 12
 _FIRST_ROUNDS = 40
 _MEMORYLESS_ROUNDS = 400
 _MEMORY_ROUNDS = 120
-_SMALL_GAME_BITS = 12
+_FEW_GOAL_STATES = 64
 
 
 class Refutation(StrEnum):
@@ -62,7 +64,7 @@ class Search:
         plan = ranking.plan
         start = None
         if plan.is_won:
-            start = greedy(plan, self._order, remembers=False)
+            start = greedy(plan, self._order)
             yield from self._from_ranking(ranking, start)
         elif ranking.is_bound:
             self.refutation = Refutation.FULL_VIEW
@@ -72,8 +74,8 @@ class Search:
             if not exact.is_won:
                 self.refutation = Refutation.FULL_VIEW
                 return
-            other = greedy(exact, self._order, remembers=False)
-            yield from self._without_memory(exact, other)
+            other = greedy(exact, self._order)
+            yield from self._with_little_memory(exact, other)
             yield from self._with_memory(exact, other)
             plan, start = Plan(self._arena, exact.region, exact.safe, exact.safe), start or other
         assert start
@@ -98,8 +100,8 @@ class Search:
         plan = ranking.plan
         if plan.arena.goal.kind == "ongoing":
             # Laps have no natural start, so time saved on the first is not worth more memory.
-            yield from self._without_memory(plan, start)
-            if len(self._arena.game.system.now) <= _SMALL_GAME_BITS:
+            yield from self._with_little_memory(plan, start)
+            if self._arena.game.is_small:
                 plain = evolve(plan, arena=self._arena)
                 moves = plan.safe.exists(
                     plan.arena.manager.cube(plan.arena.system.now - self._arena.system.now)
@@ -107,12 +109,13 @@ class Search:
                 yield from Controllers(plain, moves, start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
             if self._remembers:
                 yield from (
-                    greedy(rota, self._order, remembers=True).trimmed() for rota in rotas(self._arena)
+                    greedy(rota, self._order, recalls=rota.arena.memories).trimmed()
+                    for rota in rotas(self._arena)
                 )
             yield from self._with_memory(plan, start)
             return
         longer: list[Strategy] = []
-        for strategy in chain(self._without_memory(plan, start), self._with_memory(plan, start)):
+        for strategy in chain(self._with_little_memory(plan, start), self._with_memory(plan, start)):
             if not within(strategy.moves_in(strategy.system.reachable), plan.best):
                 longer.append(strategy)
                 continue
@@ -122,23 +125,33 @@ class Search:
                 and strategy.arena is plan.arena
                 and (wishes := next_work(plan, ranking.prompt, strategy))
             ):
-                remembers = any(rule.memories for rule in strategy.rules.values())
-                yield greedy(plan, self._order, remembers=remembers, wishes=wishes).trimmed()
+                recalls = dict.fromkeys(each for rule in strategy.rules.values() for each in rule.memories)
+                yield greedy(plan, self._order, recalls=recalls, wishes=wishes).trimmed()
             yield strategy
         yield from longer
 
-    def _without_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def _with_little_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+        if self._for_machines and self._remembers and (recalls := self._goal_memories()):
+            # Machines follow the goal anyway. Consulting it forgives more detours, and stops work once won.
+            yield greedy(plan, self._order, recalls=recalls).trimmed()
         yield start.trimmed()
         eager = {player.name: ~plan.arena.idle(player) for player in self._order}
-        yield greedy(plan, self._order, remembers=False, wishes=eager).trimmed()
+        yield greedy(plan, self._order, wishes=eager).trimmed()
         if len(self._order) > 1:
-            yield greedy(plan, self._order[::-1], remembers=False).trimmed()
+            yield greedy(plan, self._order[::-1]).trimmed()
+
+    def _goal_memories(self) -> list[Memory]:
+        """The goal's automata that some agent can follow, unless one could follow too many."""
+        known = [self._arena.known_to(player, self._arena.goal.memories) for player in self._order]
+        if any(prod(len(each.block.values) for each in some) > _FEW_GOAL_STATES for some in known):
+            return []
+        return list(dict.fromkeys(chain(*known)))
 
     def _with_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
         if not self._remembers:
             return
-        if any(map(plan.arena.known_to, self._order)):
-            yield greedy(plan, self._order, remembers=True).trimmed()
+        if any(plan.arena.known_to(player, plan.arena.memories) for player in self._order):
+            yield greedy(plan, self._order, recalls=plan.arena.memories).trimmed()
         for order in (self._order, self._order[::-1])[: len(self._order)]:
             if strategy := project(plan, order, start.rules):
                 yield strategy.trimmed()
