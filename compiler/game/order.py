@@ -5,6 +5,7 @@ edges short. Hubs, which touch much of the model, go first. The rest are laid ou
 and by growing from one end of the graph; FORCE (Aloul, Markov and Sakallah, 2003) polishes both,
 and the shorter wins. A relay declared as `open[2], open[0], open[1]` comes out as a chain again.
 Wide integers that are compared with each other share one place, to have their bits interleaved.
+An action goes before the variables that it selects among, as the address of a multiplexer must.
 """
 
 import heapq
@@ -36,7 +37,21 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     place_of = {member: number for number, members in enumerate(places) for member in members}
     edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
     order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1])
+    for action, masks in reads.enabling.items():
+        conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
+        _put_selector_first(order, place_of[action], bits[names[action]], conditions)
     return [[names[member] for member in places[number]] for number in order]
+
+
+def _put_selector_first(order: list[int], action: int, bits: int, conditions: Sequence[set[int]]) -> None:
+    """Each condition that is read above the action may double a diagram, and so may each bit above them."""
+    if len(conditions) <= bits + 1:
+        return
+    above = order[: order.index(action)]
+    read = {frozenset(condition.intersection(above)) for condition in conditions} - {frozenset[int]()}
+    if len(read) > bits + 1:
+        order.remove(action)
+        order.insert(min(map(above.index, frozenset[int]().union(*read))), action)
 
 
 class _Reads:
@@ -47,11 +62,14 @@ class _Reads:
         self._known: dict[Expr, int] = {}
         self.edges: dict[int, None] = {}
         self.compared: dict[int, None] = {}
+        self.enabling: dict[int, set[int]] = {}  # For each agent's choice, what each of its actions reads.
 
     def scan(self, task: Task, extra: Sequence[Expr]) -> None:
         for agent in task.agents:
+            choice = self._mask[choice_of(agent.name)]
             for action in agent.actions:
-                self.edges[self._of(action.enabled) | self._mask[choice_of(agent.name)]] = None
+                self.edges[self._of(action.enabled) | choice] = None
+            self.enabling[choice.bit_length() - 1] = {self._of(action.enabled) for action in agent.actions}
         for group in task.updates:
             for update in group:
                 whole = self._of(update.guard)

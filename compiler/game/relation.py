@@ -16,6 +16,7 @@ from ..logic.bdd import Bdd, Manager, and_exists, support
 
 _CLUSTER_NODES = 40_000
 _PRODUCT_NODES = 400_000_000  # Sizes with a larger product are not worth the risk of trying.
+_PIECE_CLUSTERS = 5  # One piece is worth this many clusters.
 
 
 @frozen(eq=False)
@@ -55,6 +56,17 @@ class Relation:
         narrow.clusters = [Conjunct(first.diagram & condition.diagram, first.reads | condition.reads), *rest]
         narrow._schedules = self._schedules if not rest else {}
         return narrow
+
+    def in_one_piece(self, condition: Bdd) -> Bdd | None:
+        """`condition & self`, if that is small. It often is for the reachable states, when few are."""
+        for cluster, cube in zip(self.clusters, self._schedule(frozenset()), strict=True):
+            if condition.node_count() * cluster.diagram.node_count() > _PRODUCT_NODES * _PIECE_CLUSTERS:
+                return None
+            self._manager.checkpoint()
+            condition = and_exists(condition, cluster.diagram, cube)
+            if condition.node_count() > _CLUSTER_NODES * _PIECE_CLUSTERS:
+                return None
+        return condition
 
     def _schedule(self, quantified: frozenset[int]) -> list[Bdd]:
         left = quantified | self._hidden

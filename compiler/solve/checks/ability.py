@@ -85,7 +85,7 @@ class Ability:
         fresh, _ = unwatched(game.system, plan.arena.system)
         system = evolve(plan.arena.system, initial=self._pending & hopeful & fresh)
         plan = evolve(plan, arena=evolve(plan.arena, system=system))
-        self._reuse(greedy(plan, plan.arena.team, remembers=False))
+        self._reuse(greedy(plan, plan.arena.team))
         yield True
         if not (ranking.is_exact and ranking.is_bound):
             arena = self._arena(game.manager.false)

@@ -20,7 +20,7 @@ from .space import Space
 
 
 def on_some_path(space: Space, op: Op, operands: Sequence[Bdd], asked: Bdd) -> Bounds:
-    system, last = space.game.system, operands[-1]
+    system, last = space.system, operands[-1]
     match op:
         case Op.NEXT:
             return exactly(space.states & system.graph.before(last))
@@ -54,7 +54,7 @@ class Coalition:
         space, last = self.space, operands[-1]
         if op is Op.ALWAYS:
             return self._keeping(last, asked)
-        is_fair = bool(space.game.system.fairness)
+        is_fair = bool(space.system.fairness)
         target = last | self._unfair if is_fair else last
         if op is Op.NEXT:
             return exactly(self._forcing(target, space.states))
@@ -63,8 +63,7 @@ class Coalition:
 
     @cached_property
     def _control(self) -> Control:
-        game = self.space.game
-        return Control(game.system, [game.players[agent] for agent in self.agents])
+        return Control(self.space.system, [self.space.game.players[agent] for agent in self.agents])
 
     @cached_property
     def _moves(self) -> Bdd:
@@ -100,6 +99,6 @@ class Coalition:
         """Runs are cut at the target, so the team must leave no fair run that misses it."""
         from ..fixpoint import winning_region
 
-        system = self.space.game.system
+        system = self.space.system
         control = Control(system.restricted([~target, system.primed(self.space.states)]), self._control.team)
         return winning_region(control, self._moves & (through | target), REJECT, ())

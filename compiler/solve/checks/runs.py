@@ -37,8 +37,7 @@ class Runs:
         self._start = start
         with stage("translating"):
             monitor = translate(formula)
-        game = space.game
-        self._system, self._goal = watch(evolve(game.system, initial=start), game.encoder, monitor)
+        self._system, self._goal = watch(evolve(space.system, initial=start), space.game.encoder, monitor)
         self._rejection = complement(monitor.acceptance)
 
     def all_accepted(self) -> Bounds:
@@ -51,7 +50,7 @@ class Runs:
             rejected = self._start
         else:
             starts = system.graph.closure(ends, self._undecided | ends, backward=True)
-            rejected = and_exists(starts, *unwatched(space.game.system, system))
+            rejected = and_exists(starts, *unwatched(space.system, system))
         return Bounds(self._start & ~rejected, space.states & ~rejected)
 
     def rejected(self) -> Run | None:

@@ -3,17 +3,28 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...game.cycles import Cycles
 from ...game.game import Game
+from ...game.relation import Conjunct
+from ...game.system import System
 from ...logic.acceptance import ACCEPT
-from ...logic.bdd import Bdd
+from ...logic.bdd import Bdd, and_exists, within
 
 
 @frozen(eq=False, slots=False)
 class Space:
     game: Game
+
+    @cached_property
+    def system(self) -> System:
+        """The game's, at least from reachable states. Steps backwards are slow among the others."""
+        system = self.game.system
+        steps = system.steps.in_one_piece(system.reachable) if system.graph.edges.clusters[1:] else None
+        if not steps:
+            return system
+        return evolve(system, conjuncts=(Conjunct(steps, system.step_bits | system.next),))
 
     @cached_property
     def states(self) -> Bdd:
@@ -34,7 +45,7 @@ class Space:
 
     def staying(self, inside: Bdd) -> Bdd:
         """The states from which some fair run stays `inside` for ever."""
-        system = self.game.system
+        system = self.system
         if system.fairness:
             return Cycles(system, inside).starts(ACCEPT, ())
         while (fewer := inside & system.graph.before(inside)) != inside:
@@ -42,9 +53,9 @@ class Space:
         return inside
 
     def future(self, states: Bdd) -> Bdd:
-        if self.initial.imp(states).valid():
+        if within(self.initial, states):
             return self.states
-        return self.game.system.graph.closure(states, self.states)
+        return self.system.graph.closure(states, self.states)
 
     def alike(self, agents: Iterable[str], states: Bdd) -> Bdd:
         """The states that the agents, pooling their views, cannot tell from one of these."""
@@ -55,13 +66,16 @@ class Space:
         return self.states & ~self.alike(agents, self.states & ~states)
 
     def commonly_known(self, agents: Sequence[str], states: Bdd) -> Bdd:
+        """Doubt spreads from the other states. It is kept as a set of views, which is far smaller."""
+        hidden = [self.game.system.all_but(self.game.view((agent,))) for agent in agents]
+        doubt = self.game.manager.any_of(and_exists(self.states, ~states, cube) for cube in hidden)
         while True:
-            before = states
-            for agent in agents:
+            before = doubt
+            for cube in hidden:
                 self.game.manager.checkpoint()
-                states = self.known((agent,), states)
-            if states == before:
-                return states
+                doubt |= and_exists(self.states, doubt, cube)
+            if doubt == before:
+                return self.states & ~doubt
 
 
 # The warnings and the formulas of one file share their work.

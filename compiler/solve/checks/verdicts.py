@@ -104,7 +104,7 @@ def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | 
     match formula:
         case Modal(Modality.CTL_ALL, _, Apply(Op.ALWAYS, (invariant,))):
             broken = space.states & ~checker.known(invariant).upper
-            return "a run breaks it", path_to(space.game.system, broken, start).run(space.game)
+            return "a run breaks it", path_to(space.system, broken, start).run(space.game)
         case Modal(Modality.CTL_ALL | Modality.CAN, (), body):
             from .runs import Runs
 
@@ -117,5 +117,5 @@ def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | 
         case _:
             pass
     if meets(space.initial, ~start):
-        return "it is false in this starting state", path_to(space.game.system, start, start).run(space.game)
+        return "it is false in this starting state", path_to(space.system, start, start).run(space.game)
     return "it is false at the start", None
