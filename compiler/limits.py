@@ -5,6 +5,7 @@ work runs in a thread of its own, and the caller's thread watches the clock, the
 """
 
 import math
+import os
 import sys
 import threading
 import time
@@ -14,7 +15,7 @@ from typing import TypeVar
 
 from attrs import frozen
 
-from .budget import OUT_OF_MEMORY, OUT_OF_TIME, Budget, LimitError, time_limit
+from .budget import OUT_OF_MEMORY, OUT_OF_TIME, Budget, LimitError, checkpoint, time_limit
 
 WORKER = "teamc worker"
 _TICK = 0.1
@@ -23,6 +24,10 @@ _GRACE = 0.3  # Seconds for stopped work to reach a checkpoint, before it is lef
 _STACK_BYTES = 128 << 20  # Operations on diagrams recurse once for each variable.
 
 _Value = TypeVar("_Value")
+
+# Work takes turns. Two threads in the library of diagrams can block with the interpreter's lock held,
+# which would stop the watching too.
+_turn = threading.Lock()
 
 
 @frozen
@@ -37,13 +42,18 @@ def supervise(work: Callable[[], _Value], limits: Limits) -> _Value:
 
     Work that is left behind ends at its next checkpoint. It must not write files.
     """
+    if threading.current_thread().name == WORKER:
+        with time_limit(limits.seconds):
+            return work()
     values: list[_Value] = []
     errors: list[BaseException] = []
     done = threading.Event()
 
     def attempt() -> None:
         try:
-            values.append(work())
+            with _turn:
+                checkpoint()
+                values.append(work())
         except MemoryError:
             errors.append(LimitError(OUT_OF_MEMORY))
         except BaseException as error:
@@ -68,13 +78,14 @@ def is_work_left_behind() -> bool:
 
 
 def usable_memory(wanted: int) -> int:
-    """`wanted`, or less under `ulimit -v`, where a failed allocation in a library ends the process."""
+    """`wanted`, or what the system will grant: a failed allocation in a library ends the process."""
     if sys.platform == "win32":
         return wanted
     import resource
 
+    usable = min(wanted, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 9 // 10)
     address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return wanted if address_space == resource.RLIM_INFINITY else min(wanted, address_space // 2)
+    return usable if address_space == resource.RLIM_INFINITY else min(usable, address_space // 2)
 
 
 def _start(target: Callable[[], None]) -> None:

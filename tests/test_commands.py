@@ -219,9 +219,11 @@ def test_a_terminal_that_is_not_utf8_gets_escapes(tmp_path):
     assert (done.returncode, done.stderr) == (0, "") and "\\u673a" in done.stdout
 
 
-def test_a_closed_pipe_ends_it_quietly():
-    words = ["check", BUTTONS, "--emit", "ir"]
-    with subprocess.Popen([*program(), *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+@pytest.mark.parametrize("task", [BUTTONS, CASES / "deterrent.team"], ids=["lines", "tables"])
+def test_a_closed_pipe_ends_it_quietly(task):
+    with subprocess.Popen(
+        [*program(), "check", task], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 

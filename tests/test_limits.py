@@ -47,13 +47,18 @@ def test_stopping_reaches_work_under_a_nested_limit():
 def test_verdicts_are_kept_when_later_work_is_left_behind(monkeypatch):
     text = "agents a  props p\n check first: !p  check second: !p  check third: !p"
     check(text)  # Imports would eat the limit.
-    decide, never = pipeline.decide, threading.Event()
+    decide, release = pipeline.decide, threading.Event()
     monkeypatch.setattr(
-        pipeline, "decide", lambda *given: decide(*given) if given[1].name == "first" else never.wait()
+        pipeline, "decide", lambda *given: decide(*given) if given[1].name == "first" else release.wait()
     )
     report = check(text, time_limit=1)
+    release.set()
     assert [result.verdict for result in report.results] == ["holds", "unknown", "unknown"]
     assert report["third"].reason == "the time limit was reached"
+
+
+def test_supervised_work_may_call_the_api():
+    assert supervise(lambda: check(BUTTONS), Limits(60))
 
 
 def test_progress_is_told_the_stage():
@@ -93,6 +98,15 @@ def test_the_time_limit_ends_one_long_operation_and_leaves_the_earlier_build(tmp
 def test_the_memory_limit_gives_unknown(tmp_path, before):
     done = teamc(*LARGE, "--memory-limit", "200M", "--json", before=before, cwd=tmp_path)
     assert reason(done) == "the memory limit was reached"
+
+
+def test_an_operation_left_behind_hangs_neither_the_next_call_nor_the_exit():
+    calls = f"""
+from teamc.compiler import build
+for size, seconds in (20, 1.5), (60, 0.5):
+    print(build({str(LARGE[1])!r}, defines={{"N": size}}, time_limit=seconds).verdict)"""
+    done = subprocess.run([sys.executable, "-c", ENDLESS_OPERATION + calls], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "unknown\nunknown\n")
 
 
 @posix

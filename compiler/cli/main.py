@@ -72,6 +72,9 @@ def run() -> NoReturn:
         os._exit(_INTERRUPTED)
     except BrokenPipeError:
         os._exit(_BROKEN_PIPE)  # A normal exit would try to flush again.
+    except OSError as error:  # Such as a full disk under standard output.
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        os._exit(_BAD_INPUT)
     except Exception as error:  # Python's own status, 1, would read as the verdict `fails`.
         sys.excepthook(type(error), error, error.__traceback__)
         status = _OUR_BUG

@@ -15,8 +15,12 @@ _WIDTH_IN_A_FILE = 120
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    class PipeConsole(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # Rich would exit with 1, which reads as the verdict `fails`.
+
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _WIDTH_IN_A_FILE
-    return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
+    return PipeConsole(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
 
 
 def visible(text: str) -> str:
