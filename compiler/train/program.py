@@ -13,6 +13,7 @@ from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_o
 from ..machines.events import start_values
 from ..model.ir import Agent, Update
 from .kernel import rules as kernel
+from .kernel.jit import Ints
 from .kernel.rules import ADD, DIVIDE, DRAW, EQUAL, IF, LEAST, LESS, MODULO, MOST, MULTIPLY, SUBTRACT, Rules
 from .world import World
 
@@ -91,7 +92,7 @@ class Program:
             world.pace,
         )
 
-    def values(self, registers: Sequence[int]) -> dict[str, Value]:
+    def values(self, registers: Ints) -> dict[str, Value]:
         """The task's variables, as the registers have them."""
         words = list(self._words)
         values: dict[str, Value] = {}

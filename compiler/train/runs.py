@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from ..budget import checkpoint
+from ..budget import checkpoint, stage
 from .arena import Arena
 from .kernel.jit import Ints
 from .kernel.rules import ACCEPTING, FAILED, LAPS, STATUS, SUCCEEDED, team_reward
@@ -15,7 +15,7 @@ from .kernel.team import Play
 from .learners import LEARNERS, Learner
 from .settings import Settings
 
-_TESTING = 1  # Tests have random numbers of their own, so their number does not change what is learnt.
+_TESTING = 1  # Tests have random numbers of their own.
 _STRETCH = 1000  # Steps in one call of the kernel. An explorer plans after each.
 _NO_FILM = np.zeros((0, 0), np.int64)
 
@@ -34,6 +34,7 @@ class Run:
     moves: int
     seconds: float  # Of this thread's CPU time, in training alone.
     test_seconds: float
+    last_dice: int  # The state of the random numbers before the last test.
 
 
 def train(
@@ -41,29 +42,37 @@ def train(
 ) -> Iterator[tuple[Run, Learner]]:
     """Each seed's run, with what it has learnt. `advanced` hears of the steps as they are made."""
     kind = LEARNERS[settings.learner]
-    warm = kind(arena, settings, 0)  # Loading the kernel is no part of any run's time.
-    warm.train(0)
-    warm.test(arena.new_play(0), 0, _NO_FILM)
-    del warm
+    with stage("preparing the simulator, which takes longer the first time"):
+        _warm_up(kind(arena, settings, 0))
     for seed in settings.seeds:
-        learner, play = kind(arena, settings, seed), arena.new_play(seed, _TESTING)
-        tests: list[Test] = []
-        step, moves, seconds, began = 0, 0, 0.0, time.thread_time()
-        while step < settings.total_steps:
-            checkpoint()
-            steps = min(
-                _STRETCH - step % _STRETCH,
-                settings.test_every - step % settings.test_every,
-                settings.total_steps - step,
-            )
-            started = time.thread_time()
-            moves += int(learner.train(steps))
-            seconds += time.thread_time() - started
-            step += steps
-            if step % settings.test_every == 0 or step == settings.total_steps:
-                tests.append(test(learner, play, step))
-            advanced(steps)
-        yield Run(seed, tuple(tests), moves, seconds, time.thread_time() - began - seconds), learner
+        with stage("training"):
+            learner = kind(arena, settings, seed)
+            run = _run(learner, settings, seed, advanced)
+        yield run, learner
+
+
+def _warm_up(learner: Learner) -> None:
+    """Loading the kernel is no part of any run's time."""
+    learner.train(0)
+    learner.test(learner.arena.new_play(0), 0, _NO_FILM)
+
+
+def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[int], object]) -> Run:
+    play, tests = learner.arena.new_play(seed, _TESTING), list[Test]()
+    total, every = settings.total_steps, settings.test_every
+    step, moves, seconds, began, last_dice = 0, 0, 0.0, time.thread_time(), 0
+    while step < total:
+        checkpoint()
+        steps = min(_STRETCH - step % _STRETCH, every - step % every, total - step)
+        started = time.thread_time()
+        moves += int(learner.train(steps))
+        seconds += time.thread_time() - started
+        step += steps
+        if step % every == 0 or step == total:
+            last_dice = int(play.dice[0])
+            tests.append(test(learner, play, step))
+        advanced(steps)
+    return Run(seed, tuple(tests), moves, seconds, time.thread_time() - began - seconds, last_dice)
 
 
 def test(
@@ -86,9 +95,10 @@ def accepting(arena: Arena, play: Play) -> list[bool]:
     return [bool(accepts) for accepts in rules.states[states, ACCEPTING]]
 
 
-def film(learner: Learner, seed: int, most_steps: int) -> Ints:
-    """A test, step by step: each row has the cells, and then the registers."""
+def film(learner: Learner, run: Run, most_steps: int) -> Ints:
+    """The run's last test again, step by step: each row has the cells, and then the registers."""
     arena = learner.arena
-    limit = min(arena.world.episode, most_steps)
+    play, limit = arena.new_play(run.seed), min(arena.world.episode, most_steps)
+    play.dice[0] = run.last_dice
     frames = np.zeros((limit + 1, len(arena.walkers) + arena.rules.state_size), np.int64)
-    return frames[: test(learner, arena.new_play(seed, _TESTING), 0, limit, frames).length + 1]
+    return frames[: test(learner, play, 0, limit, frames).length + 1]

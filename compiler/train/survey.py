@@ -28,9 +28,11 @@ from .kernel.rules import ACCEPTING, ASKS, FAILED, FIRST_DOOR, RUNNING, STATUS
 from .kernel.solo import LOST, Solo, probe
 
 TEAMMATE_CHANCE = 0.3
+_IMPATIENCE = 0.003  # The chance that others move on while the agent still has an action to do.
 
 _SAMPLES = 16  # Tries of each action in each situation.
 _MOST_SITUATIONS = 256  # For each agent. Past that, a new one counts as the first with its machine state.
+_MOST_VIEWS = 16  # With one machine state, and the same actions and doors.
 _LONGEST_PROBE = 2000
 _DETOUR, _NUISANCE = 100.0, 10.0  # The tolls of an unasked action that moves the machine, and of any other.
 
@@ -122,32 +124,24 @@ class Survey:
 
     def _survey(self, agent: int) -> list[int]:
         """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
-        rules, arena = self._rules, self._arena
+        rules, index = self._rules, _Index(self._arena, agent)
         wait, end = rules.waits[agent : agent + 2]
-        doors = [gate for gate in np.unique(arena.terrain.gates[agent]) if gate >= FIRST_DOOR]
-        watched = np.array([rules.machine_at + agent, STATUS, *doors, *range(wait, end)], np.int64)
-        numbers: dict[bytes, int] = {}
-        first_with: dict[bytes, int] = {}
         obedient, astray = deque[int](), deque[int]()
 
         def try_out(examples: Ints, action: int, queue: deque[int]) -> tuple[list[int], Ints]:
-            samples = examples[np.arange(_SAMPLES) % len(examples)]
-            steps = np.zeros(_SAMPLES, np.int64)
+            samples, steps = examples[np.arange(_SAMPLES) % len(examples)], np.zeros(_SAMPLES, np.int64)
+            watched = index.watched(examples[0])
             probe(rules, self._registers, samples, agent, action, watched, _LONGEST_PROBE, steps, self._dice)
-            keys = samples[:, watched]
-            for key, sample in zip(keys, samples, strict=True):
-                whole, part = key.tobytes(), key[:2].tobytes()
-                if whole in numbers:
-                    continue
-                if sample[STATUS] == FAILED:
-                    numbers[whole] = LOST
-                elif len(numbers) >= _MOST_SITUATIONS and part in first_with:
-                    numbers[whole] = first_with[part]
-                else:
-                    numbers[whole] = self._add(int(key[0]), samples[(keys == key).all(axis=1)])
-                    first_with.setdefault(part, numbers[whole])
-                    queue.append(numbers[whole])
-            return [numbers[key.tobytes()] for key in keys], steps
+            outcomes: list[int] = []
+            for sample in samples:
+                number = index.find(sample)
+                if number is None:
+                    number = self._add(
+                        int(sample[rules.machine_at + agent]), index.enter(sample, samples, len(self._found))
+                    )
+                    queue.append(number)
+                outcomes.append(number)
+            return outcomes, steps
 
         starts, _ = try_out(self._registers[None, : rules.state_size], NOTHING, obedient)
         while obedient or astray:
@@ -156,11 +150,11 @@ class Survey:
             situation = self._found[queue.popleft()]
             asked, example = rules.states[situation.state, ASKS], situation.examples[0]
             for action in range(wait, end) if example[STATUS] == RUNNING else ():
-                if action == wait or (example[action] and arena.controls.triggers[action]):
-                    outcomes, steps = try_out(
-                        situation.examples, action, queue if action in (wait, asked) else astray
-                    )
-                    situation.changes[action] = self._chance(action, steps), outcomes
+                if action == wait or (example[action] and self._arena.controls.triggers[action]):
+                    is_obedient = action in (wait, asked)
+                    outcomes, steps = try_out(situation.examples, action, queue if is_obedient else astray)
+                    is_late = action == wait != asked
+                    situation.changes[action] = self._chance(action, steps, is_late=is_late), outcomes
         return starts
 
     def _add(self, state: int, examples: Ints) -> int:
@@ -171,11 +165,51 @@ class Survey:
         self._found.append(_Situation(state, is_over, accepts, examples, {}))
         return len(self._found) - 1
 
-    def _chance(self, action: int, steps: Ints) -> float:
+    def _chance(self, action: int, steps: Ints, *, is_late: bool) -> float:
         if not steps.any():
             return 0.0
-        is_own = self._arena.controls.triggers[action] not in (0, TOGETHER) and not self._rules.lockstep
-        return 1 / steps[steps > 0].mean() if is_own else TEAMMATE_CHANCE
+        if self._rules.lockstep:
+            return TEAMMATE_CHANCE
+        if self._arena.controls.triggers[action] in (0, TOGETHER):
+            return _IMPATIENCE if is_late else TEAMMATE_CHANCE
+        return 1 / steps[steps > 0].mean()
+
+
+class _Index:
+    """Numbers one agent's situations. It tells views apart while there are few, and then merges them."""
+
+    def __init__(self, arena: Arena, agent: int) -> None:
+        rules = arena.rules
+        doors = [gate for gate in np.unique(arena.terrain.gates[agent]) if gate >= FIRST_DOOR]
+        senses = [rules.machine_at + agent, STATUS, *doors, *range(*rules.waits[agent : agent + 2])]
+        view = [arena.program.variables[name] for name in arena.machines[agent].variables]
+        self._senses, self._all = np.array(senses, np.int64), np.array(senses + view, np.int64)
+        self._by_view: dict[bytes, int] = {}
+        self._by_senses: dict[bytes, list[int]] = {}
+        self._by_state: dict[bytes, int] = {}
+
+    def watched(self, sample: Ints) -> Ints:
+        """The registers in which a change makes another situation."""
+        is_crowded = len(self._by_senses.get(sample[self._senses].tobytes(), ())) >= _MOST_VIEWS
+        return self._senses if is_crowded or len(self._by_view) >= _MOST_SITUATIONS else self._all
+
+    def find(self, sample: Ints) -> int | None:
+        if sample[STATUS] == FAILED:
+            return LOST
+        if number := self._by_view.get(sample[self._all].tobytes()):
+            return number
+        alike = self._by_senses.get(sample[self._senses].tobytes())
+        is_full = len(self._by_view) >= _MOST_SITUATIONS
+        if alike and (is_full or len(alike) >= _MOST_VIEWS):
+            return alike[-1]
+        return self._by_state.get(sample[self._senses[:2]].tobytes()) if is_full else None
+
+    def enter(self, sample: Ints, samples: Ints, number: int) -> Ints:
+        """Gives the samples that are in the new situation."""
+        self._by_view[sample[self._all].tobytes()] = number
+        self._by_senses.setdefault(sample[self._senses].tobytes(), []).append(number)
+        self._by_state.setdefault(sample[self._senses[:2]].tobytes(), number)
+        return samples[(samples[:, self._all] == sample[self._all]).all(axis=1)]
 
 
 @lru_cache(maxsize=1)

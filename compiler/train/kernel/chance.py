@@ -4,7 +4,7 @@ from math import exp
 
 import numpy as np
 
-from .jit import Floats, Ints, inner
+from .jit import Floats, Ints, hot
 
 _FRACTION = 2**53
 
@@ -13,7 +13,7 @@ def new_dice(*seed: int) -> Ints:
     return np.random.SeedSequence(seed).generate_state(1, np.uint64).view(np.int64) | 1
 
 
-@inner
+@hot
 def uniform(dice: Ints) -> float:
     state = dice[0]
     state ^= state << 13
@@ -23,12 +23,12 @@ def uniform(dice: Ints) -> float:
     return ((state >> 11) & (_FRACTION - 1)) / _FRACTION
 
 
-@inner
+@hot
 def below(dice: Ints, count: int) -> int:
     return int(uniform(dice) * count)
 
 
-@inner
+@hot
 def highest(values: Floats, count: int) -> float:
     best = values[0]
     for index in range(1, count):
@@ -37,7 +37,7 @@ def highest(values: Floats, count: int) -> float:
     return best
 
 
-@inner
+@hot
 def softmax(values: Floats, count: int, sharpness: float, sums: Floats, dice: Ints) -> int:
     """One of the first `count` indices, each with weight `exp(sharpness * value)`. Infinity is greedy."""
     best = highest(values, count)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .chance import highest, softmax
 from .grid import Controls, Terrain, walk
-from .jit import Floats, entry, inner
+from .jit import Floats, entry, hot
 from .solo import ACCEPTS, IS_OVER, LOST, STATE, Solo, Trainees, react, start_alone
 
 
@@ -48,7 +48,7 @@ def train_dqprm(
     return moves
 
 
-@inner
+@hot
 def _learn_from_move(
     solo: Solo,
     terrain: Terrain,

@@ -32,6 +32,7 @@ VISITS, DUE, RIGOUR = range(3)
 FATAL = 1000.0  # The toll of a failure.
 
 _EXCURSION = 200  # Steps of exploring in one visit, when it could already go on.
+_THOROUGH = 2  # The rigour at which it stops exploring, unless it is stuck.
 _PLACE = -1  # In place of a rigour: the search is for the asked action's place.
 
 
@@ -92,27 +93,44 @@ def _choose(
     dice: Ints,
 ) -> int:
     own, visit = memory.agents[agent], agenda.states[state]
+    _begin_visit(own, visit, state)
+    if not briefing.asks[state]:
+        return STAY if own[STALE] else _best_move(values, controls.moves[agent])
+    own[CURIOSITY] -= 1
+    deed = briefing.deeds[state, memory.sites[agent, cell]]
+    daring, seeks_place = 1.0, memory.has_place[state] != 0
+    while True:  # Each turn that finds no route asks for less, or dares more.
+        move = _follow_route(controls, memory, agenda, agent, cell)
+        if move != NOTHING:
+            return move
+        is_dutiful = own[CURIOSITY] <= 0
+        if is_dutiful and deed != NOTHING:
+            return deed
+        if is_dutiful and not own[STALE] and highest(values, STAY) > -FATAL:
+            return _best_move(values, controls.moves[agent])
+        rigour = _PLACE if is_dutiful and seeks_place else visit[RIGOUR]
+        if _search(controls, briefing, memory, agenda, agent, state, cell, daring, rigour):
+            continue
+        if rigour == _PLACE:
+            seeks_place = False
+        elif rigour < _THOROUGH:
+            visit[RIGOUR] += 1
+        elif not is_dutiful:
+            own[CURIOSITY], visit[DUE] = 0, 2 * visit[VISITS]
+        elif daring < FATAL:
+            daring, seeks_place = FATAL, memory.has_place[state] != 0
+        else:
+            visit[RIGOUR] += 1
+            return below(dice, STAY)
+
+
+@inner
+def _begin_visit(own: Ints, visit: Ints, state: int) -> None:
     if own[LAST_STATE] != state:
         visit[VISITS] += 1
         own[LAST_STATE], own[ROUTE_LENGTH], own[CURIOSITY] = state, 0, 0
         if visit[VISITS] > visit[DUE] and visit[VISITS] > 1:
             own[CURIOSITY], visit[DUE] = _EXCURSION, visit[VISITS] + 1
-    if not briefing.asks[state]:
-        return STAY if own[STALE] else _best_move(values, controls.moves[agent])
-    own[CURIOSITY] -= 1
-    move = _follow_route(controls, memory, agenda, agent, cell)
-    if move != NOTHING:
-        return move
-    if own[CURIOSITY] > 0:
-        if _explore(controls, briefing, memory, agenda, agent, state, cell, 1.0):
-            return _follow_route(controls, memory, agenda, agent, cell)
-        own[CURIOSITY], visit[DUE] = 0, 2 * visit[VISITS]
-    deed = briefing.deeds[state, memory.sites[agent, cell]]
-    if deed != NOTHING:
-        return deed
-    if not own[STALE] and highest(values, STAY) > -FATAL:
-        return _best_move(values, controls.moves[agent])
-    return _find_way(controls, briefing, memory, agenda, agent, state, cell, dice)
 
 
 @inner
@@ -121,47 +139,6 @@ def _best_move(values: Floats, count: int) -> int:
     for move in range(count):
         best = move if values[move] > values[best] else best
     return best
-
-
-@inner
-def _find_way(
-    controls: Controls,
-    briefing: Briefing,
-    memory: Memory,
-    agenda: Agenda,
-    agent: int,
-    state: int,
-    cell: int,
-    dice: Ints,
-) -> int:
-    """Heads for the asked place, or looks for it: first doing no harm, and then none that is fatal."""
-    for daring in (1.0, FATAL):
-        if (
-            memory.has_place[state]
-            and _search(controls, briefing, memory, agenda, agent, state, cell, daring, _PLACE)
-        ) or _explore(controls, briefing, memory, agenda, agent, state, cell, daring):
-            return _follow_route(controls, memory, agenda, agent, cell)
-    agenda.states[state, RIGOUR] += 1
-    return below(dice, STAY)
-
-
-@inner
-def _explore(
-    controls: Controls,
-    briefing: Briefing,
-    memory: Memory,
-    agenda: Agenda,
-    agent: int,
-    state: int,
-    cell: int,
-    daring: float,
-) -> bool:
-    visit = agenda.states[state]
-    while not _search(controls, briefing, memory, agenda, agent, state, cell, daring, visit[RIGOUR]):
-        if visit[RIGOUR] >= 2:
-            return False
-        visit[RIGOUR] += 1
-    return True
 
 
 @inner

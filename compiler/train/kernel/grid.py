@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .chance import below, uniform
-from .jit import Ints, inner
+from .jit import Ints, hot, inner
 
 UP, RIGHT, DOWN, LEFT, STAY = range(5)  # An agent's chosen actions follow, as further moves.
 NOTHING = -1
@@ -39,7 +39,7 @@ def start_cell(terrain: Terrain, agent: int, dice: Ints) -> int:
     return terrain.starts[agent, 1 + below(dice, terrain.starts[agent, 0])]
 
 
-@inner
+@hot
 def _offered(controls: Controls, senses: Ints, site: int, triggers: int) -> int:
     """The first enabled action of the site whose trigger is one of these."""
     for index in range(controls.offers.shape[1]):
@@ -49,7 +49,7 @@ def _offered(controls: Controls, senses: Ints, site: int, triggers: int) -> int:
     return NOTHING
 
 
-@inner
+@hot
 def walk(
     terrain: Terrain,
     controls: Controls,
@@ -72,7 +72,7 @@ def walk(
     return target if senses[terrain.gates[agent, target]] else cell
 
 
-@inner
+@hot
 def attempt(controls: Controls, lockstep: bool, senses: Ints, left: int, reached: int, move: int) -> int:
     """The action that an agent attempts by a move from one site to another, or `NOTHING`."""
     if left == PLAIN and reached == PLAIN:

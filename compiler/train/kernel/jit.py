@@ -17,18 +17,23 @@ HAS_NUMBA = find_spec("numba") is not None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Nothing here allocates, so arrays need no reference counts, which would cost more than the work.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = sorted((each for each in files(__package__).iterdir() if each.name.endswith(".py")), key=str)
 _VERSION = crc32(b"".join(source.read_bytes() for source in _SOURCES))
 
 
-def inner(function: _Function) -> _Function:
+def inner(function: _Function, *, forceinline: bool = False) -> _Function:
     """A function that is compiled into those that call it."""
     if not HAS_NUMBA:
         return function
     from numba import extending
 
-    return cast("Any", extending).register_jitable(**_OPTIONS)(function)
+    return cast("Any", extending).register_jitable(forceinline=forceinline, **_OPTIONS)(function)
+
+
+def hot(function: _Function) -> _Function:
+    """An inner function of every move. Passing its arrays would cost more than its work, so it is inlined."""
+    return inner(function, forceinline=True)
 
 
 def entry(function: _Function) -> _Function:

@@ -18,6 +18,7 @@ _FORESIGHT = 0.9  # The weight of the next state's cost. Below 1, what is asked 
 _HORIZON = 500.0  # Of that cost.
 _IDLE_PACE = 0.1  # The cost of a move while the machine waits, when time is nearly free.
 _IDLE_CAUTION = 10.0  # No head start is worth disobeying for.
+_IDLE_STEPS = 100.0  # How long a wait is taken to last.
 _DOUBT = 30.0  # The cost of a cell that may be a closed door.
 _SHUT = 1e4
 
@@ -71,7 +72,7 @@ def _price_ends(
             for following in briefing.ahead[state]:
                 if looks_ahead and following != NOTHING:
                     later, count = later + desk.costs[following, cell], count + 1
-            rent = 0.0 if briefing.asks[state] else _IDLE_CAUTION**2 * briefing.rents[state, site]
+            rent = 0.0 if briefing.asks[state] else _IDLE_STEPS * briefing.rents[state, site]
             desk.ends[cell] = rent + (_FORESIGHT * later / count if count else 0.0)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .chance import below, uniform
 from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
-from .jit import Floats, Ints, entry, inner
+from .jit import Floats, Ints, entry, hot, inner
 from .rules import ASKS, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 LOST = 0  # The situation after any failure.
@@ -49,7 +49,7 @@ def start_alone(solo: Solo, terrain: Terrain, trainees: Trainees, agent: int) ->
     trainees.ages[agent] = 0
 
 
-@inner
+@hot
 def react(
     solo: Solo, controls: Controls, situation: int, agent: int, left: int, reached: int, move: int, dice: Ints
 ) -> int:

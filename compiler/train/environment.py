@@ -1,0 +1,140 @@
+"""`GridEnv`: a world as a PettingZoo parallel environment."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import ParallelEnv
+
+from ...runtime.machine import Machine
+from ...runtime.team import Status
+from ..logic.expr import Value
+from .arena import Arena
+from .kernel.chance import new_dice
+from .kernel.jit import Ints
+from .kernel.rules import FIRST_DOOR, RUNNING, STATUS, SUCCEEDED
+from .kernel.team import operate
+from .world import World
+
+ByAgent = dict[str, Any]
+
+
+class GridEnv(ParallelEnv[str, Ints, int]):
+    """| Agents      | those with machines; without machines, all that have a start                      |
+    | Observation | the agent's row, its column and its machine's state, which is 0 without machines |
+    | Actions     | up, right, down, left, stay, and then the agent's chosen actions: see `moves`    |
+    | Rewards     | the machine's, or 0 without machines                                             |
+    | End         | a pit, a failed machine, or a finished task; truncated after `episode` steps     |
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {  # pyright: ignore[reportIncompatibleVariableOverride]
+        "name": "teamc_grid_v0",
+        "render_modes": ["ansi", "rgb_array"],
+        "render_fps": 4,
+    }
+
+    def __init__(
+        self, world: World, machines: Mapping[str, Machine] = {}, render_mode: str | None = None
+    ) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(f"`render_mode` is 'ansi', 'rgb_array' or None, not {render_mode!r}")
+        self.render_mode = render_mode
+        self._arena = arena = Arena(world, machines)
+        self._play = arena.new_play(int(np.random.default_rng().integers(2**63)))
+        self._painter: Any = None
+        self._steps = 0
+        self._paid_until: list[int] = []
+        self.possible_agents, self.agents = list(arena.walkers), []
+        self.moves = arena.moves
+        sizes = {agent: len(machines[agent].states) if machines else 1 for agent in arena.walkers}
+        self.observation_spaces = {
+            agent: spaces.MultiDiscrete([world.height, world.width, size]) for agent, size in sizes.items()
+        }
+        self.action_spaces = {agent: spaces.Discrete(len(moves)) for agent, moves in arena.moves.items()}
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """The task's variables, which serve as a label for machines."""
+        return self._arena.program.values(self._play.registers)
+
+    def reset(self, seed: int | None = None, options: ByAgent | None = None) -> tuple[ByAgent, ByAgent]:
+        if seed is not None:
+            self._play.dice[:] = new_dice(seed)
+        self._operate(afresh=True)
+        self.agents, self._steps = list(self.possible_agents), 0
+        # `reset` can neither pay nor end an episode, so the first step does so for it.
+        self._paid_until = [machine.initial for machine in self._arena.machines]
+        return self._observations(), self._infos()
+
+    def step(self, actions: Mapping[str, int]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents:
+            raise RuntimeError("no episode is running; call reset() to start one")
+        for index, (agent, moves) in enumerate(self.moves.items()):
+            if actions.get(agent) not in range(len(moves)):
+                raise ValueError(
+                    f"{agent} needs a move from 0 to {len(moves) - 1}, not {actions.get(agent)!r}"
+                )
+            self._play.moves[index] = actions[agent]
+        rewards = dict.fromkeys(self.agents, 0.0)
+        self._pay(rewards)
+        if self._play.registers[STATUS] == RUNNING:
+            self._operate(afresh=False)
+            self._pay(rewards)
+        self._steps += 1
+        terminated = bool(self._play.registers[STATUS] != RUNNING)
+        truncated = not terminated and self._steps == self._arena.world.episode
+        ends = dict.fromkeys(self.agents, terminated), dict.fromkeys(self.agents, truncated)
+        if terminated or truncated:
+            self.agents = []
+        return self._observations(), rewards, *ends, self._infos()
+
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return self._text() if self.render_mode else None
+        from .pictures import Painter
+
+        self._painter = self._painter or Painter(self._arena)
+        return np.array(self._painter.frame(self._steps, self._play.cells, self._play.registers))
+
+    def _operate(self, *, afresh: bool) -> None:
+        operate(self._arena.rules, self._arena.terrain, self._arena.controls, self._play, afresh)
+
+    def _pay(self, rewards: dict[str, float]) -> None:
+        arena = self._arena
+        states = arena.machine_states(self._play.registers)
+        for agent, machine, old, new in zip(
+            arena.walkers, arena.machines, self._paid_until, states, strict=False
+        ):
+            rewards[agent] += machine.reward(old, new) if old != new else 0
+        self._paid_until = states
+
+    def _observations(self) -> ByAgent:
+        rows = np.zeros((len(self.possible_agents), 3), np.int64)
+        rows[:, 0], rows[:, 1] = np.divmod(self._play.cells, self._arena.world.width)
+        rows[:, 2] = self._arena.machine_states(self._play.registers) or 0
+        return dict(zip(self.possible_agents, rows, strict=True))
+
+    def _infos(self) -> ByAgent:
+        code = self._play.registers[STATUS]
+        status = (
+            Status.RUNNING if code == RUNNING else Status.SUCCEEDED if code == SUCCEEDED else Status.FAILED
+        )
+        return {agent: {"team_status": status.value} for agent in self.possible_agents}
+
+    def _text(self) -> str:
+        """The map, with `@` for each agent, and without the doors that are open."""
+        world = self._arena.world
+        marks = [list(row) for row in world.rows]
+        opened = (door for index, door in enumerate(world.doors) if self._play.registers[FIRST_DOOR + index])
+        for row, column in (cell for door in opened for cell in door.cells):
+            marks[row][column] = "."
+        for number in self._play.cells.tolist():
+            marks[number // world.width][number % world.width] = "@"
+        return "\n".join(map(" ".join, marks))
