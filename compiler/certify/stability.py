@@ -17,7 +17,7 @@ from ..game.watch import Goal, watch
 from ..logic.acceptance import ACCEPT
 from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
-from .certifier import Claim, when_followed
+from .certifier import Claim
 from .product import Product
 from .shape import shape_violations
 from .tables import Row, Table
@@ -64,12 +64,12 @@ class StableClaim(Claim):
         product = Product(self.game, self.monitor, tables)
         # Whatever the goal's kind, a punisher may stop accepting and be paid again.
         product.goal = evolve(product.goal, kind="ongoing")
-        yield from when_followed(product)
+        yield from product.failures()
         for number, machine in enumerate(machines):
             violations = shape_violations(self.game, self.kind, machine, _as_followed(product, number))
             yield from (each for each in violations if each.guarantee is Guarantee.PAID_ONCE)
         yield from _Stability(LoneDeviations(self.game, tables, self.losers)).violations()
-        yield from filter(None, [product.cheat(product.accepting)])
+        yield from product.cheats()
 
 
 def _as_followed(product: Product, number: int) -> Table:

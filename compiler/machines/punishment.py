@@ -35,7 +35,7 @@ from .readers import Reader, reader_for
 from .sketch import TooLargeError, sketch
 
 _MOST_EDGES = 40_000
-_MOST_CONDITIONS = 50_000
+_MOST_TERMS = 50_000
 
 
 @frozen(eq=False)
@@ -220,7 +220,7 @@ def _candidates(claim: StableClaim, tables: Sequence[Table], patient: bool) -> I
                 return usual | game.system.graph.after(alarmed) | (held if patient else manager.false)
 
             reader = Reader(table.name, table.members, table.members[0].view, ())
-            yield table.name, finish(reader, claim.kind, _draft(game, table, possible), _MOST_CONDITIONS)
+            yield table.name, finish(reader, claim.kind, _draft(game, table, possible), _MOST_TERMS)
 
     kept = now_bits(product.blocks) | game.system.next
     if len(claim.losers) > 1:
