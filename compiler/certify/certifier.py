@@ -53,17 +53,17 @@ class Claim:
             yield from shape_violations(self.game, self.kind, machine, table)
         product = Product(self.game, self.monitor, tables)
         if self.can_follow(machines):
-            yield from when_followed(product)
-        yield from filter(None, [product.cheat(product.accepting)])
+            yield from product.failures()
+        yield from product.cheats()
 
     def _joint_violations(self, machines: Collection[Machine], joint: Machine) -> Iterator[Violation]:
         watchers = self._tables([joint])
         yield from shape_violations(self.game, self.kind, joint, watchers[0])
         if self.can_follow(machines):
-            yield from when_followed(Product(self.game, self.monitor, self._tables(machines), watchers))
+            yield from Product(self.game, self.monitor, self._tables(machines), watchers).failures()
         if set(joint.members) >= set(self.team):
             alone = Product(self.game, self.monitor, (), watchers)
-            yield from filter(None, [alone.cheat(alone.accepting)])
+            yield from alone.cheats()
 
     def _tables(self, machines: Collection[Machine]) -> Sequence[Table]:
         return [table_of(self.game, machine) for machine in machines]
@@ -71,8 +71,3 @@ class Claim:
     def can_follow(self, machines: Collection[Machine]) -> bool:
         asking = {m.name for m in machines if all(state.action or state.failed for state in m.states)}
         return asking == set(self.team) == {machine.name for machine in machines}
-
-
-def when_followed(product: Product) -> Iterator[Violation]:
-    yield from product.stumbles()
-    yield from filter(None, [product.neglect(product.accepting)])

@@ -10,14 +10,14 @@ from functools import cached_property, partial
 from attrs import evolve
 
 from ..game.block import Block, now_bits
-from ..game.cycles import Cycles
+from ..game.cycles import Cycles, Knot
 from ..game.game import Game, Player
 from ..game.system import System
-from ..game.traces import Trace, lasso, path_to
+from ..game.traces import bottom_component, lasso, path_to
 from ..game.watch import watch
-from ..logic.acceptance import both, complement, either
-from ..logic.automaton import Fin, Inf, Monitor
-from ..logic.bdd import Bdd, first_solution, meets, within
+from ..logic.acceptance import both, complement
+from ..logic.automaton import Inf, Monitor
+from ..logic.bdd import Bdd, meets, within
 from ..logic.expr import TRUE
 from ..model.ir import WAIT
 from .tables import Row, Table
@@ -70,10 +70,11 @@ class Product:
         """The runs on which everyone does as asked. They stop where a machine has failed."""
         return self.free.restricted(self.asked.values())
 
-    def visited(self, trace: Trace) -> list[set[int]]:
-        """For each table, its states on the trace's cycle."""
-        steps = [first_solution(step) for step in trace.cycle]
-        return [{block.position(step) for step in steps} for block in self.blocks]
+    def visited(self, knot: Knot) -> list[set[int]]:
+        """For each table, its states on one of the knot's cycles."""
+        states = bottom_component(self.free, knot, self.free.one_of(knot.states))
+        seen = ((block, states.exists(self.free.all_but([block]))) for block in self.blocks)
+        return [{n for n in range(len(block.values)) if meets(some, block.at(n))} for block, some in seen]
 
     def stumbles(self) -> Iterator[Violation]:
         """Where a run that follows the machines cannot go on."""
@@ -134,34 +135,39 @@ class Product:
         bits = [manager.variable(bit) for bit in now_bits([player.action])]
         return not any(meets((choices & bit).exists(own), (choices & ~bit).exists(own)) for bit in bits)
 
-    def neglect(self, accepting: Accepting) -> Violation | None:
-        """A fair run that follows the machines, on which the goal or some machine's acceptance is missed."""
-        goal, system = self.goal, self.following
-        marks, recurs = self._marks(accepting)
-        missed = either([complement(goal.acceptance), *(Fin(mark.mark) for mark in recurs)])
-        knot = self._following_cycles.find(missed, marks)
-        if not knot:
-            return None
-        what = (
-            "some machine stops accepting"
-            if not self._following_cycles.find(complement(goal.acceptance), marks)
-            else "the goal is missed"
-        )
-        cause = f"{what} on a fair run on which everyone does as asked"
-        return Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, system, knot))
+    def failures(self) -> Iterator[Violation]:
+        """All that can go wrong when everyone does as asked."""
+        yield from self.stumbles()
+        for what, find in (
+            ("the goal is missed", self.missed),
+            ("some machine stops accepting", partial(self.unpaid, self.accepting)),
+        ):
+            if knot := find():
+                cause = f"{what} on a fair run on which everyone does as asked"
+                yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, self.following, knot))
 
-    def cheat(self, accepting: Accepting) -> Violation | None:
-        """A fair run, of any actions, on which all machines accept again and again but the goal is missed."""
+    def cheats(self) -> Iterator[Violation]:
+        if knot := self.overpaid(self.accepting):
+            cause = "there is a fair run on which no machine fails and all are paid, but the goal is missed"
+            yield Violation(Guarantee.HONEST, cause, partial(lasso, self.free, knot))
+
+    def missed(self) -> Knot | None:
+        """Fair cycles that follow the machines and miss the goal."""
+        return self._following_cycles.find(complement(self.goal.acceptance), self.goal.marks)
+
+    def unpaid(self, accepting: Accepting) -> Knot | None:
+        """Fair cycles that follow the machines, on which one of them never accepts."""
+        marks, recurs = self._marks(accepting)
+        return self._following_cycles.find(complement(both(recurs)), marks)
+
+    def overpaid(self, accepting: Accepting) -> Knot | None:
+        """Fair cycles, of any actions, on which all machines accept but the goal is missed."""
         marks, recurs = self._marks(accepting)
         region = self._tolerated
         if self.goal.kind != "ongoing":
             region &= marks[-1]
         cycles = self._free_cycles if region == self._tolerated else Cycles(self._unhurried, region)
-        knot = cycles.find(both([complement(self.goal.acceptance), *recurs]), marks)
-        if not knot:
-            return None
-        cause = "there is a fair run on which no machine fails and all are paid, but the goal is missed"
-        return Violation(Guarantee.HONEST, cause, partial(lasso, self.free, knot))
+        return cycles.find(both([complement(self.goal.acceptance), *recurs]), marks)
 
     def _marks(self, accepting: Accepting) -> tuple[list[Bdd], list[Inf]]:
         """The goal's marks, then the machines'. Acceptance that is never left needs just one for all."""

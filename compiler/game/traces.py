@@ -31,7 +31,7 @@ def path_to(system: System, target: Bdd, start: Bdd | None = None) -> Trace:
 
 def lasso(system: System, knot: Knot, start: Bdd | None = None) -> Trace:
     """A fair run into the knot and round it. The knot must be reachable."""
-    component = _bottom_component(system, knot, path_to(system, knot.states, start).end)
+    component = bottom_component(system, knot, path_to(system, knot.states, start).end)
     prefix = path_to(system, component, start)
     cycle: list[Bdd] = []
     here = prefix.end
@@ -53,7 +53,8 @@ def lasso(system: System, knot: Knot, start: Bdd | None = None) -> Trace:
     return Trace(prefix.prefix, tuple(cycle), prefix.end)
 
 
-def _bottom_component(system: System, knot: Knot, state: Bdd) -> Bdd:
+def bottom_component(system: System, knot: Knot, state: Bdd) -> Bdd:
+    """A strongly connected set of the knot's states after `state`, which no edge of the knot leaves."""
     while True:
         later = knot.graph.closure(state, knot.states)
         returning = knot.graph.closure(state, later, backward=True)

@@ -45,9 +45,12 @@ def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
     def expand(state: tuple[int, bool]) -> Iterator[tuple[Bdd, tuple[int, bool]]]:
         node, is_paid = nodes[state[0]], state[1]
         is_at_rest = is_paid and (kind == "finishing" or node.is_idle)
+        moves_on = kind == "finishing" or any(
+            t not in done and meets(v, node.followed) for v, t in node.edges
+        )
         for views, target in node.edges:
             if is_at_rest and target not in done and target != state[0]:
-                views &= node.excused if kind == "finishing" else node.followed
+                views &= node.excused if moves_on else node.followed
             if views.satisfiable():
                 yield views, (target, target in done or (is_paid and kind == "finishing"))
 

@@ -14,10 +14,10 @@ from .readers import Reader
 _Bounds = list[tuple[int, Bdd, Bdd]]
 
 
-def finish(reader: Reader, kind: Kind, draft: Draft, most_conditions: int) -> Machine:
+def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine:
     manager = reader.manager
     rows = minimise(manager, draft).rows
-    writer = GuardWriter(manager, reader.view, most_conditions)
+    writer = GuardWriter(manager, reader.view, most_terms)
     arrivals = [manager.false] * len(rows)
     for row in rows:
         for views, target in row.edges:

@@ -28,11 +28,12 @@ class Cover:
 class GuardWriter:
     """Writes the guards of one machine, which share `conditions`."""
 
-    def __init__(self, manager: Manager, view: Sequence[Block], most_conditions: int) -> None:
+    def __init__(self, manager: Manager, view: Sequence[Block], most_terms: int) -> None:
+        """Raises `TooLargeError` once the conditions have more than `most_terms` between them."""
         self.conditions: dict[str, Guard] = {}
         self._manager = manager
         self._view = view
-        self._most_conditions = most_conditions
+        self._terms_left = most_terms
         self._valid = manager.all_of(block.valid for block in view)
         self._all = manager.cube(now_bits(view))
         self._cubes = {block: manager.cube(block.now) for block in view}
@@ -50,7 +51,7 @@ class GuardWriter:
             return cover.guard
         if opposite := self._terms(self._valid & ~allowed, ~needed):
             return [{self._condition(opposite.guard): False}]
-        if needed.node_count() > self._most_conditions:
+        if needed.node_count() > self._terms_left:
             raise TooLargeError
         return self._branches(needed)
 
@@ -119,7 +120,8 @@ class GuardWriter:
         return {self._names[views]: True}
 
     def _condition(self, guard: Guard) -> str:
-        if len(self.conditions) == self._most_conditions:
+        self._terms_left -= len(guard)
+        if self._terms_left < 0:
             raise TooLargeError
         name = f"#{len(self.conditions) + 1}"
         self.conditions[name] = guard

@@ -23,7 +23,7 @@ from .acceptance import draft, first_guess
 from .asking import asks_of
 from .course import Course, Tolerance, harmless_states
 from .finish import finish
-from .lap_search import search_laps, table_of_sketch
+from .lap_search import LapSearch, table_of_sketch
 from .laps import may_be_patient, with_laps
 from .readers import Reader
 from .sketch import Node, TooLargeError, sketch
@@ -31,9 +31,10 @@ from .tracking import with_beliefs, with_goal
 
 _SMALL_TEAM = 8  # What takes a pass over the whole game for each reader is tried only for so many.
 _LAP_ROUNDS = 240  # Shared among the readers.
+_LARGEST_RULE = 4_000
 _MOST_NODES_SEARCHED = 150
 _MOST_EDGES = {Tolerance.LENIENT: 6_000, Tolerance.CAUTIOUS: 6_000, Tolerance.STRICT: 40_000}
-_MOST_CONDITIONS = {Tolerance.LENIENT: 600, Tolerance.CAUTIOUS: 600, Tolerance.STRICT: 50_000}
+_MOST_TERMS = {Tolerance.LENIENT: 2_000, Tolerance.CAUTIOUS: 2_000, Tolerance.STRICT: 100_000}
 
 Machines = dict[str, Machine]
 
@@ -77,7 +78,11 @@ class Ladder:
     def climb(self) -> Machines | None:
         with stage("making machines"):
             patient = self._claim.kind != "ongoing" or may_be_patient(self._strategy, self._readers)
-            for rung in (rung for rung in _RUNGS if patient or not rung.patient):
+            # Off its own runs, a large strategy would not fit into guards.
+            lenient = all(rule.action.node_count() <= _LARGEST_RULE for rule in self._strategy.rules.values())
+            for rung in _RUNGS:
+                if (rung.patient and not patient) or (rung.tolerance is not Tolerance.STRICT and not lenient):
+                    continue
                 with suppress(TooLargeError):
                     for machines in self._attempts(rung):
                         if self._is_certified(machines):
@@ -139,7 +144,7 @@ class Ladder:
 
         def finished(accepting: Sequence[set[int]]) -> Machines:
             return {
-                reader.name: finish(reader, kind, draft(nodes, kind, done), _MOST_CONDITIONS[rung.tolerance])
+                reader.name: finish(reader, kind, draft(nodes, kind, done), _MOST_TERMS[rung.tolerance])
                 for (reader, nodes), done in zip(sketches.items(), accepting, strict=True)
             }
 
@@ -160,15 +165,12 @@ class Ladder:
             own = [table_of(game, machine) for machine in self._followed.values()]
             following = Product(game, monitor, own, tables)
             free = Product(game, monitor, (), tables) if len(tables[0].members) == len(own) else None
-        if next(following.stumbles(), None):
+        if next(following.stumbles(), None) or following.missed():
             return None
-        return search_laps(
-            following,
-            free,
-            guess,
-            [r.lap is not None for r in sketches],
-            _LAP_ROUNDS // len(tables),
-            may_pay_early=may_pay_early,
+        search = LapSearch(following, free, guess)
+        bound, rounds = [reader.lap is not None for reader in sketches], _LAP_ROUNDS // len(tables)
+        return search.within_guess(bound, rounds) or (
+            search.anywhere(bound, rounds) if may_pay_early else None
         )
 
     @cached_property

@@ -5,11 +5,11 @@ the goal may. The certifier supplies runs that break either rule, and SAT picks 
 so far. In `cases/soup.team` the cooks must never both be accepting, or they could stop there.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ..certify.product import Accepting, Product
 from ..certify.tables import Row, Table
-from ..certify.violation import Violation
+from ..game.cycles import Knot
 from ..logic.sat import Sat
 from .readers import Reader
 from .sketch import Node
@@ -25,71 +25,65 @@ def table_of_sketch(reader: Reader, nodes: Sequence[Node]) -> Table:
     return Table(reader.name, reader.members, (*rows, Row("", (), failed=True)))
 
 
-def search_laps(
-    following: Product,
-    free: Product | None,
-    guess: Sequence[set[int]],
-    has_duties: Sequence[bool],
-    rounds: int,
-    *,
-    may_pay_early: bool,
-) -> list[set[int]] | None:
+class LapSearch:
     """Chooses for the last tables of `following`, which are all those of `free`. Others keep their own."""
-    fixed = following.accepting[: len(following.tables) - len(guess)]
-    sat = Sat()
-    literals = [
-        [sat.variable(node in liked) for node in range(len(table.rows))]
-        for table, liked in zip(following.tables[len(fixed) :], guess, strict=True)
-    ]
 
-    def neglect(accepting: Accepting) -> Violation | None:
-        return following.neglect([*fixed, *accepting])
+    def __init__(self, following: Product, free: Product | None, guess: Sequence[set[int]]) -> None:
+        self._following, self._free, self._guess = following, free, guess
+        self._fixed = following.accepting[: len(following.tables) - len(guess)]
+        self._sat = Sat()
+        self._literals = [
+            [self._sat.variable(node in liked) for node in range(len(table.rows))]
+            for table, liked in zip(following.tables[len(self._fixed) :], guess, strict=True)
+        ]
 
-    # While it can be helped, nobody with duties is paid before they are done.
-    early = [
-        -literal
-        for row, liked, is_bound in zip(literals, guess, has_duties, strict=True)
-        for node, literal in enumerate(row)
-        if is_bound and node not in liked
-    ]
-    for _ in range(rounds):
-        chosen = sat.solve(early)
-        if chosen is None and may_pay_early:
-            early, guess = (
-                [],
-                [set[int]() if bound else liked for liked, bound in zip(guess, has_duties, strict=True)],
-            )
-            chosen = sat.solve()
-        if chosen is None:
-            return None
-        accepting = [{node for node, literal in enumerate(row) if literal in chosen} for row in literals]
-        if (missed := neglect(accepting)) and missed.trace:
-            cycles = following.visited(missed.trace)[len(fixed) :]
-            unpaid = [
-                (row, c) for row, c, paid in zip(literals, cycles, accepting, strict=True) if not c & paid
-            ]
-            if not unpaid:
+    def within_guess(self, bound: Sequence[bool], rounds: int) -> list[set[int]] | None:
+        """Those who are `bound` by duties accept only where those are done."""
+        early = [
+            -literal
+            for row, liked, is_bound in zip(self._literals, self._guess, bound, strict=True)
+            for node, literal in enumerate(row)
+            if is_bound and node not in liked
+        ]
+        found = self._search(early, rounds)
+        return found and self._thinned(found, self._guess)
+
+    def anywhere(self, bound: Sequence[bool], rounds: int) -> list[set[int]] | None:
+        found = self._search([], rounds)
+        spared = [
+            set[int]() if is_bound else liked for liked, is_bound in zip(self._guess, bound, strict=True)
+        ]
+        return found and self._thinned(found, spared)
+
+    def _search(self, assumed: Sequence[int], rounds: int) -> list[set[int]] | None:
+        sat, literals, free = self._sat, self._literals, self._free
+        for _ in range(rounds):
+            chosen = sat.solve(assumed)
+            if chosen is None:
                 return None
-            for row, cycle in unpaid:
-                sat.add(row[node] for node in sorted(cycle))
-        elif free and (cheat := free.cheat(accepting)) and cheat.trace:
-            refuses = [sat.variable(False) for _ in literals]
-            sat.add(refuses)
-            for refusal, row, cycle in zip(refuses, literals, free.visited(cheat.trace), strict=True):
-                for node in sorted(cycle):
-                    sat.add([-refusal, -row[node]])
-        else:
-            return _thinned(accepting, guess, neglect)
-    return None
+            accepting = [{node for node, literal in enumerate(row) if literal in chosen} for row in literals]
+            if free and (knot := free.overpaid(accepting)):
+                refusals = [sat.variable(False) for _ in literals]
+                sat.add(refusals)
+                for refusal, row, cycle in zip(refusals, literals, free.visited(knot), strict=True):
+                    for node in sorted(cycle):
+                        sat.add([-refusal, -row[node]])
+            elif knot := self._unpaid(accepting):
+                cycles = self._following.visited(knot)[len(self._fixed) :]
+                for row, cycle in zip(literals, cycles, strict=True):
+                    sat.add(row[node] for node in sorted(cycle))
+            else:
+                return accepting
+        return None
 
+    def _unpaid(self, accepting: Accepting) -> Knot | None:
+        return self._following.unpaid([*self._fixed, *accepting])
 
-def _thinned(
-    accepting: list[set[int]], guess: Sequence[set[int]], neglect: Callable[[Accepting], Violation | None]
-) -> list[set[int]]:
-    """Drops the nodes that were neither guessed nor needed, so that a lap pays once."""
-    for paid, liked in zip(accepting, guess, strict=True):
-        for node in sorted(paid - liked):
-            paid.remove(node)
-            if neglect(accepting):
-                paid.add(node)
-    return accepting
+    def _thinned(self, accepting: list[set[int]], spared: Sequence[set[int]]) -> list[set[int]]:
+        """Drops the nodes that are not needed, so that a lap pays once."""
+        for paid, kept in zip(accepting, spared, strict=True):
+            for node in sorted(paid - kept):
+                paid.remove(node)
+                if self._unpaid(accepting):
+                    paid.add(node)
+        return accepting

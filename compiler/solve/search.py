@@ -20,6 +20,7 @@ from .projection import project
 from .ranks import Ranking, rank
 from .rota import rotas
 from .strategy import Strategy
+from .thrift import thrifty
 
 # Candidates that each search may try before the next has its turn.
 _ROUNDS_BEFORE_MEMORY = 12
@@ -46,6 +47,7 @@ class Search:
         self._max_memory = max_memory
         self._for_machines = for_machines
         self._has_won = False
+        self._is_shortest = False  # While candidates keep to a shortest plan, they waste no action.
         # Those who see most wait first, as they can tell when to stop. Among equals, the first do the work.
         self._order = sorted(arena.team, key=lambda player: len(player.view))[::-1]
 
@@ -54,6 +56,8 @@ class Search:
         while True:
             with stage("solving"):
                 strategy = next((each for each in candidates if each.wins), None)
+                if strategy and self._for_machines and self._arena.game.is_small and not self._is_shortest:
+                    strategy = thrifty(strategy)
             if not strategy:
                 return
             self._has_won = True
@@ -115,6 +119,7 @@ class Search:
             yield from self._with_memory(plan, start)
             return
         longer: list[Strategy] = []
+        self._is_shortest = True
         for strategy in chain(self._with_little_memory(plan, start), self._with_memory(plan, start)):
             if not within(strategy.moves_in(strategy.system.reachable), plan.best):
                 longer.append(strategy)
@@ -128,6 +133,7 @@ class Search:
                 recalls = dict.fromkeys(each for rule in strategy.rules.values() for each in rule.memories)
                 yield greedy(plan, self._order, recalls=recalls, wishes=wishes).trimmed()
             yield strategy
+        self._is_shortest = False
         yield from longer
 
     def _with_little_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
