@@ -20,7 +20,8 @@ from .system import System, read
 _GAP_AFTER_VARIABLE = 4
 _GAP_AFTER_ACTION = 10
 _SMALL_GAME_BITS = 20
-_FEW_STATE_BITS = 12
+_FEW_STATE_BITS = 24
+_FEW_STATES = 4096
 
 
 @frozen(eq=False)
@@ -50,10 +51,11 @@ class Game:
     def manager(self) -> Manager:
         return self.system.manager
 
-    @property
+    @cached_property
     def is_small(self) -> bool:
         """Whether a search can afford to try many candidates."""
-        return len(self.system.now) <= _FEW_STATE_BITS
+        system = self.system
+        return len(system.now) <= _FEW_STATE_BITS and system.count(system.reachable) <= _FEW_STATES
 
     def view(self, agents: Iterable[str]) -> tuple[Block, ...]:
         """What the agents see between them, in the task's order."""
