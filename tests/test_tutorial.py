@@ -1,0 +1,36 @@
+"""The tutorial and the modelling advice do what they say."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from commands import teamc
+from places import ROOT
+from teamc.compiler import check
+
+
+def blocks(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_the_tutorial_runs_from_top_to_bottom(tmp_path):
+    for language, text in blocks("docs/tutorial.md"):
+        first, _, rest = text.partition("\n")
+        if language == "console":
+            printed = teamc(*shlex.split(first)[2:], cwd=tmp_path).stdout
+            assert re.match(".*".join(map(re.escape, rest.split("  ...\n"))), printed, re.DOTALL), printed
+        elif language == "python":
+            subprocess.run([sys.executable, "-c", text], cwd=tmp_path, check=True)
+        else:
+            with (tmp_path / first.split()[1].rstrip(",")).open("a", encoding="utf-8") as file:
+                file.write(text)
+    assert list(tmp_path.glob("bridge_training/*.gif"))
+
+
+@pytest.mark.parametrize("task", [text for _, text in blocks("docs/modelling.md")], ids=lambda _: "task")
+def test_only_the_goals_marked_as_lost_fail(task):
+    for result in check(task, explain=False).results:
+        assert result.verdict == ("fails" if result.name.startswith("lost") else "holds")
