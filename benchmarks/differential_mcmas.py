@@ -48,7 +48,7 @@ def known_fault(binary: Path, seed: int, number: int, holds: bool) -> str | None
 
 
 def compare(binary: Path, seed: int, uniform: bool, tally: Counter[str]) -> list[bool]:
-    """Counts the outcomes for one model, and returns MCMAS's verdicts."""
+    """Counts the outcomes for one model, and returns MCMAS's verdicts unless one is a known fault."""
     model, options = Model(Random(seed), tame=uniform), Options(uniform=uniform)
     task = loads(model.text, format="ispl")
     game = open_game(task, options)
@@ -56,6 +56,7 @@ def compare(binary: Path, seed: int, uniform: bool, tally: Counter[str]) -> list
     tally["models with fairness"] += model.is_fair
     theirs = run_mcmas(binary, model.text, *(("-uniform", "-ufgroup", "g") if uniform else ()))
     tally["formulas that MCMAS did not answer"] += len(task.queries) - len(theirs)
+    is_faulty = False
     for number, holds in enumerate(theirs):
         verdict = decide(game, task.queries[number], options).verdict
         if verdict is (Verdict.HOLDS if holds else Verdict.FAILS):
@@ -66,8 +67,9 @@ def compare(binary: Path, seed: int, uniform: bool, tally: Counter[str]) -> list
         )
         outcome = f"differences where MCMAS agrees without {fault}" if fault else DIFFERENT
         tally[outcome] += 1
+        is_faulty |= bool(fault)
         print(f"seed {seed}: `{model.formulas[number]}` {verdict}, one of the {outcome}")
-    return theirs
+    return [] if is_faulty else theirs
 
 
 def main() -> int:

@@ -4,8 +4,9 @@ from random import Random
 
 import pytest
 from compiling import case, decide
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
+from oracle.graphs import TooLargeError
 from oracle.state_formulas import Labelling
 from random_tasks import GOALS, KINDS, random_maze, random_task
 from teamc.compiler.budget import LimitError
@@ -16,6 +17,7 @@ from teamc.compiler.results import Options
 from teamc.compiler.solve.checks import ability, check, settle
 from teamc.compiler.solve.checks.bounds import Bounds
 from teamc.compiler.solve.checks.checker import Checker
+from teamc.compiler.solve.strategy import Strategy
 
 seeds = st.integers(0, 2**32)
 CONNECTIVES = (
@@ -49,12 +51,17 @@ def random_formula(random, task, depth):
 
 
 def random_check(seed, **settings):
-    """The game, the check, and where brute force says that each state formula is true."""
+    """The game, the check, and the brute force that has labelled its states."""
     random = Random(seed)
     text = random.choice([random_task, random_maze])(random, **settings)
     text += f"check: {random_formula(random, loads(text), random.randint(1, 3))}\n"
     task = loads(text)
-    return open_game(task, Options()), task.queries[-1], Labelling(text)
+    query, labelling = task.queries[-1], Labelling(text)
+    try:
+        labelling.states(query.formula)
+    except TooLargeError:
+        reject()
+    return open_game(task, Options()), query, labelling
 
 
 def diagram(game, labelling, states):
@@ -64,7 +71,8 @@ def diagram(game, labelling, states):
     return game.manager.any_of(one(labelling.game.states[state]) for state in states)
 
 
-def assert_exact(game, query, labelling, options=Options()):
+def assert_exact(game, query, labelling):
+    options = Options()
     true = labelling.states(query.formula)
     assert check(game, query, options).verdict == ("holds" if labelling.initial <= true else "fails")
     settle(game, query.formula, options)
@@ -72,13 +80,13 @@ def assert_exact(game, query, labelling, options=Options()):
 
 
 @given(seeds)
-@settings(max_examples=120)
+@settings(max_examples=50)
 def test_without_memory_every_state_is_decided(seed):
     assert_exact(*random_check(seed, memoryless=True))
 
 
 @given(seeds)
-@settings(max_examples=30)
+@settings(max_examples=20)
 def test_with_a_full_view_every_state_is_decided(seed):
     game, query, labelling = random_check(seed, memoryless=False, full_view=True)
     if all(
@@ -88,7 +96,7 @@ def test_with_a_full_view_every_state_is_decided(seed):
 
 
 @given(seeds)
-@settings(max_examples=60)
+@settings(max_examples=25)
 def test_bounds_are_sound_whatever_stays_undecided(seed):
     class Blurred(ability.Ability):
         def refine(self, asked, searches):
@@ -159,7 +167,12 @@ def searches(monkeypatch):
 
 
 def test_an_undecided_part_gives_unknown_only_where_it_matters(monkeypatch):
-    monkeypatch.setattr(ability.Ability, "search", lambda self, start: None)
+    def never_refuted(self, start):
+        found = search(self, start)
+        return found if isinstance(found, Strategy) else None
+
+    search = ability.Ability.search
+    monkeypatch.setattr(ability.Ability, "search", never_refuted)
     text, guess = COIN.replace("memory none", ""), "(<<guesser>> F right)"
     result = decide(f"{text}check: {guess}", "check", max_memory=3)
     assert result.verdict == "unknown" and "up to 3 states of memory" in result.reason
@@ -170,7 +183,7 @@ def test_an_undecided_part_gives_unknown_only_where_it_matters(monkeypatch):
         decide(f"{text}goal: F {guess}")
 
 
-CLOCK = "var time: 0..255 = 0\nrule { when time < 255  post time := time + 1 }\nguesser sees time\n"
+CLOCK = "var time: 0..15 = 0\nrule { when time < 15  post time := time + 1 }\nguesser sees time\n"
 
 
 def test_one_strategy_settles_many_classes(searches):

@@ -13,7 +13,7 @@ from .graphs import can_reach_cycle
 
 
 class Labelling:
-    """Each state formula becomes one more proposition. A team that may remember is taken to see everything."""
+    """Each state formula becomes one more proposition. A team with memory must see everything."""
 
     def __init__(self, text):
         self._text = text
@@ -55,7 +55,7 @@ class Labelling:
 
         def has_table(states):
             game.starts = [start[state] for state in states]
-            return find_controllers(game, region=hopeful) is not None
+            return find_controllers(game, region=hopeful, tries=300) is not None
 
         if not team:
             won = game.graph.keys() - can_reach_cycle(game.graph, game.is_loss, game.goal_marks)

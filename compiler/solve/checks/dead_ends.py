@@ -1,6 +1,7 @@
-"""Warnings about the places where an ISPL model's runs stop."""
+"""Warnings about the places where an ISPL model's runs stop, or never start."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 
 from ...budget import stage
@@ -8,9 +9,9 @@ from ...diagnostics import Diagnostic, Label, Span
 from ...game.game import Game
 from ...game.traces import path_to
 from ...logic.bdd import Bdd, meets
-from ...logic.expr import Value
+from ...logic.expr import Expr, Value
 from ...logic.printing import show_value
-from ...model.ir import Run
+from ...model.ir import Run, Update
 from .space import space_of
 
 _MOST_VALUES = 12
@@ -18,7 +19,7 @@ _MOST_STEPS = 20
 
 
 def model_warnings(game: Game) -> tuple[Diagnostic, ...]:
-    """A reachable dead end and a reachable overflow, each with a shortest run that leads there."""
+    """The nearest dead end and the nearest overflow, each with a shortest run that leads there."""
     if not game.task.may_have_dead_ends:
         return ()
     with stage("checking"):
@@ -50,37 +51,38 @@ def _dead_end(game: Game) -> Iterator[Diagnostic]:
 
 
 def _overflow(game: Game) -> Iterator[Diagnostic]:
-    if not game.overflows.satisfiable():
+    """`game.overflows` would miss a line that another enabled line covers for."""
+    system, manager = game.system, game.manager
+    faults = list(_faults(game))
+    steps = manager.any_of(system.reachable & fault for _, _, fault in faults)
+    for player in game.players.values():
+        steps &= player.enabled.diagram
+    if not steps.satisfiable():
         return
-    system = game.system
-    trace = path_to(system, game.overflows.exists(game.manager.cube(system.input_bits)))
-    step = system.one_of_bits(game.overflows & trace.end, system.step_bits)
-    name, span = _overflowing(game, step)
+    trace = path_to(system, steps.exists(manager.cube(system.input_bits)))
+    step = system.one_of_bits(steps & trace.end, system.step_bits)
+    name, line = next((name, line) for name, line, fault in faults if meets(step, fault))
     yield Diagnostic(
         "overflow",
-        f"a reachable step gives `{name}` a value outside its type, so it has no next state",
-        _labels(span),
-        (*_notes(trace.run(game)), f"and then {_listed(game.step(step).actions)} has no next state"),
-        "a group that can force such a step satisfies `<group>X` of anything; guard the line",
+        f"this line can give `{name}` a value outside its type, and then it leads to no state",
+        _labels(line.span),
+        (*_notes(trace.run(game)), f"then: {_listed(game.step(step).actions)}"),
+        "guard the line: a step with no next state counts as a win for any `<group>` that can force it",
         "warning",
     )
 
 
-def _overflowing(game: Game, step: Bdd) -> tuple[str, Span | None]:
-    """A variable and a line from a group in which no enabled line has a result."""
-    encoder = game.encoder
-    for group in game.task.updates:
-        faults = [
-            next(
-                ((n, line.span) for n, v in line.assignments if not meets(step, encoder.assignment(n, v))),
-                None,
-            )
-            for line in group
-            if meets(step, encoder.condition(line.guard))
-        ]
-        if faults and faults[0] and all(faults):
-            return faults[0]
-    raise ValueError("the step has a next state")
+def _faults(game: Game) -> Iterator[tuple[str, Update, Bdd]]:
+    """Each assignment that may not fit, with the steps in which its line is enabled and it does not."""
+
+    @cache
+    def misfit(name: str, value: Expr) -> Bdd:
+        return ~game.encoder.assignment(name, value).exists(game.manager.cube(game.blocks[name].next))
+
+    for line in (line for group in game.task.updates for line in group):
+        for name, value in line.assignments:
+            if misfit(name, value).satisfiable():
+                yield name, line, misfit(name, value) & game.encoder.condition(line.guard)
 
 
 def _labels(span: Span | None) -> tuple[Label, ...]:

@@ -1,0 +1,27 @@
+"""The order of the variables, and relations in one piece."""
+
+from teamc.compiler.game import relation
+from teamc.compiler.game.game import encode
+from teamc.compiler.loading import loads
+
+NIM = """timing lockstep
+agents a, b
+var heap[1..8]: 0..20 = 20
+for i in 1..8 { for k in 1..3 { action take[i, k] by a, b { pre heap[i] >= k  post heap[i] := heap[i] - k } } }
+goal: F all(i in 1..8: heap[i] == 0)
+"""
+
+
+def test_an_action_lies_before_the_variables_that_it_selects_among():
+    game = encode(loads(NIM))
+    assert all(player.enabled.diagram.node_count() < 500 for player in game.players.values())
+
+
+def test_one_piece_is_the_whole_relation_within_a_condition(monkeypatch):
+    system = encode(loads(NIM.replace("8", "2").replace("20", "3"))).system
+    whole = system.manager.all_of(part.diagram for part in system.conjuncts)
+    monkeypatch.setattr(relation, "_CLUSTER_NODES", 1)
+    pieces = relation.Relation(system.manager, system.conjuncts)
+    assert len(pieces.clusters) > 1 and pieces.in_one_piece(system.reachable) is None
+    monkeypatch.undo()
+    assert pieces.in_one_piece(system.reachable) == whole & system.reachable
