@@ -1,5 +1,6 @@
 """Machines as pictures: DOT and Mermaid text and, with the `draw` extra, SVG and PNG."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Literal, NamedTuple
@@ -115,11 +116,11 @@ class Picture:
         if legend := [text for _, text in self._legend()]:
             lines.append(f"legend[{_mermaid_text(legend)}]:::legend")
         lines += [link for _, link in links]
-        for kind, stroke in _STROKES.items():
+        for kind, stroke in _STROKES.items():  # No `;` ends a style, or Mermaid reads `#444;` as a character.
             if kind and (numbers := [str(n) for n, link in enumerate(links) if link[0] == kind]):
-                lines.append(f"linkStyle {','.join(numbers)} stroke:{stroke.colour};")
-        lines += [f"classDef {kind} fill:{fill},color:#000;" for kind, fill in _FILLS.items() if kind]
-        lines += ["classDef start fill:#444;", "classDef legend fill:none,stroke:none;"]
+                lines.append(f"linkStyle {','.join(numbers)} stroke:{stroke.colour}")
+        lines += [f"classDef {kind} fill:{fill},color:#000" for kind, fill in _FILLS.items() if kind]
+        lines += ["classDef start fill:#444", "classDef legend fill:none,stroke:none"]
         return f"flowchart {self.direction}\n" + "".join(f"  {line}\n" for line in lines)
 
     def _legend(self) -> list[tuple[_Stroke, str]]:
@@ -167,7 +168,9 @@ def wrapped(pieces: Sequence[str], joint: str) -> list[str]:
 def _panel(machine: Machine) -> Panel:
     nodes = [_node(machine, number) for number in range(len(machine.states))]
     arrows = [
-        _arrow(machine, number, edge) for number, state in enumerate(machine.states) for edge in state.edges
+        _arrow(machine, number, edge)
+        for number, state in enumerate(machine.states)
+        for edge in state.usual_edges
     ]
     return Panel(machine.name + " (clocked)" * machine.clocked, nodes, arrows)
 
@@ -223,7 +226,7 @@ def _printable(text: str) -> str:
 
 def _entities(text: str, opening: str) -> str:
     """Spells as numbers the characters that HTML, Markdown or Mermaid would act on."""
-    return "".join(f"{opening}{ord(c)};" if c in '"#$%&*:<>\\`' else c for c in _printable(text))
+    return re.sub(r'["#$%*<>\\`]|[&:](?! |$)', lambda found: f"{opening}{ord(found[0])};", _printable(text))
 
 
 def _dot_text(lines: Sequence[str]) -> str:

@@ -166,10 +166,10 @@ def _step_through(task: Task, simulation: Simulation, player: _Player, most: int
 
 
 def _moves_text(machines: Mapping[str, Machine], before: Reading, after: Reading) -> list[str]:
-    """Such as `a1: 2 -> 3, reward +1`."""
+    """Such as `a1: 2 -> 3 (+1)`, with the reward in brackets."""
     return [
         f"{name}: {before.states[name]} -> {'failed' if machines[name].states[state].failed else state}"
-        + (f", reward {after.rewards[name]:+g}" if after.rewards[name] else "")
+        + (f" ({after.rewards[name]:+g})" if after.rewards[name] else "")
         for name, state in after.states.items()
         if state != before.states[name]
     ]
@@ -188,7 +188,7 @@ def _print(task: Task, simulation: Simulation) -> None:
     say()
     if first:
         say(f"  on reading the start, {'; '.join(first)}")
-    columns = {"machines": ["\n".join(each) for each in moves]} if machines else {}
+    columns = {"machines (reward)": ["\n".join(each) for each in moves]} if machines else {}
     runs.print_run(console(), task, simulation.run, columns=columns)
     say()
     steps = f"after {len(moves)} step{'s' * (len(moves) != 1)}"

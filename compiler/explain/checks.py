@@ -16,7 +16,8 @@ from ..logic.temporal import temporal_nodes
 from ..model.ir import Run
 from ..results import Result, Verdict
 from ..solve.checks import settle
-from ..solve.checks.checker import Checker
+from ..solve.checks.verdicts import checker_of
+from .blocked import blocked
 from .case import Case, has_state_formula
 from .goals import not_won
 from .hopeless import hopeless
@@ -57,7 +58,7 @@ def _simplified(formula: Expr) -> Expr:
 class _Descent:
     def __init__(self, game: Game, trials: Trials) -> None:
         self._game, self._trials = game, trials
-        self._checker = Checker(game, trials.options)
+        self._checker = checker_of(game, trials.options)
         self.space = self._checker.space
 
     def false_in(self, formula: Expr, states: Bdd) -> Bdd | None:
@@ -70,6 +71,16 @@ class _Descent:
         if not has_state_formula(formula):
             yield self._plainly(formula, state)
             return
+        # `EF p` counts paths into dead ends too, so it is no question about runs.
+        match formula:
+            case Modal(Modality.CTL_SOME, _, Apply(Op.EVENTUALLY, (target,))) if (
+                self._game.task.is_always_fair
+            ):
+                yield self._from_the_start(blocked(self._case((), target, state), target))
+            case _:
+                yield from self._by_operator(formula, state)
+
+    def _by_operator(self, formula: Expr, state: Bdd) -> Iterator[Finding]:
         match _simplified(formula):
             case Apply(Op.AND, members):
                 yield from self.findings(next(m for m in members if self.false_in(m, state)), state)
@@ -138,7 +149,10 @@ class _Descent:
     def _on_some_run(self, formula: Expr, body: Expr, state: Bdd) -> Iterator[Finding]:
         match body:
             case Apply(Op.ALWAYS, (invariant,)) if not temporal_nodes(invariant):
-                if broken := self.false_in(invariant, self.space.future(state)):
+                is_ltl = isinstance(formula, Modal) and formula.modality is Modality.CAN
+                # Unlike CTL, LTL takes no notice of paths that come to a dead end.
+                later = self.space.future(state) & (self.space.live if is_ltl else self.space.states)
+                if broken := self.false_in(invariant, later):
                     yield from self.findings(invariant, broken)
                     return
             case _:
