@@ -15,7 +15,8 @@ from .observation import Observation, check_names, read_view, settle
 
 Kind = Literal["safety", "finishing", "ongoing"]
 # Whose event takes an edge: the agent's alone, one that it shares with partners, or anyone else's.
-Cause = Literal["own", "joint", "others", ""]
+# "several" catches up when one observation holds events that the task takes several steps for.
+Cause = Literal["own", "joint", "others", "several", ""]
 
 FORMAT = 1  # Of generated packages and of JSON.
 MEMO_ENTRIES = 8192  # For each machine. A full memo starts afresh.
@@ -75,6 +76,11 @@ class State:
     changes: Sequence[str] = ()  # The variables that the action changes.
     keep: Term = Factory(dict[str, Values])  # What the agent could spoil, and must not.
     expects: Term = Factory(dict[str, Values])  # The values that others may bring about to move it on.
+
+    @property
+    def usual_edges(self) -> list[Edge]:
+        """Without those that only catch up."""
+        return [edge for edge in self.edges if edge.cause != "several"]
 
 
 @frozen

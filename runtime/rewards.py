@@ -104,7 +104,7 @@ def distances(machine: Machine) -> dict[int, int]:
     """The fewest edges to an accepting state, for each state that can reach one."""
     sources: dict[int, list[int]] = {}
     for number, state in enumerate(machine.states):
-        for edge in state.edges:
+        for edge in state.usual_edges:
             sources.setdefault(edge.target, []).append(number)
     found = {number: 0 for number, state in enumerate(machine.states) if state.accepting}
     pending = deque(found)

@@ -93,7 +93,7 @@ def machine_text(machine: Machine) -> str:
     lines: list[str] = []
     for number, state in enumerate(machine.states):
         lines.append(f"{number}{' (start)' * (number == machine.initial)}: {state_text(machine, number)}")
-        for edge in state.edges:
+        for edge in state.usual_edges:
             reward = machine.reward(number, edge.target)
             paid = f", reward {reward}" if reward else ""
             lines.append(f"    to {edge.target} when {guard_text(machine, edge.guard)}{paid}")
@@ -145,7 +145,7 @@ def _awaited_text(machine: Machine, number: int, view: View | None) -> str:
 
 
 def _ways_on(machine: Machine, number: int, view: View | None) -> list[str]:
-    edges = [edge for edge in machine.states[number].edges if edge.target != number]
+    edges = [edge for edge in machine.states[number].usual_edges if edge.target != number]
     terms = [term for edge in edges if not machine.states[edge.target].failed for term in edge.guard]
     if not terms:
         return []

@@ -144,6 +144,6 @@ def _machine_json(task: Task, machine: Machine) -> dict[str, object]:
         "sees": list(machine.sees),
         "states": len(machine.states),
         "live_states": _live_states(machine),
-        "edges": sum(len(state.edges) for state in machine.states),
+        "edges": sum(len(state.usual_edges) for state in machine.states),
         "clocked": machine.clocked,
     }

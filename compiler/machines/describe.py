@@ -106,7 +106,7 @@ class _Reading:
             checkpoint()
             number, _ = pending.popitem()
             later = self._later(machine.states[number], arrivals[number], obedient=obedient)
-            for edge in machine.states[number].edges:
+            for edge in machine.states[number].usual_edges:
                 for box in (_narrowed(later, term) for term in edge.guard):
                     if box is None or machine.states[edge.target].failed:
                         continue
@@ -156,6 +156,8 @@ class _Reading:
         return [(name, term.get(name, pack(machine.variables[name]))) for name in names]
 
     def _cause(self, state: State, edge: Edge, arrival: Box, later: Box) -> Cause:
+        if edge.cause == "several":
+            return edge.cause
         likely = [term for term in edge.guard if _may_hold(later, [term])]
         needs = [moves for term in likely or edge.guard for _, _, moves in self._needs(term, arrival)]
         # An edge that no obedient run takes is the doing of whoever can bring about the unlikely part.
@@ -175,7 +177,7 @@ class _Reading:
 
     def _expected(self, number: int, state: State, arrival: Box, later: Box) -> Term:
         expected: dict[str, list[Values]] = {}
-        for edge in state.edges:
+        for edge in state.usual_edges:
             if edge.target == number or self._machine.states[edge.target].failed:
                 continue
             for term in edge.guard:
@@ -193,7 +195,7 @@ class _Reading:
         far = len(self._machine.states)
         setbacks = [
             term
-            for edge in state.edges
+            for edge in state.usual_edges
             if self._to_go.get(edge.target, far) > self._to_go.get(number, far)
             for term in edge.guard
         ]

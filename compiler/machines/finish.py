@@ -10,6 +10,8 @@ from .guards import GuardWriter
 from .minimise import minimise
 from .readers import Reader
 
+_MOST_STATES_TO_CATCH_UP = 12
+
 # A state's edges, each with the views that must take it and those that may.
 _Bounds = list[tuple[int, Bdd, Bdd]]
 
@@ -36,7 +38,12 @@ def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine
 
     def state(n: int) -> State:
         edges = [Edge(writer.guard(needed, wide & stays[t]), number[t]) for t, needed, wide in bounds[n]]
-        return State(rows[n].action, rows[n].accepting, rows[n].failed, sorted(edges, key=lambda e: e.target))
+        edges.sort(key=lambda edge: edge.target)
+        if kind != "ongoing" and not is_clocked and len(used) <= _MOST_STATES_TO_CATCH_UP:
+            for target, views in _shortcuts(n, rows, bounds, stays).items():
+                if guard := writer.short_guard(views):
+                    edges.append(Edge(guard, number[target], "several"))
+        return State(rows[n].action, rows[n].accepting, rows[n].failed, edges)
 
     states = [state(n) for n in used]
     return Machine(
@@ -61,3 +68,22 @@ def _bounds(manager: Manager, writer: GuardWriter, state: int, rows: Sequence[Ro
             bounds.append((target, views, wide))
             taken |= wide
     return bounds
+
+
+def _shortcuts(
+    state: int, rows: Sequence[Row], bounds: Sequence[_Bounds], stays: Sequence[Bdd]
+) -> dict[int, Bdd]:
+    """Where a view would lead in several edges, if it were read again and again.
+
+    The task never shows such a view, but a labelling function may report two events in one tick.
+    """
+    found: dict[int, Bdd] = {}
+    pending = [(target, wide & ~stays[target], {state, target}) for target, _, wide in bounds[state]]
+    while pending:
+        here, views, visited = pending.pop()
+        for target, _, wide in bounds[here]:
+            if target not in visited and not rows[target].failed and meets(views, wide):
+                arrived = views & wide & stays[target]
+                found[target] = found.get(target, arrived) | arrived
+                pending.append((target, views & wide & ~stays[target], visited | {target}))
+    return dict(sorted(found.items()))

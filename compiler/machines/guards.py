@@ -16,6 +16,7 @@ from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, support
 from .sketch import TooLargeError
 
 _MOST_TERMS = 48
+_FEW_TERMS = 3
 _SMALL_DOMAIN = 64  # Larger ones are written as intervals.
 
 
@@ -55,14 +56,19 @@ class GuardWriter:
             raise TooLargeError
         return self._branches(needed)
 
-    def _terms(self, needed: Bdd, allowed: Bdd) -> Cover | None:
+    def short_guard(self, views: Bdd) -> Guard:
+        """Exactly these views, or none if that takes more than a few terms."""
+        cover = self._terms(views & self._valid, views, _FEW_TERMS)
+        return cover.guard if cover else ()
+
+    def _terms(self, needed: Bdd, allowed: Bdd, most: int = _MOST_TERMS) -> Cover | None:
         manager = self._manager
         forbidden = self._valid & ~allowed
         terms: list[tuple[Term, Bdd]] = []
         left = needed
         while left.satisfiable():
             manager.checkpoint()
-            if len(terms) == _MOST_TERMS:
+            if len(terms) == most:
                 return None
             terms.append(self._term(first_solution(left), needed, forbidden))
             left &= ~terms[-1][1]
