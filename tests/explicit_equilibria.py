@@ -17,6 +17,7 @@ PATTERNS = {
     "{p} U {q}": lambda at, p, q: (1, 0) if at == 1 or (at == 0 and q) else (0 if at == 0 and p else 2, 1),
     "X {p}": lambda at, p, q: (3, 1) if at == 0 else (1, 0) if at == 1 or (at == 3 and p) else (2, 1),
     "G ({p} -> F {q})": lambda at, p, q: (1, 1) if (at or p) and not q else (0, 0),
+    "F G {p} | F G {q}": lambda at, p, q: (at, 2) if (q if at else p) else (int(not at), 1),
     "G F {p} -> G F {q}": lambda at, p, q: (0, 0 if q else 1 if p else 2),
 }
 

@@ -38,13 +38,11 @@ class LoneDeviations:
         watched = product.free
         for name, monitor in losers.items():
             watched, self.goals[name] = watch(watched, game.encoder, monitor)
-        system, (deviator,) = watched.with_blocks([("who deviates", len(losers) + 1, -1)])
+        system, (deviator,) = watched.with_constants([("who deviates", len(losers) + 1, -1)])
         self.nobody = deviator.at(0)
         self.by = {name: deviator.at(number) for number, name in enumerate(losers, 1)}
         asked = {player.name: steps for player, steps in product.asked.items()}
-        self.with_free_winners = evolve(system, initial=watched.initial & deviator.valid).restricted(
-            [deviator.unchanged, *(self.by[name] | asked[name] for name in losers)]
-        )
+        self.with_free_winners = system.restricted(self.by[name] | asked[name] for name in losers)
         self.system = self.with_free_winners.restricted(asked[name] for name in asked if name not in losers)
 
 

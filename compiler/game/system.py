@@ -44,6 +44,12 @@ class System:
         initial = self.initial & self.manager.all_of(block.at(0) for block in blocks)
         return evolve(self, state=(*self.state, *blocks), initial=initial), blocks
 
+    def with_constants(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
+        """Like `with_blocks`, but each variable starts at any value and keeps it."""
+        wider, blocks = self.with_blocks(wanted)
+        wider = evolve(wider, initial=self.initial & self.manager.all_of(block.valid for block in blocks))
+        return wider.restricted(block.unchanged for block in blocks), blocks
+
     def restricted(self, conditions: Iterable[Bdd | Conjunct]) -> "System":
         """Keeps the transitions that meet all the conditions."""
         more = (each if isinstance(each, Conjunct) else conjunct(each) for each in conditions)

@@ -17,19 +17,18 @@ from attrs import evolve, frozen
 
 from ...budget import stage
 from ...game.control import Control
-from ...game.cycles import Cycles
 from ...game.game import Game
 from ...game.system import System
-from ...game.traces import Trace, lasso
+from ...game.traces import Trace
 from ...game.watch import Goal, watch
 from ...game.words import Arithmetic
-from ...logic.acceptance import ACCEPT, REJECT, both, complement, either
-from ...logic.automaton import Acceptance, Both, Fin, Inf
+from ...logic.acceptance import ACCEPT, complement
 from ...logic.bdd import Bdd, meets
 from ...logic.expr import Expr
 from ...logic.translate import translate
 from ..fixpoint import winning_region
 from .cone import cone_of
+from .runs import Runs
 
 
 @frozen(eq=False)
@@ -104,31 +103,23 @@ class Contest:
     @cached_property
     def _is_possible(self) -> bool:
         """Whether any run satisfies the formula. If none does, no punishment need be solved."""
-        system = with_goal(self.game.system, self.demand)
-        cycles, acceptance, marks = _runs(system, {self.demand: system.manager.false})
-        return cycles.find(acceptance, marks) is not None
+        runs = Runs(with_goal(self.game.system, self.demand), {self.demand: self.game.manager.false})
+        return any(runs.knots())
 
     def _outcome(self, losers: Mapping[str, Bdd]) -> Outcome | None:
         goals = [self.demand, *(goal for name, goal in self.goals.items() if name not in losers)]
         system = self.system.restricted(losers.values())
-        cycles, acceptance, marks = _runs(system, dict.fromkeys(goals, system.manager.false))
-        knot = cycles.find(acceptance, marks)
-        return knot and Outcome(tuple(losers), lasso(system, knot))
+        trace = Runs(system, dict.fromkeys(goals, system.manager.false)).example()
+        return trace and Outcome(tuple(losers), trace)
 
     def _fewest_losers(self, allowed: Mapping[str, Bdd]) -> list[str] | None:
-        manager = self.game.manager
-        system, flags = self.system.with_blocks(
+        system, flags = self.system.with_constants(
             (f"{name} loses", 2, self.game.players[name].place) for name in allowed
         )
         loses = {name: flag.at(1) for name, flag in zip(allowed, flags, strict=True)}
-        system = evolve(system, initial=self.system.initial).restricted(
-            flag.unchanged & loses[name].imp(allowed[name]) for name, flag in zip(allowed, flags, strict=True)
-        )
-        excuses = {self.demand: manager.false} | {self.goals[name]: loses[name] for name in loses}
-        cycles, acceptance, marks = _runs(system, excuses)
-        options = manager.any_of(
-            knot.states.exists(system.all_but(flags)) for knot in cycles.knots(acceptance, marks)
-        )
+        system = system.restricted(loses[name].imp(allowed[name]) for name in loses)
+        excuses = {self.demand: system.manager.false} | {self.goals[name]: loses[name] for name in loses}
+        options = Runs(system, excuses).values(flags)
         if not options.satisfiable():
             return None
         best = _least(system, options, loses.values())
@@ -141,23 +132,6 @@ def with_goal(system: System, goal: Goal) -> System:
     initial = system.initial & system.manager.all_of(block.at(0) for block in blocks)
     system = evolve(system, state=(*system.state, *blocks), initial=initial)
     return system.restricted(each.update for each in goal.memories)
-
-
-def _runs(system: System, excuses: Mapping[Goal, Bdd]) -> tuple[Cycles, Acceptance, list[Bdd]]:
-    """The search for runs that meet each goal or have its excuse: states that no run leaves or enters."""
-    marks: list[Bdd] = []
-
-    def excused(acceptance: Acceptance, goal: Goal) -> Acceptance:
-        if isinstance(acceptance, Inf | Fin):
-            mark, excuse = goal.marks[acceptance.mark], excuses[goal]
-            marks.append(mark | excuse if isinstance(acceptance, Inf) else mark & ~excuse)
-            return evolve(acceptance, mark=len(marks) - 1)
-        join = both if isinstance(acceptance, Both) else either
-        return join(excused(member, goal) for member in acceptance.members)
-
-    acceptance = both(excused(goal.acceptance, goal) for goal in excuses if goal.acceptance != REJECT)
-    hopeful = system.manager.all_of(excuse | ~goal.lost for goal, excuse in excuses.items())
-    return Cycles(system, system.graph.closure(system.initial, hopeful)), acceptance, marks
 
 
 def _least(system: System, options: Bdd, flags: Collection[Bdd]) -> Bdd:
