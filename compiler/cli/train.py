@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from ..train.world import World
 
 _MOST_TESTS = 10**6  # Over all seeds.
-_SUMMARY_ROWS = 8
+_SUMMARY_ROWS = 7  # Between the first and the last.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -171,10 +171,10 @@ def _print_summary(session: "Session", settings: Settings) -> None:
 
 
 def _milestones(curve: "Curve") -> Sequence[int]:
-    """The tests numbered 1, 2, 5, 10, 20 and so on, and the last."""
-    count = len(curve.steps)
+    """The test before training, those numbered 1, 2, 5, 10, 20 and so on, and the last."""
+    count = len(curve.steps) - 1
     rounds = [digit * 10**power for power in range(7) for digit in (1, 2, 5) if digit * 10**power < count]
-    return [number - 1 for number in (*rounds, count)][-_SUMMARY_ROWS:]
+    return [0, *rounds[-_SUMMARY_ROWS:], count]
 
 
 def _check_folder(folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,15 +13,17 @@ from .arena import Arena
 from .kernel import centralised
 from .kernel.chance import new_dice
 from .kernel.dqprm import Tuning, train_dqprm
-from .kernel.explorer import Agenda, train_explorers
+from .kernel.explorer import RIGOUR, Agenda, train_explorers
 from .kernel.grid import NOTHING, STAY
 from .kernel.independent import train_independent
 from .kernel.jit import Floats, Ints
-from .kernel.knowledge import UNKNOWN, Memory
+from .kernel.knowledge import ROUTE_LENGTH, UNKNOWN, Memory
 from .kernel.planner import Desk, plan
+from .kernel.policy import Policy
 from .kernel.solo import LOST, Trainees
 from .kernel.team import Play, test_team
 from .settings import Settings
+from .stages import stages_of
 from .survey import survey_of
 
 MOST_VALUES = 2**27  # In the tables of one run.
@@ -31,7 +33,7 @@ _TRAINING, _KEYS = 0, 2  # Streams of random numbers. Tests have stream 1.
 
 
 class Learner(ABC):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
+    def __init__(self, arena: Arena, settings: Settings) -> None:
         self.arena = arena
         self._tuning = Tuning(
             float(settings.rate), float(settings.discount), 1 / settings.temperature, arena.world.episode
@@ -52,116 +54,112 @@ class Learner(ABC):
 
 
 class _Tabular(Learner):
-    """Each agent has a value for each cell and move, in each of its rows."""
+    """`stages` and `signatures` are as a `Policy` has them."""
 
-    def __init__(self, arena: Arena, settings: Settings, seed: int, rows: Ints) -> None:
-        super().__init__(arena, settings, seed)
-        self._rows = rows  # By machine state.
-        shape = int(rows[-1]) + 1, arena.size, arena.widest
+    def __init__(self, arena: Arena, settings: Settings, stages: Ints, signatures: Ints) -> None:
+        super().__init__(arena, settings)
+        shape = len(signatures), arena.size, arena.widest
         if math.prod(shape) > MOST_VALUES:
             raise LimitError(f"the machines and the map would need more than {MOST_VALUES:,} values")
-        self._values: Floats = np.zeros(shape)
+        self._policy = Policy(np.zeros(shape), stages, signatures, self._sharpness)
 
     def test(self, play: Play, limit: int, film: Ints) -> int:
-        rules, terrain, controls = self.arena.rules, self.arena.terrain, self.arena.controls
-        return test_team(
-            rules, terrain, controls, play, self._values, self._rows, self._sharpness, limit, film
-        )
+        arena = self.arena
+        return test_team(arena.rules, arena.terrain, arena.controls, play, self._policy, limit, film)
 
     def policy(self) -> Mapping[str, NDArray[Any]]:
-        world, firsts = self.arena.world, self.arena.program.first_states
-        return {
-            agent: self._values[self._rows[first:end], :, : len(moves)].reshape(
-                end - first, world.height, world.width, len(moves)
-            )
-            for (agent, moves), first, end in zip(self.arena.moves.items(), firsts, firsts[1:], strict=False)
-        }
+        return {agent: self._table(agent, stages[:, 0]) for agent, stages in self._stages_by_agent()}
+
+    def _stages_by_agent(self) -> Iterator[tuple[str, Ints]]:
+        parts = np.split(self._policy.stages, self.arena.program.first_states[1:])
+        return zip(self.arena.walkers, parts, strict=False)
+
+    def _table(self, agent: str, stages: Ints | int) -> Floats:
+        world, values = self.arena.world, self._policy.values[stages, :, : len(self.arena.moves[agent])]
+        return values.reshape(*values.shape[:-2], world.height, world.width, -1)
 
 
-class _Decentralised(_Tabular):
+class Dqprm(_Tabular):
     def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
-        agents = len(arena.walkers)
-        super().__init__(arena, settings, seed, np.arange(arena.program.first_states[agents], dtype=np.int64))
-        self._survey = survey_of(arena)
-        situations = np.full(agents, LOST, np.int64)  # So that the first step begins an episode.
-        self._trainees = Trainees(
-            _zeros(agents), situations, _zeros(agents), np.zeros(arena.widest), new_dice(seed, _TRAINING)
-        )
-
-
-class Dqprm(_Decentralised):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
-        super().__init__(arena, settings, seed)
-        self._values[self._survey.resting, :, :] = -np.inf  # An agent that has finished stays.
-        self._values[self._survey.resting, :, STAY] = 0
+        survey = survey_of(arena)
+        states = len(survey.owners)
+        super().__init__(arena, settings, _undivided(np.arange(states)), _zeros(states))
+        self._solo, self._trainees = survey.solo, _trainees(arena, seed)
+        self._policy.values[survey.resting] = -np.inf  # An agent that has finished stays.
+        self._policy.values[survey.resting, :, STAY] = 0
 
     def train(self, steps: int) -> int:
-        solo, terrain, controls = self._survey.solo, self.arena.terrain, self.arena.controls
-        return train_dqprm(solo, terrain, controls, self._trainees, self._values, self._tuning, steps)
+        terrain, controls, values = self.arena.terrain, self.arena.controls, self._policy.values
+        return train_dqprm(self._solo, terrain, controls, self._trainees, values, self._tuning, steps)
 
 
-class Explorer(_Decentralised):
+class Explorer(_Tabular):
     def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
-        super().__init__(arena, settings, seed)
-        agents, states, size = len(arena.walkers), len(self._rows), arena.size
-        self.memory = Memory(
+        survey = survey_of(arena)
+        self._stages = stages_of(survey)
+        super().__init__(arena, settings, self._stages.by_state, self._stages.signatures)
+        self._solo, self._trainees = survey.solo, _trainees(arena, seed)
+        agents, stages, size = len(arena.walkers), len(self._stages.signatures), arena.size
+        self._memory = Memory(
             np.full((agents, size), UNKNOWN, np.int64),
             _zeros(agents, size),
-            _zeros(states, size),
-            _zeros(states, size),
-            _zeros(states),
-            _zeros(agents, 6),
+            _zeros(stages, size),
+            _zeros(stages, size),
+            _zeros(stages),
+            _zeros(agents, ROUTE_LENGTH + 1),
         )
-        self._agenda = Agenda(_zeros(states, 3), _zeros(agents, size), _zeros(size) + NOTHING, _zeros(size))
+        self._agenda = Agenda(
+            _zeros(stages, RIGOUR + 1), _zeros(agents, size), _zeros(size) + NOTHING, _zeros(size)
+        )
         self._desk = Desk(
-            np.zeros((states, size)), np.zeros(size), np.zeros(size), _zeros(size), _zeros(size)
+            np.zeros((stages, size)), np.zeros(size), np.zeros(size), _zeros(size), _zeros(size)
         )
 
     def train(self, steps: int) -> int:
-        solo, briefing, controls = self._survey.solo, self._survey.briefing, self.arena.controls
+        briefing, controls = self._stages.briefing, self.arena.controls
         moves = train_explorers(
-            solo,
+            self._solo,
             self.arena.terrain,
             controls,
             self._trainees,
             briefing,
-            self.memory,
+            self._memory,
             self._agenda,
-            self._values,
+            self._policy,
             self._tuning.limit,
             steps,
         )
-        plan(controls, briefing, self.memory, solo.first_states, self._desk, self._values)
+        plan(controls, briefing, self._memory, self._desk, self._policy.values)
         return moves
+
+    def policy(self) -> Mapping[str, NDArray[Any]]:
+        parts = {
+            f"{agent}/{state}/{' '.join(self._stages.enabled(part))}": self._table(agent, part)
+            for agent, stages in self._stages_by_agent()
+            for state, (whole, count) in enumerate(stages.tolist())
+            for part in range(whole + 1, whole + 1 + count)
+        }
+        return {**super().policy(), **parts}
 
 
 class Independent(_Tabular):
     def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
         sizes = [len(machine.states) for machine in arena.machines]
-        super().__init__(arena, settings, seed, np.repeat(np.arange(len(sizes), dtype=np.int64), sizes))
+        super().__init__(arena, settings, _undivided(np.repeat(range(len(sizes)), sizes)), _zeros(len(sizes)))
         self._play, self._age = arena.new_play(seed, _TRAINING), self._tuning.limit
         self._before = _zeros(len(sizes))
 
     def train(self, steps: int) -> int:
-        arena = self.arena
+        rules, terrain, controls = self.arena.rules, self.arena.terrain, self.arena.controls
         self._age = train_independent(
-            arena.rules,
-            arena.terrain,
-            arena.controls,
-            self._play,
-            self._values,
-            self._rows,
-            self._tuning,
-            self._before,
-            self._age,
-            steps,
+            rules, terrain, controls, self._play, self._policy, self._tuning, self._before, self._age, steps
         )
-        return steps * len(arena.walkers)
+        return steps * len(self.arena.walkers)
 
 
 class Centralised(Learner):
     def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
-        super().__init__(arena, settings, seed)
+        super().__init__(arena, settings)
         self._play, self._age = arena.new_play(seed, _TRAINING), self._tuning.limit
         agents, entries = len(arena.walkers), min(settings.total_steps + 2, MOST_ENTRIES)
         shape = agents + 1, max(arena.size, len(arena.rules.states))
@@ -204,6 +202,19 @@ LEARNERS: Mapping[str, type[Explorer | Dqprm | Centralised | Independent]] = {
     "centralised": Centralised,
     "independent": Independent,
 }
+
+
+def _trainees(arena: Arena, seed: int) -> Trainees:
+    """Their episodes are over, so the first step begins new ones."""
+    agents = len(arena.walkers)
+    situations = np.full(agents, LOST, np.int64)
+    return Trainees(
+        _zeros(agents), situations, _zeros(agents), np.zeros(arena.widest), new_dice(seed, _TRAINING)
+    )
+
+
+def _undivided(stages: Ints) -> Ints:
+    return np.stack([stages, 0 * stages], axis=1)
 
 
 def _zeros(*shape: int) -> Ints:

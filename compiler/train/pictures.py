@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from ..budget import checkpoint
 from ..model.ir import WAIT
@@ -12,7 +12,7 @@ from .kernel.jit import Ints
 from .kernel.rules import FAILED, FIRST_DOOR, LAPS, STATUS, SUCCEEDED
 from .world import Cell
 
-_COLOURS = ["#1f6fb4", "#e8710a", "#2c9a3c", "#8e5cc0", "#d6459b", "#129aa8", "#8c564b", "#9a9a12", "#4450c8", "#66707a"]
+_COLOURS = ("#1f6fb4", "#e8710a", "#2c9a3c", "#8e5cc0", "#d6459b", "#129aa8", "#8c564b", "#9a9a12", "#4450c8")
 _PAPER, _LINE, _INK, _WALL, _PIT, _HAZARD = "#ffffff", "#e4e4e4", "#222222", "#454a52", "#000000", "#d62728"
 _SHUT, _OPEN = "#b8894a", "#f6ecdc"
 _MAP_PIXELS, _LEGEND_PIXELS, _ROW_PIXELS = 560, 270, 22
@@ -105,11 +105,7 @@ class Painter:
 def animation(arena: Arena, film: Ints) -> bytes:
     """A GIF of what `runs.film` recorded."""
     painter, walkers = Painter(arena), len(arena.walkers)
-    first = painter.frame(0, film[0, :walkers], film[0, walkers:])
-    sampler = first.copy()  # The palette needs the colours that only later frames have.
-    for index, colour in enumerate((_OPEN, _SHUT)):
-        sampler.paste(colour, (sampler.width - 20, 20 * index, sampler.width, 20 * index + 20))
-    palette = sampler.quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = _palette()
 
     def frames() -> Iterator[Image.Image]:
         for step, row in enumerate(film):
@@ -120,10 +116,22 @@ def animation(arena: Arena, film: Ints) -> bytes:
     pause = max(min(_MILLISECONDS, 10_000 // len(film)), _FASTEST)
     rest, picture = frames(), io.BytesIO()
     durations = [pause] * (len(film) - 1) + [_LAST_MILLISECONDS]
-    next(rest).save(
-        picture, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, optimize=False
-    )
+    next(rest).save(picture, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return picture.getvalue()
+
+
+def _palette() -> Image.Image:
+    """Every colour, with tints for the smooth edges of letters."""
+    colours = (*_COLOURS, _INK, _WALL, _PIT, _HAZARD, _SHUT)
+    tints = [
+        value + (255 - value) * tint // 6
+        for c in colours
+        for tint in range(6)
+        for value in ImageColor.getrgb(c)
+    ]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*(value for c in (_PAPER, _LINE, _OPEN) for value in ImageColor.getrgb(c)), *tints])
+    return palette
 
 
 def _colour(agent: int) -> str:

@@ -15,7 +15,7 @@ from .runs import Run, Test
 
 
 class Curve(NamedTuple):
-    """Across the seeds, at each test."""
+    """Across the seeds, before training and then at each test."""
 
     measure: str
     steps: list[int]
@@ -25,7 +25,8 @@ class Curve(NamedTuple):
 
 def curve_of(arena: Arena, runs: Sequence[Run]) -> Curve:
     """A finishing task is measured by length, where a failure counts as the limit. Others are by reward."""
-    steps, lengths, completed, rewards = np.array([run.tests for run in runs], np.int64).transpose(2, 0, 1)
+    tests = np.array([(run.untrained, *run.tests) for run in runs], np.int64)
+    steps, lengths, completed, rewards = tests.transpose(2, 0, 1)
     if arena.rules.finishing:
         measure, scores = "episode length", np.where(completed, lengths, arena.world.episode)
     else:

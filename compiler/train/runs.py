@@ -30,6 +30,7 @@ class Test(NamedTuple):
 @frozen
 class Run:
     seed: int
+    untrained: Test
     tests: tuple[Test, ...]
     moves: int
     seconds: float  # Of this thread's CPU time, in training alone.
@@ -61,6 +62,7 @@ def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[in
     play, tests = learner.arena.new_play(seed, _TESTING), list[Test]()
     total, every = settings.total_steps, settings.test_every
     step, moves, seconds, began, last_dice = 0, 0, 0.0, time.thread_time(), 0
+    untrained = test(learner, play)
     while step < total:
         checkpoint()
         steps = min(_STRETCH - step % _STRETCH, every - step % every, total - step)
@@ -72,7 +74,7 @@ def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[in
             last_dice = int(play.dice[0])
             tests.append(test(learner, play, step))
         advanced(steps)
-    return Run(seed, tuple(tests), moves, seconds, time.thread_time() - began - seconds, last_dice)
+    return Run(seed, untrained, tuple(tests), moves, seconds, time.thread_time() - began - seconds, last_dice)
 
 
 def test(

@@ -9,7 +9,7 @@ each step: anywhere for a teammate's action, and for a joint one only while the 
 """
 
 from collections import deque
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +18,10 @@ from attrs import evolve
 from ...runtime.rewards import distances
 from ..budget import checkpoint
 from ..model.ir import WAIT
-from .arena import Arena, padded
+from .arena import Arena
 from .kernel.chance import new_dice
-from .kernel.explorer import FATAL
-from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, STAY, TOGETHER
-from .kernel.jit import Floats, Ints
-from .kernel.knowledge import Briefing
+from .kernel.grid import NOTHING, TOGETHER
+from .kernel.jit import Ints
 from .kernel.rules import ACCEPTING, ASKS, FAILED, FIRST_DOOR, RUNNING, STATUS
 from .kernel.solo import LOST, Solo, probe
 
@@ -34,10 +32,9 @@ _SAMPLES = 16  # Tries of each action in each situation.
 _MOST_SITUATIONS = 256  # For each agent. Past that, a new one counts as the first with its machine state.
 _MOST_VIEWS = 16  # With one machine state, and the same actions and doors.
 _LONGEST_PROBE = 2000
-_DETOUR, _NUISANCE = 100.0, 10.0  # The tolls of an unasked action that moves the machine, and of any other.
 
 
-class _Situation(NamedTuple):
+class Situation(NamedTuple):
     state: int
     is_over: bool
     accepts: bool
@@ -47,27 +44,27 @@ class _Situation(NamedTuple):
 
 class Survey:
     def __init__(self, arena: Arena) -> None:
-        self._arena = arena
+        self.arena = arena
         self._rules = arena.rules
         self._registers = arena.rules.blank.copy()
         self._dice = new_dice(0)
-        self._found = [_Situation(0, True, False, self._registers[None], {})]  # `LOST`
+        self.situations = [Situation(0, True, False, self._registers[None], {})]  # `LOST`
         self._typical = np.full(arena.program.first_states[len(arena.walkers)], LOST, np.int64)
         self.resting = np.concatenate([_resting(arena, agent) for agent in range(len(arena.walkers))])
         starts = [self._survey(agent) for agent in range(len(arena.walkers))]
 
         waits = arena.rules.waits
         widest = int(np.diff(waits)[: len(arena.walkers)].max())
-        self._owners = np.repeat(np.arange(len(starts)), [len(machine.states) for machine in arena.machines])
-        chances = np.zeros((len(self._found), widest))
-        outcomes = np.zeros((len(self._found), widest, _SAMPLES), np.int64)
-        for number, situation in enumerate(self._found):
+        self.owners = np.repeat(np.arange(len(starts)), [len(machine.states) for machine in arena.machines])
+        chances = np.zeros((len(self.situations), widest))
+        outcomes = np.zeros((len(self.situations), widest, _SAMPLES), np.int64)
+        for number, situation in enumerate(self.situations):
             for action, change in situation.changes.items():
-                own = action - waits[self._owners[situation.state]]
+                own = action - waits[self.owners[situation.state]]
                 chances[number, own], outcomes[number, own] = change
         self.solo = Solo(
-            np.array([situation[:3] for situation in self._found], np.int64),
-            np.array([situation.examples[0, : arena.program.senses] for situation in self._found]),
+            np.array([situation[:3] for situation in self.situations], np.int64),
+            np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
             chances,
             outcomes,
             np.array(starts, np.int64),
@@ -77,54 +74,9 @@ class Survey:
             arena.rules.lockstep,
         )
 
-    @cached_property
-    def briefing(self) -> Briefing:
-        """What each kind of site means in each machine state, for a learner that has found one."""
-        controls, lockstep = self._arena.controls, self._rules.lockstep
-        asked = self._rules.states[: len(self._typical), ASKS]
-        asks = ~np.isin(asked, self._rules.waits)
-        offered = controls.offers != NOTHING
-        triggers = np.where(offered, controls.triggers[controls.offers], 0)
-        on_entering = triggers & (HAZARD if lockstep else HAZARD | ARRIVAL | TOGETHER) != 0
-        on_staying = triggers & (HAZARD | ARRIVAL | TOGETHER) != 0
-        shape = len(asked), len(controls.offers)
-        deeds, tolls, rents = np.full(shape, NOTHING, np.int64), np.zeros(shape), np.zeros(shape)
-        for state, harms in enumerate(self._harms()):
-            move = max(int(controls.triggers[asked[state]]).bit_length() - 1, STAY)
-            deeds[state, (controls.offers == asked[state]).any(axis=1)] = move
-            # An action that the site offers after the asked one never gets its turn.
-            is_first = np.cumsum((controls.offers == asked[state]) & on_entering, axis=1) == 0
-            tolls[state] = (harms[controls.offers] * (on_entering & is_first)).max(axis=1)
-            rents[state] = (harms[controls.offers] * on_staying).max(axis=1)
-        tolls[:, PIT] = rents[:, PIT] = FATAL
-
-        ahead: list[dict[int, None]] = [{} for _ in asked]
-        for situation in self._found[1:]:
-            # Under lockstep, walking on while the machine waits would only hold up the clock.
-            if asks[situation.state] or not lockstep:
-                _, outcomes = situation.changes.get(asked[situation.state], (0, []))
-                states = (self._found[number].state for number in outcomes if number != LOST)
-                ahead[situation.state] |= {state: None for state in states if state != situation.state}
-        return Briefing(deeds, tolls, rents, asks.astype(np.int64), padded(map(list, ahead)))
-
-    def _harms(self) -> Floats:
-        """By machine state and action: the worst that was seen to come of it, where it is not asked for."""
-        harms = np.zeros((len(self._typical), self._arena.program.senses))
-        is_hazard = self._arena.controls.triggers == HAZARD
-        harms[~np.isin(np.arange(len(harms)), [situation.state for situation in self._found[1:]])] = np.where(
-            is_hazard, FATAL, _DETOUR
-        )
-        for situation in self._found[1:]:
-            for action, (_, outcomes) in situation.changes.items():
-                moves_on = any(self._found[number].state != situation.state for number in outcomes)
-                harm = FATAL if LOST in outcomes else _DETOUR if moves_on else _NUISANCE
-                harms[situation.state, action] = max(harms[situation.state, action], harm)
-        harms[np.arange(len(harms)), self._rules.states[: len(harms), ASKS]] = 0
-        return harms
-
     def _survey(self, agent: int) -> list[int]:
         """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
-        rules, index = self._rules, _Index(self._arena, agent)
+        rules, index = self._rules, _Index(self.arena, agent)
         wait, end = rules.waits[agent : agent + 2]
         obedient, astray = deque[int](), deque[int]()
 
@@ -137,7 +89,8 @@ class Survey:
                 number = index.find(sample)
                 if number is None:
                     number = self._add(
-                        int(sample[rules.machine_at + agent]), index.enter(sample, samples, len(self._found))
+                        int(sample[rules.machine_at + agent]),
+                        index.enter(sample, samples, len(self.situations)),
                     )
                     queue.append(number)
                 outcomes.append(number)
@@ -147,10 +100,10 @@ class Survey:
         while obedient or astray:
             checkpoint()
             queue = obedient or astray
-            situation = self._found[queue.popleft()]
+            situation = self.situations[queue.popleft()]
             asked, example = rules.states[situation.state, ASKS], situation.examples[0]
             for action in range(wait, end) if example[STATUS] == RUNNING else ():
-                if action == wait or (example[action] and self._arena.controls.triggers[action]):
+                if action == wait or (example[action] and self.arena.controls.triggers[action]):
                     is_obedient = action in (wait, asked)
                     outcomes, steps = try_out(situation.examples, action, queue if is_obedient else astray)
                     is_late = action == wait != asked
@@ -161,16 +114,16 @@ class Survey:
         is_over = bool(self.resting[state] or examples[0, STATUS] != RUNNING)
         accepts = bool(self._rules.states[state, ACCEPTING])
         if self._typical[state] == LOST and not is_over:
-            self._typical[state] = len(self._found)
-        self._found.append(_Situation(state, is_over, accepts, examples, {}))
-        return len(self._found) - 1
+            self._typical[state] = len(self.situations)
+        self.situations.append(Situation(state, is_over, accepts, examples, {}))
+        return len(self.situations) - 1
 
     def _chance(self, action: int, steps: Ints, *, is_late: bool) -> float:
         if not steps.any():
             return 0.0
         if self._rules.lockstep:
             return TEAMMATE_CHANCE
-        if self._arena.controls.triggers[action] in (0, TOGETHER):
+        if self.arena.controls.triggers[action] in (0, TOGETHER):
             return _IMPATIENCE if is_late else TEAMMATE_CHANCE
         return 1 / steps[steps > 0].mean()
 

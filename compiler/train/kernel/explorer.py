@@ -1,8 +1,8 @@
 """The training of the `explorer` learner: each agent, alone, goes where it has most to learn.
 
-This is frontier exploration (Yamauchi, 1997) in each state of the machine. Until the agent knows a way to
-do what the state asks, it heads for the nearest cell in doubt. After that it spends every other visit
-exploring, and the rest following its plan, which is how it meets a door that is shut in that state alone.
+This is frontier exploration (Yamauchi, 1997) in each stage. Until the agent knows a way to
+do what the stage asks, it heads for the nearest cell in doubt. After that it spends every other visit
+exploring, and the rest following its plan, which is how it meets a door that is shut in that stage alone.
 
 `_choose` and all that it calls are given no `Terrain`, so they cannot read the map.
 """
@@ -14,7 +14,7 @@ from .grid import NOTHING, STAY, Controls, Terrain, walk
 from .jit import Floats, Ints, entry, inner
 from .knowledge import (
     CURIOSITY,
-    LAST_STATE,
+    LAST_STAGE,
     ROUTE_LENGTH,
     STALE,
     UNKNOWN,
@@ -24,9 +24,10 @@ from .knowledge import (
     see,
     seems_open,
 )
+from .policy import Policy, stage_of
 from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
 
-# Columns of `Agenda.states`. `DUE` is the next visit that explores; `RIGOUR` is explained in `_is_in_doubt`.
+# Columns of `Agenda.stages`. `DUE` is the next visit that explores; `RIGOUR` is explained in `_is_in_doubt`.
 VISITS, DUE, RIGOUR = range(3)
 
 FATAL = 1000.0  # The toll of a failure.
@@ -37,7 +38,7 @@ _PLACE = -1  # In place of a rigour: the search is for the asked action's place.
 
 
 class Agenda(NamedTuple):
-    states: Ints
+    stages: Ints
     routes: Ints  # By agent: the cells still to pass, the next one last.
     parents: Ints  # By cell, during a search. Otherwise `NOTHING`.
     queue: Ints
@@ -52,7 +53,7 @@ def train_explorers(
     briefing: Briefing,
     memory: Memory,
     agenda: Agenda,
-    values: Floats,
+    policy: Policy,
     limit: int,
     steps: int,
 ) -> int:
@@ -62,17 +63,19 @@ def train_explorers(
         for _ in range(steps):
             if solo.situations[trainees.situations[agent], IS_OVER] or trainees.ages[agent] == limit:
                 start_alone(solo, terrain, trainees, agent)
-                memory.agents[agent, LAST_STATE] = NOTHING
+                memory.agents[agent, LAST_STAGE] = NOTHING
             situation, cell = trainees.situations[agent], trainees.cells[agent]
-            left, state = terrain.sites[agent, cell], solo.situations[situation, STATE]
-            see(briefing, memory, solo.first_states, agent, cell, left)
+            left, senses = terrain.sites[agent, cell], solo.senses[situation]
+            see(briefing, memory, agent, cell, left)
             if solo.situations[situation, IS_OVER]:
                 continue
-            move = _choose(controls, briefing, memory, agenda, values[state, cell], agent, state, cell, dice)
-            target = walk(terrain, controls, solo.lockstep, solo.senses[situation], agent, cell, move, dice)
+            stage = stage_of(policy, senses, solo.waits, agent, solo.situations[situation, STATE])
+            values = policy.values[stage, cell]
+            move = _choose(controls, briefing, memory, agenda, values, agent, stage, cell, dice)
+            target = walk(terrain, controls, solo.lockstep, senses, agent, cell, move, dice)
             reached = terrain.sites[agent, target]
-            note_move(controls, memory, agent, state, cell, move, target)
-            see(briefing, memory, solo.first_states, agent, target, reached)
+            note_move(controls, memory, agent, stage, cell, move, target)
+            see(briefing, memory, agent, target, reached)
             trainees.situations[agent] = react(solo, controls, situation, agent, left, reached, move, dice)
             trainees.cells[agent] = target
             trainees.ages[agent] += 1
@@ -88,17 +91,17 @@ def _choose(
     agenda: Agenda,
     values: Floats,
     agent: int,
-    state: int,
+    stage: int,
     cell: int,
     dice: Ints,
 ) -> int:
-    own, visit = memory.agents[agent], agenda.states[state]
-    _begin_visit(own, visit, state)
-    if not briefing.asks[state]:
+    own, visit = memory.agents[agent], agenda.stages[stage]
+    _begin_visit(own, visit, stage)
+    if not briefing.asks[stage]:
         return STAY if own[STALE] else _best_move(values, controls.moves[agent])
     own[CURIOSITY] -= 1
-    deed = briefing.deeds[state, memory.sites[agent, cell]]
-    daring, seeks_place = 1.0, memory.has_place[state] != 0
+    deed = briefing.deeds[stage, memory.sites[agent, cell]]
+    daring, seeks_place = 1.0, memory.has_place[stage] != 0
     while True:  # Each turn that finds no route asks for less, or dares more.
         move = _follow_route(controls, memory, agenda, agent, cell)
         if move != NOTHING:
@@ -109,7 +112,7 @@ def _choose(
         if is_dutiful and not own[STALE] and highest(values, STAY) > -FATAL:
             return _best_move(values, controls.moves[agent])
         rigour = _PLACE if is_dutiful and seeks_place else visit[RIGOUR]
-        if _search(controls, briefing, memory, agenda, agent, state, cell, daring, rigour):
+        if _search(controls, briefing, memory, agenda, agent, stage, cell, daring, rigour):
             continue
         if rigour == _PLACE:
             seeks_place = False
@@ -118,17 +121,17 @@ def _choose(
         elif not is_dutiful:
             own[CURIOSITY], visit[DUE] = 0, 2 * visit[VISITS]
         elif daring < FATAL:
-            daring, seeks_place = FATAL, memory.has_place[state] != 0
+            daring, seeks_place = FATAL, memory.has_place[stage] != 0
         else:
             visit[RIGOUR] += 1
             return below(dice, STAY)
 
 
 @inner
-def _begin_visit(own: Ints, visit: Ints, state: int) -> None:
-    if own[LAST_STATE] != state:
+def _begin_visit(own: Ints, visit: Ints, stage: int) -> None:
+    if own[LAST_STAGE] != stage:
         visit[VISITS] += 1
-        own[LAST_STATE], own[ROUTE_LENGTH], own[CURIOSITY] = state, 0, 0
+        own[LAST_STAGE], own[ROUTE_LENGTH], own[CURIOSITY] = stage, 0, 0
         if visit[VISITS] > visit[DUE] and visit[VISITS] > 1:
             own[CURIOSITY], visit[DUE] = _EXCURSION, visit[VISITS] + 1
 
@@ -142,16 +145,16 @@ def _best_move(values: Floats, count: int) -> int:
 
 
 @inner
-def _is_in_doubt(memory: Memory, agent: int, state: int, cell: int, rigour: int) -> bool:
-    """At first, a cell that it never tried. Next, one that refused it in other states: it may be a door.
+def _is_in_doubt(memory: Memory, agent: int, stage: int, cell: int, rigour: int) -> bool:
+    """At first, a cell that it never tried. Next, one that refused it in other stages: it may be a door.
 
-    From a rigour of 2, any that it has neither entered in this state nor tried so many times.
+    From a rigour of 2, any that it has neither entered in this stage nor tried so many times.
     """
-    if memory.entered[state, cell]:
+    if memory.entered[stage, cell]:
         return False
     if memory.sites[agent, cell] == UNKNOWN and not memory.refusals[agent, cell]:
         return True
-    return memory.refused[state, cell] < rigour and (rigour > 1 or memory.refusals[agent, cell] > 0)
+    return memory.refused[stage, cell] < rigour and (rigour > 1 or memory.refusals[agent, cell] > 0)
 
 
 @inner
@@ -161,7 +164,7 @@ def _search(
     memory: Memory,
     agenda: Agenda,
     agent: int,
-    state: int,
+    stage: int,
     start: int,
     daring: float,
     rigour: int,
@@ -175,11 +178,11 @@ def _search(
         for move in range(STAY):
             cell = controls.neighbours[source, move]
             site = memory.sites[agent, cell]
-            if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[state, site] >= daring):
+            if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[stage, site] >= daring):
                 continue
-            is_open = seems_open(memory, agent, state, cell)
-            is_place = is_open and briefing.deeds[state, site] != NOTHING
-            wanted = is_place if rigour == _PLACE else _is_in_doubt(memory, agent, state, cell, rigour)
+            is_open = seems_open(memory, agent, stage, cell)
+            is_place = is_open and briefing.deeds[stage, site] != NOTHING
+            wanted = is_place if rigour == _PLACE else _is_in_doubt(memory, agent, stage, cell, rigour)
             if wanted or (is_open and not is_place):
                 parents[cell], queue[tail] = source, cell
                 tail += 1

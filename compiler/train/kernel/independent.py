@@ -1,9 +1,10 @@
-"""Independent Q-learning (Tan, 1993) without machines: each agent sees only its cell and the team's reward."""
+"""Independent Q-learning (Tan, 1993) without machines: an agent has its cell and the team's reward."""
 
 from .chance import highest
 from .dqprm import Tuning
 from .grid import Controls, Terrain
-from .jit import Floats, Ints, entry
+from .jit import Ints, entry
+from .policy import Policy
 from .rules import RUNNING, STATUS, Rules, team_reward
 from .team import Play, advance, begin, choose_moves
 
@@ -14,14 +15,14 @@ def train_independent(
     terrain: Terrain,
     controls: Controls,
     play: Play,
-    values: Floats,
-    rows: Ints,
+    policy: Policy,
     tuning: Tuning,
     before: Ints,
     age: int,
     steps: int,
 ) -> int:
     """Takes and gives the age of the episode in `play`. At the limit, another begins."""
+    values = policy.values
     for _ in range(steps):
         if age == tuning.limit or play.registers[STATUS] != RUNNING:
             begin(rules, terrain, play)
@@ -30,7 +31,7 @@ def train_independent(
         earned = team_reward(rules, play.registers)
         for agent in range(rules.walkers):
             before[agent] = play.cells[agent]
-        choose_moves(rules, controls, play, values, rows, tuning.sharpness)
+        choose_moves(rules, controls, play, policy, tuning.sharpness)
         advance(rules, terrain, controls, play)
         for agent in range(rules.walkers):
             worth = 1.0 * (team_reward(rules, play.registers) - earned)

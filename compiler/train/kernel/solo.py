@@ -53,7 +53,7 @@ def start_alone(solo: Solo, terrain: Terrain, trainees: Trainees, agent: int) ->
 def react(
     solo: Solo, controls: Controls, situation: int, agent: int, left: int, reached: int, move: int, dice: Ints
 ) -> int:
-    """The situation after a move between two sites. A joint action counts only if the agent held its place."""
+    """The situation after a move between two sites. For a joint action, the agent must hold its place."""
     if reached == PIT:
         return LOST
     senses, wait = solo.senses[situation], solo.waits[agent]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .chance import softmax
 from .grid import NOTHING, PIT, STAY, Controls, Terrain, attempt, start_cell, walk
 from .jit import Floats, Ints, entry, inner
+from .policy import Policy, stage_of
 from .rules import FAILED, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 
@@ -58,26 +59,16 @@ def record(play: Play, step: int, film: Ints) -> None:
 
 
 @inner
-def choose_moves(
-    rules: Rules, controls: Controls, play: Play, values: Floats, rows: Ints, sharpness: float
-) -> None:
-    """`values` are by row, cell and move, and `rows` has the row of each machine state."""
+def choose_moves(rules: Rules, controls: Controls, play: Play, policy: Policy, sharpness: float) -> None:
     for agent in range(rules.walkers):
-        own = values[rows[play.registers[rules.machine_at + agent]], play.cells[agent]]
-        play.moves[agent] = softmax(own, controls.moves[agent], sharpness, play.sums, play.dice)
+        state = play.registers[rules.machine_at + agent]
+        values = policy.values[stage_of(policy, play.registers, rules.waits, agent, state), play.cells[agent]]
+        play.moves[agent] = softmax(values, controls.moves[agent], sharpness, play.sums, play.dice)
 
 
 @entry
 def test_team(
-    rules: Rules,
-    terrain: Terrain,
-    controls: Controls,
-    play: Play,
-    values: Floats,
-    rows: Ints,
-    sharpness: float,
-    limit: int,
-    film: Ints,
+    rules: Rules, terrain: Terrain, controls: Controls, play: Play, policy: Policy, limit: int, film: Ints
 ) -> int:
     """Plays one episode without learning, and gives its length."""
     begin(rules, terrain, play)
@@ -85,7 +76,7 @@ def test_team(
         record(play, step, film)
         if play.registers[STATUS] != RUNNING or step == limit:
             return step
-        choose_moves(rules, controls, play, values, rows, sharpness)
+        choose_moves(rules, controls, play, policy, policy.sharpness)
         advance(rules, terrain, controls, play)
     return limit
 
