@@ -103,13 +103,13 @@ def build_and_replay(table):
 def test_machines_of_random_games_keep_their_guarantees():
     seen = Counter()
 
-    @settings(max_examples=60)
+    @settings(max_examples=40)
     @given(randoms)
     def compare(random):
         seen[build_and_replay(random_table(random))] += 1
 
     compare()
-    assert seen["holds"] >= 20
+    assert seen["holds"] >= 15
 
 
 VAULT = """

@@ -78,7 +78,8 @@ def _as_followed(product: Product, number: int) -> Table:
     for state, row in enumerate(table.rows):
         here = system.reachable & block.at(state)
         if here.satisfiable() or state == table.initial:
-            views = system.graph.after(here).exists(hidden)
+            later = system.graph.after(here)
+            views = (later | system.initial if state == table.initial else later).exists(hidden)
             rows.append(evolve(row, edges=tuple((guard & views, target) for guard, target in row.edges)))
         else:
             rows.append(Row(row.action, (), failed=True))

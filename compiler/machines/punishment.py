@@ -9,33 +9,29 @@ That needs the machines to know enough of the run to tell who deviated, and how 
 If they do not, they are first unrolled, to one state for each step of the run. Nothing here is trusted.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from attrs import evolve, frozen
 
 from ...runtime.machine import Machine
-from ..certify.stability import NO_GOAL, LoneDeviations, StableClaim
+from ..certify.stability import LoneDeviations, StableClaim
 from ..certify.tables import Edges, Row, Table, table_of
 from ..game.block import next_bits, now_bits
 from ..game.cycles import Cycles
 from ..game.game import Game, Player
-from ..game.system import System
 from ..game.traces import lasso
 from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, and_exists, first_solution, meets
-from ..solve.beliefs import explore
 from ..solve.equilibria.strategies import Progress, punishment
 from ..solve.strategy import Strategy, preferred
-from .acceptance import Draft
 from .asking import asks_of
 from .course import Course, Tolerance
-from .finish import finish
 from .readers import Reader, reader_for
 from .sketch import TooLargeError, sketch
+from .trimming import shifted, trimmed
 
 _MOST_EDGES = 40_000
-_MOST_TERMS = 50_000
 
 
 @frozen(eq=False)
@@ -58,7 +54,7 @@ def with_punishments(
             runs = LoneDeviations(game, _unrolled(given, patient), claim.losers) if unrolls else given
             with suppress(TooLargeError):
                 if tables := _grafted(claim, runs, patient, max_memory):
-                    yield from _candidates(claim, tables, patient)
+                    yield from trimmed(claim, tables, patient=patient)
 
 
 def _unrolled(runs: LoneDeviations, patient: bool) -> list[Table]:
@@ -127,17 +123,13 @@ def _grafted(claim: StableClaim, runs: LoneDeviations, patient: bool, max_memory
         punishers = _punishers(strategy, patient)
         for table, block, rows in zip(product.tables, product.blocks, drafts, strict=True):
             added = punishers.get(table.name) or _bystander(game, table.members[0], alarm)
-            first, *rest = (_moved(row, len(rows) - 1) for row in added)
+            first, *rest = (shifted(row, len(rows) - 1) for row in added)
             for state in range(len(table.rows)):
                 views = and_exists(alarm.steps, block.at(state), machine_bits)
                 for guard, target in first.edges:
                     rows[state] = _diverted(rows[state], guard & views, target)
             rows += rest
     return [evolve(table, rows=tuple(rows)) for table, rows in zip(product.tables, drafts, strict=True)]
-
-
-def _moved(row: Row, offset: int) -> Row:
-    return evolve(row, edges=tuple((guard, target + offset) for guard, target in row.edges))
 
 
 def _diverted(row: Row, views: Bdd, target: int) -> Row:
@@ -193,48 +185,3 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     asks = {action: views for action, views in asks.items() if views.satisfiable()}
     edges = tuple((views, state) for state, views in enumerate(asks.values(), 1))
     return [Row(action, edges, player.name not in alarm.suspects) for action in ("", *asks)]
-
-
-def _candidates(claim: StableClaim, tables: Sequence[Table], patient: bool) -> Iterator[dict[str, Machine]]:
-    """Views that the guarantees do not speak of may fall either way, which shortens the guards.
-
-    At first so may those that take two losers at once: telling one open door from any two needs long guards.
-    """
-    game, manager = claim.game, claim.game.manager
-    runs = LoneDeviations(game, tables, dict.fromkeys(claim.losers, NO_GOAL))
-    product, free = runs.product, runs.product.free
-    machine_bits = manager.cube(now_bits(product.blocks))
-    punishing = runs.system.reachable.exists(runs.system.all_but(free.state))
-
-    def finished(system: System) -> Iterator[tuple[str, Machine]]:
-        calm = system.graph.closure(system.initial, product.alive)
-        seen = game.system.unprimed(system.graph.edges.product(calm, (system.now | system.next) - kept))
-        calm = calm.exists(system.all_but(free.state))
-        for table, block in zip(tables, product.blocks, strict=True):
-
-            def possible(state: int, at: Callable[[int], Bdd] = block.at) -> Bdd:
-                usual, alarmed, held = (
-                    and_exists(states, at(state), machine_bits)
-                    for states in (seen, punishing & ~calm, punishing | calm)
-                )
-                return usual | game.system.graph.after(alarmed) | (held if patient else manager.false)
-
-            reader = Reader(table.name, table.members, table.members[0].view, ())
-            yield table.name, finish(reader, claim.kind, _draft(game, table, possible), _MOST_TERMS)
-
-    kept = now_bits(product.blocks) | game.system.next
-    if len(claim.losers) > 1:
-        yield dict(finished(runs.with_free_winners))
-    yield dict(finished(free))
-
-
-def _draft(game: Game, table: Table, possible: Callable[[int], Bdd]) -> Draft:
-    def expand(state: int) -> Iterator[tuple[Bdd, int]]:
-        views = possible(state) | (game.system.initial if state == table.initial else game.manager.false)
-        moves = () if table.rows[state].failed else table.moves(state)
-        return ((guard & views, target) for guard, target in moves if meets(guard, views))
-
-    graph = explore([(game.manager.true, table.initial)], expand, len(table.rows))
-    assert graph
-    rows = (evolve(table.rows[n], edges=edges) for n, edges in zip(graph.nodes, graph.edges[1:], strict=True))
-    return Draft(tuple(_moved(row, -1) for row in rows))
