@@ -10,7 +10,7 @@ from attrs import frozen
 
 from ...runtime.machine import Kind
 from ..logic.automaton import Acceptance, Both, Fin, Inf, Monitor
-from ..logic.bdd import Bdd, Manager, support
+from ..logic.bdd import Bdd, Manager, and_exists, meets, support
 from ..logic.kinds import Demand, demand_of, kind_of
 from .block import Block
 from .encoder import Encoder
@@ -25,6 +25,19 @@ class Memory:
     block: Block
     update: Conjunct
     owner: str | None = None  # Set when it is one agent's controller, which no other need copy.
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether reading the same state again can change it."""
+        block, update = self.block, self.update.diagram
+        both = block.manager.cube(block.now + block.next)
+        return any(
+            meets(
+                and_exists(update, block.at(value, next=True), both),
+                and_exists(update, block.at(value) & ~block.unchanged, both),
+            )
+            for value in range(len(block.values))
+        )
 
 
 def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:

@@ -86,22 +86,27 @@ class Ladder:
                 with suppress(TooLargeError):
                     for machines in self._attempts(rung):
                         if self._is_certified(machines):
-                            return self._improved(machines, rung)
+                            return self._improved(machines)
             return None
 
-    def _improved(self, machines: Machines, rung: Rung) -> Machines:
+    def _improved(self, machines: Machines) -> Machines:
         """Often one machine spoils a rung. Each other takes its best earlier version that is certified."""
         earlier = [tried for tried, _ in self._verdicts[:-1]]
         for name in machines if 1 < len(machines) <= _SMALL_TEAM else ():
             for tried in earlier:
-                # Under a lenient rung, a machine fails only on a real violation, which it must not overlook.
-                if rung.tolerance is Tolerance.LENIENT and _can_fail(machines[name]) > _can_fail(tried[name]):
+                if not tried[name].clocked and self._needs_clock(name):
                     continue
                 mixed = machines | {name: tried[name]}
                 if self._is_certified(mixed):
                     machines = mixed
                     break
         return machines
+
+    def _needs_clock(self, name: str) -> bool:
+        """Without one it would overlook a violation that it can see, and leave that to a teammate."""
+        readers = with_goal(self._strategy, self._readers, self._strategy.system.reachable)
+        parts = self._strategy.arena.goal.memories
+        return any(m in parts and m.counts_steps for r in readers if r.name == name for m in r.memories)
 
     def _is_certified(self, machines: Machines) -> bool:
         known = next((verdict for tried, verdict in self._verdicts if tried == machines), None)
@@ -190,7 +195,3 @@ class Ladder:
         if self._claim.kind == "ongoing":
             strategy, readers = with_laps(strategy, readers, patient=patient, as_written=as_written)
         return Course(strategy, readers, harmless)
-
-
-def _can_fail(machine: Machine) -> bool:
-    return any(state.failed for state in machine.states)

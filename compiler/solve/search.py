@@ -84,18 +84,18 @@ class Search:
             plan, start = Plan(self._arena, exact.region, exact.safe, exact.safe), start or other
         assert start
         memoryless = Controllers(plan, plan.safe, start.rules)
+        yield from memoryless.strategies(_FIRST_ROUNDS)
+        if self._remembers or not memoryless.is_exhausted:
+            pooled = solve_pooled(ranking)
+            if pooled.is_lost:
+                self.refutation = Refutation.POOLED_VIEW
+                return
+            if pooled.plan:
+                yield from self._with_memory(pooled.plan, start)
+        yield from memoryless.strategies(_MEMORYLESS_ROUNDS if self._remembers else None)
         if not self._remembers:
-            yield from memoryless.strategies(None)
             self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
-        yield from memoryless.strategies(_FIRST_ROUNDS)
-        pooled = solve_pooled(ranking)
-        if pooled.is_lost:
-            self.refutation = Refutation.POOLED_VIEW
-            return
-        if pooled.plan:
-            yield from self._with_memory(pooled.plan, start)
-        yield from memoryless.strategies(_MEMORYLESS_ROUNDS)
         for size, patient in product(range(2, self._max_memory + 1), (True, False)):
             controllers = Controllers(plan, plan.safe, start.rules, size, patient=patient)
             yield from controllers.strategies(_MEMORY_ROUNDS)
