@@ -189,6 +189,13 @@ def test_removed_states_stay_removed(formula, fairness, expected):
     assert verdicts(counter(formula, fairness=fairness, **GUESS)) == expected
 
 
+def test_a_dead_end_breaks_an_invariant_that_every_state_satisfies():
+    text = COUNTER.replace("0..2", "0..3").format(
+        protocol="x < 3: {up};", evolution=UP, initial="Bob.x = 0", fairness="", formula="<g>G (one or !one)"
+    )
+    assert verdicts(loads(text, format="ispl")) == "fails"
+
+
 def test_a_dead_end_gets_a_warning_with_a_run():
     (warning,) = warnings(counter()).values()
     assert warning.code == "dead-end" and warning.labels[0].span.text == "Bob"

@@ -2,8 +2,8 @@
 
 This is subjective ability (Schobbens, 2004). Each class of look-alike states is a search of its own,
 so most classes are settled in bulk instead: the game with a full view rules them out, and any
-strategy that has been found rules in all those from which it wins. In `cases/shells.team`, one
-strategy of the scout and the player serves every state, and no class is searched.
+strategy that has been found rules in all those from which it wins. In a relay, "press when you can"
+wins `<<runner>> F open[N]` from every state, and no class is searched.
 """
 
 from collections.abc import Iterator

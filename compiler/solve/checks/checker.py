@@ -7,6 +7,7 @@ until the answer is known: `<<>> G (<<a>> F p)` stops at the first class of stat
 """
 
 from collections.abc import Callable, Sequence
+from enum import IntEnum
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,17 @@ _RATION_GROWTH = 4
 _numbers = count()
 
 
+class _Cost(IntEnum):
+    """The hardest work that a formula may need."""
+
+    NONE = 0
+    FIXPOINT = 1
+    SEARCH = 2
+
+
 class Checker:
+    """Remembers what it has found, for later formulas on the same game."""
+
     def __init__(self, game: Game, options: Options) -> None:
         self.space = space_of(game)
         self.is_uniform = options.uniform or game.task.language != "ispl"
@@ -35,7 +46,7 @@ class Checker:
         self._game = game
         self._max_memory = options.max_memory
         self._known: dict[Expr, Bounds] = {}
-        self._costs: dict[Expr, int] = {}
+        self._costs: dict[Expr, _Cost] = {}
         self._atoms: dict[Bdd, Var] = {}
         self._coalitions: dict[tuple[str, ...], Coalition] = {}
         self._abilities: dict[tuple[tuple[str, ...], Expr], Ability] = {}
@@ -70,18 +81,19 @@ class Checker:
             self._abilities[team, formula] = Ability(self.space, team, formula, self._max_memory)
         return self._abilities[team, formula]
 
-    def _cost(self, formula: Expr) -> int:
-        """0 for a plain condition, 2 if it may need a search, and otherwise 1."""
+    def _cost(self, formula: Expr) -> _Cost:
         costs = self._costs
         if formula not in costs:
             for node in bottom_up(formula, lambda node: () if node in costs else children(node)):
                 if node not in costs:
-                    own = 1 + self._is_searched(node) if isinstance(node, Modal) else 0
-                    costs[node] = max([own, *(costs[child] for child in children(node))])
+                    costs[node] = max([self._own_cost(node), *(costs[child] for child in children(node))])
         return costs[formula]
 
-    def _is_searched(self, formula: Modal) -> bool:
-        return self.is_uniform and formula.modality is Modality.CAN and bool(formula.agents)
+    def _own_cost(self, node: Expr) -> _Cost:
+        if not isinstance(node, Modal):
+            return _Cost.NONE
+        is_searched = self.is_uniform and node.modality is Modality.CAN and node.agents
+        return _Cost.SEARCH if is_searched else _Cost.FIXPOINT
 
     def _bounds(self, formula: Expr, asked: Bdd) -> Bounds:
         states, false = self.space.states, self._game.manager.false
@@ -137,7 +149,9 @@ class Checker:
     def _modal(self, formula: Modal, asked: Bdd) -> Bounds:
         space, agents, body = self.space, formula.agents, formula.body
         if formula.modality is Modality.KNOWS:
-            inner = self._bounds(body, space.alike(agents, asked) if self._cost(body) > 1 else space.states)
+            inner = self._bounds(
+                body, space.alike(agents, asked) if self._cost(body) is _Cost.SEARCH else space.states
+            )
             return _monotone([inner], lambda sets: exactly(space.known(agents, sets[0])))
         if formula.modality is Modality.COMMON:
             inner = self._bounds(body, space.states)
@@ -145,7 +159,7 @@ class Checker:
         if formula.modality is Modality.CAN and (self.is_uniform or not agents):
             return self._over_runs(formula, asked)
         assert isinstance(body, Apply)
-        inside = space.future(asked) if self._cost(body) > 1 else space.states
+        inside = space.future(asked) if self._cost(body) is _Cost.SEARCH else space.states
         operands = [self._bounds(operand, inside) for operand in body.args]
         if formula.modality is Modality.CAN:
             coalition = self._coalitions.setdefault(agents, Coalition(space, agents))
@@ -158,7 +172,7 @@ class Checker:
 
         space, team, body = self.space, modal.agents, modal.body
         start = space.alike(team, asked) if team else asked
-        inside = space.future(start) if self._cost(body) > 1 else space.states
+        inside = space.future(start) if self._cost(body) is _Cost.SEARCH else space.states
         atoms = {atom: self._bounds(atom, inside) for atom in self._atoms_of(body)}
 
         def decided(formula: Expr, asked: Bdd) -> Bounds:
@@ -177,7 +191,10 @@ class Checker:
             bounds = decided(weak, start & ~lower)
         elif weak != strong:
             return Bounds(lower, space.states)
-        return Bounds(lower, bounds.upper | (space.states & ~start) if self._cost(body) > 1 else bounds.upper)
+        if self._cost(body) is not _Cost.SEARCH:
+            return Bounds(lower, bounds.upper)
+        # Runs from other states may pass where the atoms have not been decided.
+        return Bounds(lower & start, bounds.upper | (space.states & ~start))
 
     def _atoms_of(self, body: Expr) -> list[Expr]:
         """The state formulas right below the temporal operators, other than plain conditions."""

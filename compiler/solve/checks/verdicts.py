@@ -58,8 +58,8 @@ def encode_with_fairness(task: Task) -> Game:
 
 def _undecided(options: Options) -> str:
     return (
-        f"no strategy was found with up to {options.max_memory} states of memory for each agent, "
-        "nor a proof that there is none"
+        f"no strategy was found with up to {options.max_memory} states of memory for each agent "
+        "(--max-memory), and no proof that none exists"
     )
 
 
