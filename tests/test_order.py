@@ -7,7 +7,9 @@ from teamc.compiler.loading import loads
 NIM = """timing lockstep
 agents a, b
 var heap[1..8]: 0..20 = 20
-for i in 1..8 { for k in 1..3 { action take[i, k] by a, b { pre heap[i] >= k  post heap[i] := heap[i] - k } } }
+for i in 1..8 {
+  for k in 1..3 { action take[i, k] by a, b { pre heap[i] >= k  post heap[i] := heap[i] - k } }
+}
 goal: F all(i in 1..8: heap[i] == 0)
 """
 
