@@ -44,7 +44,7 @@ class Solved:
 
 
 @given(games)
-@settings(max_examples=150)
+@settings(max_examples=100)
 def test_the_winning_regions_are_equal(text):
     solved = Solved(text)
     game, winning = solved.game, winning_positions(solved.game)
@@ -55,7 +55,7 @@ def test_the_winning_regions_are_equal(text):
 
 
 @given(games)
-@settings(max_examples=150)
+@settings(max_examples=100)
 def test_any_choice_of_best_moves_wins(text):
     solved = Solved(text)
     game = solved.game

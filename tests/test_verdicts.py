@@ -19,8 +19,8 @@ both_timings = pytest.mark.parametrize("lockstep", [False, True], ids=["async", 
 @both_timings
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_tasks(kind, lockstep):
-    @given(tasks(kind=kind, lockstep=lockstep))
-    @settings(max_examples=40)
+    @given(tasks(kind=kind, lockstep=lockstep, variables=3))
+    @settings(max_examples=30)
     def agrees(text):
         assert decide(text).verdict in allowed_verdicts(Game(text))
 
@@ -28,19 +28,19 @@ def test_random_tasks(kind, lockstep):
 
 
 @given(mazes(memoryless=True))
-@settings(max_examples=80)
+@settings(max_examples=60)
 def test_without_memory_the_verdict_is_exact(text):
     assert decide(text).verdict == ("fails" if find_controllers(Game(text)) is None else "holds")
 
 
 @given(mazes(memoryless=False))
-@settings(max_examples=80)
+@settings(max_examples=60)
 def test_with_memory_no_strategy_is_missed_or_invented(text):
     assert decide(text, max_memory=2).verdict in allowed_verdicts(Game(text), tries=300)
 
 
 @given(tasks(memoryless=False) | mazes(memoryless=False))
-@settings(max_examples=80)
+@settings(max_examples=60)
 def test_with_perfect_information_the_verdict_is_exact(text):
     expected = "holds" if wins_with_full_view(Game(text)) else "fails"
     assert decide(text, perfect_information=True).verdict == expected

@@ -57,6 +57,12 @@ class Game:
             if interpret.evaluate(self.task.initial, values)
         ]
 
+    @property
+    def is_open_book(self):
+        """Whether each team member sees everything, and may remember it."""
+        views = (self.task.agent[name].view for name in self.team)
+        return not self.task.memoryless and all(len(view) == len(self.task.variables) for view in views)
+
     def number(self, values):
         return self._numbers[tuple(values[name] for name in self.task.variable)]
 

@@ -1,6 +1,7 @@
 """Checks a build's five guarantees by stepping the machines through every run."""
 
 from functools import cache, cached_property
+from itertools import product
 
 from teamc.compiler.logic.kinds import kind_of
 from teamc.runtime.guards import holds, names_read, with_conditions
@@ -58,9 +59,11 @@ class Play:
                 accepting = zip(self.marks, self.states(target), strict=True)
                 yield target, marks | sum(mark for mark, state in accepting if state.accepting)
 
-    def following_steps(self, node, alone=False):
-        """None where an action is asked for that is not enabled."""
-        return self.steps(node, {self.asked(node)}.intersection(self.game.moves(node[0][0])), alone)
+    def following_steps(self, node):
+        """There are none where a machine has failed, or asks for an action that is not enabled."""
+        if self.has_failed(node):
+            return ()
+        return self.steps(node, {self.asked(node)}.intersection(self.game.moves(node[0][0])))
 
     @cached_property
     def following(self):
@@ -86,77 +89,68 @@ class Play:
 def broken_guarantees(game, machines):
     """For each guarantee that the team's machines miss, one reason."""
     play = Play(game, (machines[name] for name in game.team))
-    for machine in play.machines:
-        if hidden := _hidden_reads(machine, game.task.agent[machine.name].view):
-            return {LOCAL: f"{machine.name} reads {hidden[0]}, which it does not see"}
-    checks = (_local, _following, _honest, _paid_once, _patient)
-    reasons = {name: next(check(play), None) for name, check in zip(GUARANTEES, checks, strict=True)}
-    return {name: reason for name, reason in reasons.items() if reason}
+    if hidden := [reason for machine in play.machines for reason in hidden_reads(game, machine)]:
+        return {LOCAL: hidden[0]}
+    flaws = [flaw for machine in play.machines for flaw in shape_flaws(game, machine)]
+    flaws += _flaws_when_followed(play)
+    if cheats(play):
+        flaws.append((HONEST, "every machine accepts a fair run that misses the goal"))
+    return dict(flaws)
 
 
-def _hidden_reads(machine, view):
+def hidden_reads(game, machine):
+    seen = {name for agent in machine.members or [machine.name] for name in game.task.agent[agent].view}
     read = names_read(machine.conditions, *(edge.guard for state in machine.states for edge in state.edges))
-    return [name for name in (*machine.sees, *read) if name not in view and name not in machine.conditions]
+    for name in (*machine.sees, *read):
+        if name not in seen and name not in machine.conditions:
+            yield f"{machine.name} reads {name}, which it does not see"
 
 
-def _moves(machine):
-    """Each state with each view, reachable or not, and the state that follows."""
-    for view in valuations(machine.variables):
-        for source in range(len(machine.states)):
-            yield source, view, machine.step(source, view)[0]
+def shape_flaws(game, machine):
+    """What is wrong with the machine in some state and on some view, reachable or not."""
+    kind = kind_of(game.monitor)
+    for source, view in product(range(len(machine.states)), valuations(machine.variables)):
+        target, _ = machine.step(source, view)
+        before, after = machine.states[source], machine.states[target]
+        place = f"{machine.name} in state {source}, on {view},"
+        if sum(holds(edge.guard, with_conditions(machine.conditions, view)) for edge in before.edges) > 1:
+            yield LOCAL, f"{place} has two edges"
+        if before.failed and (target != source or before.accepting):
+            yield LOCAL, f"{place} has failed, but accepts or moves on"
+        if kind == "safety" and not before.failed and not before.accepting:
+            yield PAID_ONCE, f"{place} is alive but does not accept"
+        if kind == "finishing" and before.accepting and not (after.accepting or after.failed):
+            yield PAID_ONCE, f"{place} stops accepting"
+        if not machine.clocked and machine.step(target, view)[0] != target:
+            yield PATIENT, f"{place} moves twice"
+    idle = {
+        "",
+        *(name for agent in machine.members or [machine.name] for name in game.task.idle_actions[agent]),
+    }
+    has_work = any(state.action not in idle for state in machine.states if not state.failed)
+    if kind == "finishing" and has_work and machine.states[machine.initial].accepting:
+        yield PAID_ONCE, f"{machine.name} has work to do, but starts accepting"
 
 
-def _local(play):
-    for machine in play.machines:
-        for source, view, _ in _moves(machine):
-            values = with_conditions(machine.conditions, view)
-            if sum(holds(edge.guard, values) for edge in machine.states[source].edges) > 1:
-                yield f"two guards of {machine.name}'s state {source} hold on {view}"
-    asks = {}
-    for node in play.following if play.game.task.memoryless else ():
-        for agent, action in zip(play.game.team, play.asked(node), strict=True):
-            if asks.setdefault((agent, play.game.view(agent, node[0][0])), action) != action:
-                yield f"what {agent} is asked depends on more than its view"
-
-
-def _following(play):
-    game = play.game
+def _flaws_when_followed(play):
+    game, asks = play.game, {}
     for node, edges in play.following.items():
+        state = node[0][0]
         if play.has_failed(node):
-            yield f"a machine fails in {game.states[node[0][0]]}"
+            yield FOLLOWING, f"a machine fails in {game.states[state]}"
         if not edges:
-            yield f"{play.asked(node)} is not enabled in {game.states[node[0][0]]}"
+            yield FOLLOWING, f"{play.asked(node)} is not enabled in {game.states[state]}"
+        for agent, action in zip(game.team, play.asked(node), strict=True):
+            if game.task.memoryless and asks.setdefault((agent, game.view(agent, state)), action) != action:
+                yield LOCAL, f"what {agent} is asked depends on more than its view"
     if has_cycle(play.following, game.is_loss, game.goal_marks):
-        yield "a fair run misses the goal"
+        yield FOLLOWING, "a fair run misses the goal"
     for machine, mark in zip(play.machines, play.marks, strict=True):
         if not play.always_accepts(mark):
-            yield f"{machine.name} stops accepting on a fair run"
+            yield FOLLOWING, f"{machine.name} stops accepting on a fair run"
 
 
-def _honest(play):
+def cheats(play):
+    """Whether some fair run misses the goal though every machine accepts it."""
     game = play.game
-    if has_cycle(play.free, lambda seen: game.is_loss(seen) and play.all_accept(seen), game.goal_marks):
-        yield "every machine accepts a fair run that misses the goal"
-
-
-def _paid_once(play):
-    kind = kind_of(play.game.monitor)
-    for index, machine in enumerate(play.machines):
-        for source, view, target in _moves(machine):
-            before, after = machine.states[source], machine.states[target]
-            if before.failed and (target != source or before.accepting):
-                yield f"{machine.name}'s failed state {source} accepts or is no sink"
-            if kind == "safety" and not before.failed and not before.accepting:
-                yield f"{machine.name}'s live state {source} does not accept"
-            if kind == "finishing" and before.accepting and not (after.accepting or after.failed):
-                yield f"{machine.name} stops accepting on {view}"
-        works = any(play.asked(node)[index] != "wait" for node in play.following)
-        if kind == "finishing" and works and machine.states[machine.initial].accepting:
-            yield f"{machine.name} has work to do, but starts accepting"
-
-
-def _patient(play):
-    for machine in play.machines:
-        for source, view, target in () if machine.clocked else _moves(machine):
-            if machine.step(target, view)[0] != target:
-                yield f"{machine.name} moves twice from state {source} on {view}"
+    return has_cycle(play.free, lambda seen: game.is_loss(seen) and play.all_accept(seen), game.goal_marks)

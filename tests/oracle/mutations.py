@@ -6,7 +6,7 @@ from teamc.runtime.machine import Edge, State
 from .game import valuations
 
 
-def _changed(machine, number, **changes):
+def changed(machine, number, **changes):
     states = [evolve(state, **changes) if n == number else state for n, state in enumerate(machine.states)]
     return evolve(machine, states=states)
 
@@ -18,19 +18,19 @@ def _live(machine, random):
 
 def drop_edge(machine, _task, random):
     number, state = _live(machine, random)
-    return _changed(machine, number, edges=random.sample(state.edges, max(0, len(state.edges) - 1)))
+    return changed(machine, number, edges=random.sample(state.edges, max(0, len(state.edges) - 1)))
 
 
 def retarget_edge(machine, _task, random):
     number, state = _live(machine, random)
     edges = random.sample(state.edges, len(state.edges))
     moved = [evolve(edge, target=random.randrange(len(machine.states))) for edge in edges[:1]]
-    return _changed(machine, number, edges=[*moved, *edges[1:]])
+    return changed(machine, number, edges=[*moved, *edges[1:]])
 
 
 def flip_acceptance(machine, _task, random):
     number, state = _live(machine, random)
-    return _changed(machine, number, accepting=not state.accepting)
+    return changed(machine, number, accepting=not state.accepting)
 
 
 def move_acceptance(machine, task, random):
@@ -39,14 +39,14 @@ def move_acceptance(machine, task, random):
 
 def change_action(machine, task, random):
     number, _ = _live(machine, random)
-    return _changed(machine, number, action=random.choice(task.agent[machine.name].actions).name)
+    return changed(machine, number, action=random.choice(task.agent[machine.name].actions).name)
 
 
 def add_edge(machine, _task, random):
     """Its guard may overlap another, and its target may move on at once."""
     number, state = _live(machine, random)
     edge = Edge([random.choice(valuations(machine.variables))], random.randrange(len(machine.states)))
-    return _changed(machine, number, edges=[*state.edges, edge])
+    return changed(machine, number, edges=[*state.edges, edge])
 
 
 def read_another_variable(machine, task, random):
@@ -54,8 +54,9 @@ def read_another_variable(machine, task, random):
     variable = random.choice(task.variables)
     also = {variable.name: random.choice(variable.domain)}
     edges = [evolve(edge, guard=[{**term, **also} for term in edge.guard]) for edge in state.edges]
-    wider = evolve(machine, variables={**machine.variables, variable.name: variable.domain})
-    return _changed(wider, number, edges=edges)
+    is_declared = variable.name in task.agent[machine.name].view or random.random() < 0.5
+    declared = {variable.name: variable.domain} if is_declared else {}
+    return changed(evolve(machine, variables={**machine.variables, **declared}), number, edges=edges)
 
 
 def never_fail(machine, _task, _random):

@@ -6,67 +6,83 @@ from teamc.compiler.logic.kinds import kind_of
 
 from .full_view import winning_positions
 from .graphs import explore, has_cycle
+from .guarantees import Play
+from .mutations import changed
 
 
 def unpunished_violations(play):
-    """An agent can tell from its views, without counting steps, that the goal is missed, yet lives on."""
-    for agent, machine in zip(play.game.team, play.machines, strict=True):
-        for belief, current in _beliefs(play.game, agent, machine):
-            if not machine.states[current].failed and all(each in play.game.violated for _, each in belief):
+    """The goal is missed whatever the variables that an agent does not see were, yet its machine lives on."""
+    game = play.game
+    for agent, machine in zip(game.team, play.machines, strict=True):
+        for _, automata, current in _readings(game, agent, machine):
+            if automata <= game.violated and not machine.states[current].failed:
                 yield f"{agent} stays in state {current} after a violation that it can see"
 
 
-def _beliefs(game, agent, machine):
-    """The positions that each history of views allows, whatever anyone does, with the machine's state."""
+def _readings(game, agent, machine):
+    """On any run: the state, where the agent's views may have led the automata, and the machine's state."""
+    alike = defaultdict(list)
+    for state in range(len(game.states)):
+        alike[game.view(agent, state)].append(state)
 
-    def split(positions, current):
-        by_view = defaultdict(list)
-        for position in positions:
-            by_view[game.view(agent, position[0])].append(position)
-        for view, alike in by_view.items():
-            closed = explore(
-                alike, lambda at, view=view: (e for e in game.graph[at] if game.view(agent, e[0][0]) == view)
-            )
-            values = game.states[alike[0][0]]
-            yield frozenset(closed), machine.step(current, {name: values[name] for name in machine.sees})[0]
+    def read(automata, current, state):
+        after = {game.read(each, other)[0] for each in automata for other in alike[game.view(agent, state)]}
+        values = {name: game.states[state][name] for name in machine.sees}
+        return state, frozenset(after), machine.step(current, values)[0]
 
     def edges_from(node):
-        targets = {target for position in node[0] for target, _ in game.graph[position]}
-        return ((after, 0) for after in split(targets, node[1]))
+        state, automata, current = node
+        later = {after for move in game.moves(state) for after, _ in game.outcomes(state, move)}
+        return ((read(automata, current, after), 0) for after in later)
 
-    return explore(split(game.starts, machine.initial), edges_from)
+    unread = [(0,) * len(game.monitor.parts)]
+    return explore((read(unread, machine.initial, state) for state, _ in game.starts), edges_from)
 
 
 def unasked_laps(play):
-    """With everyone else at rest, an agent whose machine would stop paying can earn laps by disobeying."""
+    """Obedience is paid only so often, but one agent can earn for ever by disobeying, all on its own."""
     for index, agent in enumerate(play.game.team):
-        if _can_earn_for_ever(play, index, obeys=False) and not _can_earn_for_ever(play, index, obeys=True):
+
+        def disobeying(node, index=index):
+            asked = play.asked(node)
+            moves = [
+                move
+                for move in (() if play.has_failed(node) else play.game.moves(node[0][0]))
+                if move[:index] + move[index + 1 :] == asked[:index] + asked[index + 1 :]
+            ]
+            return play.steps(node, moves, alone=True)
+
+        if not _pays_for_ever(play, index, play.following) and _pays_for_ever(
+            play, index, explore(play.starts, disobeying)
+        ):
             yield f"{agent} earns laps by undoing its work"
 
 
-def _can_earn_for_ever(play, index, obeys):
-    game, paid = play.game, play.marks[index]
-
-    def edges_from(node):
-        asked = play.asked(node)
-        moves = [
-            move
-            for move in (() if play.has_failed(node) else game.moves(node[0][0]))
-            if all(move[n] == asked[n] for n in range(len(move)) if obeys or n != index)
-        ]
-        unpaid = paid if play.states(node)[index].accepting else 0
-        return ((target, marks & ~unpaid) for target, marks in play.steps(node, moves, alone=True))
-
-    return has_cycle(explore(play.starts, edges_from), lambda repeated: repeated & paid)
+def _pays_for_ever(play, index, graph):
+    payments = {
+        node: [(target, 0 if play.states(node)[index].accepting else marks) for target, marks in edges]
+        for node, edges in graph.items()
+    }
+    return has_cycle(payments, lambda repeated: repeated & play.marks[index])
 
 
-def early_pay(play):
-    """A machine of a goal that can be achieved once and for all accepts, and still asks for work."""
+def punished_detours(play):
+    """A lone agent that sees everything fails, though it could still meet an achievable goal."""
     game = play.game
-    for node in play.following if is_achievable(game) else ():
-        for agent, state in zip(game.team, play.states(node), strict=True):
-            if state.accepting and state.action != "wait" and "wait" in game.enabled(agent, node[0][0]):
-                yield f"{agent} is paid while it is still asked to {state.action}"
+    if len(game.team) == 1 and game.is_open_book and is_achievable(game) and not play.machines[0].clocked:
+        region = winning_positions(game)
+        for node in play.free:
+            if play.has_failed(node) and node[0] in region:
+                yield f"{game.team[0]} fails in {game.states[node[0][0]]}, from where it can win"
+
+
+def work_after_the_end(play):
+    """An agent that sees everything is still asked for work when the goal has been achieved for good."""
+    game = play.game
+    for node in play.following if game.is_open_book else ():
+        for agent, action in zip(game.team, play.asked(node), strict=True):
+            if node[0][1] in game.achieved and action != "wait" and "wait" in game.enabled(agent, node[0][0]):
+                yield f"{agent} is asked to {action} after the goal is achieved"
 
 
 def is_achievable(game):
@@ -78,57 +94,75 @@ def is_achievable(game):
     return kind_of(game.monitor) == "finishing" and not has_cycle(pending, game.meets_goal, game.goal_marks)
 
 
-def _steps_needed(game, starts, choices, is_done):
-    """The most steps without delay that the best `choices`, each a list of edges, need. None if unbounded."""
-    done = set()
-    for steps in range(len(choices)):
-        nearer = {
-            node
+def _steps_needed(game, starts, choices):
+    """From each start, the most steps without delay that the best of `choices` need, or infinity.
+
+    A node begins with a position, and its choices are lists of edges.
+    """
+    needed = {node: 0 for node in choices if node[0][1] in game.achieved}
+    for steps in range(1, len(choices)):
+        needed |= {
+            node: steps
             for node, options in choices.items()
-            if is_done(node)
-            or any(all(after in done for after, marks in edges if game.is_fair(marks)) for edges in options)
+            if node not in needed
+            and any(
+                all(after in needed for after, marks in edges if game.is_fair(marks)) for edges in options
+            )
         }
-        if nearer.issuperset(starts):
-            return steps
-        if nearer == done:
-            break
-        done = nearer
-    return None
+    return [needed.get(start, float("inf")) for start in starts]
 
 
-def plan_length(play):
-    """The steps that the machines' plan for an achievable goal takes at worst, if nobody is delayed."""
-    choices = {node: [edges] for node, edges in play.following.items()}
-    return _steps_needed(play.game, play.starts, choices, lambda node: node[0][1] in play.game.achieved)
+def _lengths(play):
+    return _steps_needed(play.game, play.starts, {node: [edges] for node, edges in play.following.items()})
 
 
-def shortest_length(game):
-    """The same for the best plan of a team that sees everything, and stays safe under any delay."""
-    region = winning_positions(game)
-    choices = {}
-    for position in region:
-        options = (game.steps(position, move) for move in game.moves(position[0]))
-        choices[position] = [edges for edges in options if all(after in region for after, _ in edges)]
-    return _steps_needed(game, game.starts, choices, lambda position: position[1] in game.achieved)
+def long_plans(play):
+    """A team that sees everything could achieve the goal sooner, and still be safe under any delay."""
+    game = play.game
+    if game.is_open_book and is_achievable(game):
+        region, choices = winning_positions(game), {}
+        for position in region:
+            options = (game.steps(position, move) for move in game.moves(position[0]))
+            safe = (edges for edges in options if all(after in region for after, _ in edges))
+            choices[position,] = [[((after,), marks) for after, marks in edges] for edges in safe]
+        shortest = _steps_needed(game, [(start,) for start in game.starts], choices)
+        if (lengths := _lengths(play)) != shortest:
+            yield f"the plan takes {lengths} steps from its starts, where {shortest} would do"
 
 
 def needless_actions(play):
-    """An agent is asked for an action, though the team would win as soon if it always waited instead."""
+    """With waiting in place of some work, the goal would be as safe, or achieved as soon."""
     game = play.game
-    length = plan_length(play) if is_achievable(game) else None
-    asks = {(index, action) for node in play.following for index, action in enumerate(play.asked(node))}
-    for index, action in sorted(each for each in asks if each[1] != "wait"):
+    is_timed = is_achievable(game)
+    for index, work, numbers in _kinds_of_work(play) if is_timed or kind_of(game.monitor) == "safety" else ():
+        machines = list(play.machines)
+        for number in numbers:
+            machines[index] = changed(machines[index], number, action="wait")
+        lazy = Play(game, machines)
+        if all(lazy.following.values()) and not has_cycle(lazy.following, game.is_loss, game.goal_marks):
+            lengths = zip(_lengths(lazy), _lengths(play), strict=True)
+            if not is_timed or all(without <= now < float("inf") for without, now in lengths):
+                yield f"{game.team[index]} need not {work}"
 
-        def edges_from(node, index=index, action=action):
-            move = tuple(
-                "wait" if each == (index, action) else each[1] for each in enumerate(play.asked(node))
-            )
-            return play.steps(node, {move}.intersection(game.moves(node[0][0])))
 
-        graph = explore(play.starts, edges_from)
-        if not all(graph.values()) or has_cycle(graph, game.is_loss, game.goal_marks):
-            continue
-        choices = {node: [edges] for node, edges in graph.items()}
-        without = _steps_needed(game, play.starts, choices, lambda node: node[0][1] in game.achieved)
-        if length is None or (without is not None and without <= length):
-            yield f"{game.team[index]} need never {action}"
+def _kinds_of_work(play):
+    """For each machine, the states that ask for one action, and with memory, those that ask though paid."""
+    for index, machine in enumerate(play.machines):
+        groups = defaultdict(list)
+        for number, state in enumerate(machine.states):
+            if state.action != "wait":
+                groups[state.action].append(number)
+                if state.accepting and not play.game.task.memoryless:
+                    groups["work while it accepts"].append(number)
+        visited = {node[1][index] for node in play.following}
+        yield from ((index, work, numbers) for work, numbers in groups.items() if visited & set(numbers))
+
+
+CHECKS = (
+    unpunished_violations,
+    unasked_laps,
+    punished_detours,
+    work_after_the_end,
+    long_plans,
+    needless_actions,
+)

@@ -55,3 +55,17 @@ def reading(task, machine, run):
         any(state.accepting for state in states[len(run.prefix) + len(rounds) :]),
         any(state.action not in interpret.enabled_actions(agent, step.state) for step, state in pairs),
     )
+
+
+def refutes(game, machines, run):
+    """Whether the run shows that following the machines does not win, or that they can be cheated."""
+    if not is_possible(game.task, run):
+        return False
+    readings = [reading(game.task, machine, run) for machine in machines.values()]
+    is_followed = all(each.is_followed for each in readings)
+    if any(each.fails or each.asks_the_impossible for each in readings) and is_followed:
+        return True
+    if not run.cycle:
+        return False
+    all_accept, is_won = all(each.keeps_accepting for each in readings), meets(game.formula, run)
+    return not (all_accept and is_won) if is_followed else all_accept and not is_won

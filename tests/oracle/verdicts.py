@@ -7,16 +7,12 @@ from .full_view import winning_positions
 from .graphs import TooLargeError
 
 
-def sees_everything(game):
-    return all(len(game.task.agent[name].view) == len(game.task.variables) for name in game.team)
-
-
 def allowed_verdicts(game, tries=1_000):
     """The verdicts that do not contradict it. Where the question is decidable, `unknown` is not one."""
     region = winning_positions(game)
     if not region.issuperset(game.starts):
         return {"fails"}
-    if sees_everything(game) and not game.task.memoryless:
+    if game.is_open_book:
         return {"holds"}
     with suppress(TooLargeError):
         if find_controllers(game, region=region, tries=tries) is not None:

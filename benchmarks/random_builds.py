@@ -1,0 +1,103 @@
+"""The share of small random tasks with a winning strategy that also get certified machines.
+
+python benchmarks/random_builds.py [--tasks 2000] [--first-seed 0] [--mazes] [--check]
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from random import Random
+
+from teamc.compiler.budget import LimitError, time_limit
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+
+from compiling import build, decide
+from oracle.controllers import find_controllers
+from oracle.full_view import winning_positions
+from oracle.game import Game
+from oracle.graphs import TooLargeError
+from oracle.guarantees import Play, broken_guarantees
+from oracle.qualities import CHECKS
+from oracle.twins import Twinned
+from random_tasks import random_maze, random_task
+
+SECONDS = 20
+BUILT = "built and certified"
+
+
+def why_not_built(game: Game) -> str:
+    """Asks whether the team can win so that no losing run gives it the same views."""
+    twinned = Twinned(game)
+    region = winning_positions(twinned)
+    sizes = (1,) if game.task.memoryless else (1, 2)
+    try:
+        if region.issuperset(twinned.starts):
+            if any(find_controllers(twinned, size, region=region) is not None for size in sizes):
+                return (
+                    "machines may exist: the pooled views can tell some strategy's runs from all losing ones"
+                )
+            if not game.task.memoryless:
+                return "no honest machines exist for strategies with up to 2 states of memory"
+    except TooLargeError:
+        return "too large to tell whether honest machines exist"
+    return "no honest machines exist: every strategy has a run that looks like a losing one"
+
+
+def check(text: str, result) -> list[str]:
+    """What the explicit checkers have against a build."""
+    game = Game(text)
+    play = Play(game, (result.machines[name] for name in game.team))
+    broken = [f"BROKEN: {guarantee}" for guarantee in broken_guarantees(game, result.machines)]
+    return broken + [each.__name__.replace("_", " ") for each in CHECKS if any(each(play))]
+
+
+def show(title: str, groups: dict[str, list[int]], total: int) -> None:
+    print(f"\n{title}")
+    for name, seeds in sorted(groups.items(), key=lambda group: -len(group[1])):
+        examples = "" if name == BUILT else f" (seeds {', '.join(map(str, seeds[:8]))})"
+        print(f"{len(seeds):6} {len(seeds) / total:6.1%}  {name}{examples}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--mazes", action="store_true", help="games in which nobody sees the goal's variable")
+    parser.add_argument("--check", action="store_true", help="also run the explicit checkers on each build")
+    arguments = parser.parse_args()
+
+    verdicts, outcomes, flaws = defaultdict(list), defaultdict(list), defaultdict(list)
+    seconds = {}
+    for seed in range(arguments.first_seed, arguments.first_seed + arguments.tasks):
+        text = (random_maze if arguments.mazes else random_task)(Random(seed))
+        started = time.process_time()
+        try:
+            with time_limit(SECONDS):
+                result = build(text)
+                seconds[seed] = time.process_time() - started
+                verdict = decide(text).verdict if result.verdict == "unknown" else result.verdict
+        except LimitError:
+            verdicts[f"over {SECONDS} s"].append(seed)
+            continue
+        verdicts[verdict].append(seed)
+        if verdict == "holds":
+            outcomes[BUILT if result.machines else why_not_built(Game(text))].append(seed)
+        for flaw in check(text, result) if arguments.check and result.machines else ():
+            flaws[flaw].append(seed)
+
+    slowest = max(seconds, key=seconds.get)
+    print(f"CPU time of a build: median {statistics.median(seconds.values()) * 1000:.0f} ms, ", end="")
+    print(f"at most {seconds[slowest]:.1f} s (seed {slowest})")
+    show(f"Verdicts on {arguments.tasks} tasks", verdicts, arguments.tasks)
+    show(f"Of the {len(verdicts['holds'])} that hold", outcomes, len(verdicts["holds"]))
+    if arguments.check:
+        show(f"Flaws in the {len(outcomes[BUILT])} builds", flaws, len(outcomes[BUILT]))
+    return any(flaw.startswith("BROKEN") for flaw in flaws)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
