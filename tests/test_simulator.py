@@ -151,7 +151,8 @@ def test_under_lockstep_a_hazard_holds_an_agent_until_it_happens():
 def test_doors_walls_and_pits():
     env = env_of(
         "agents a, b  props key  action take by b { post key }",
-        'pits = "P"\nmap = """\nadP\nb#.\nK.."""\n[starts]\na = "a"\nb = "b"\n[places]\ntake = "K"\n[doors]\nd = "key"',
+        'pits = "P"\nmap = """\nadP\nb#.\nK.."""\n'
+        '[starts]\na = "a"\nb = "b"\n[places]\ntake = "K"\n[doors]\nd = "key"',
     )
     moves = [(RIGHT, RIGHT), (RIGHT, DOWN), (RIGHT, DOWN), (RIGHT, STAY)]
     steps = [env.step({"a": a, "b": b}) for a, b in moves]

@@ -64,6 +64,14 @@ def test_it_says_when_nothing_was_learnt(capsys):
     assert "no seed completed" in warning["message"]
 
 
+def test_it_points_at_a_door_that_the_task_has_no_reason_to_open(capsys):
+    task, world = Path("buttons.team"), Path("buttons.toml")
+    task.write_text(task.read_text() + "props key  action take by a1 { post key }")
+    world.write_text(world.read_text().replace('open = "red"', 'open = "key"'))
+    _, door = (found for found in as_json(capsys, *SHORT)["diagnostics"] if found["code"] == "training")
+    assert (door["file"], door["line"]) == ("buttons.toml", len(world.read_text().splitlines()))
+
+
 @pytest.mark.parametrize("learner", ["explorer", "dqprm", "centralised", "independent"])
 def test_it_gives_the_same_results_without_numba(learner, capsys):
     words = [*SHORT, "--learner", learner, "--steps", "300", "--seeds", "1"]

@@ -66,6 +66,7 @@ def test_a_world_means_what_it_says():
         WORLD.replace("\n", "\r"),
         WORLD.replace("\n", "  \n\t").rstrip(),
         WORLD.replace("1 . d A", "1.dA").replace("2 # d B", "2\t#\td\u00a0B"),
+        WORLD.replace(" = ", "\u00a0=\u00a0"),
         unicodedata.normalize("NFD", WORLD),
     ],
 )

@@ -39,7 +39,7 @@ class Chart:
         """The marks here are meant for agents or actions that the task has only at another size."""
         if isinstance(item.value, str):
             self._unused -= set(_marks(item.value))
-        for part in item.items() if isinstance(item.value, dict) else item.elements() or ():
+        for part in item.items() if item.is_table else item.elements():
             self.excuse(part)
 
     def warnings(self) -> Iterator[Diagnostic]:
@@ -105,7 +105,7 @@ def is_one_place(item: Item) -> bool:
     """Whether it is some marks or a row and a column, and not a list of those."""
     if isinstance(item.value, str):
         return bool(_marks(item.value))
-    return [type(part.value) for part in item.elements() or ()] == [int, int]
+    return [type(part.value) for part in item.elements()] == [int, int]
 
 
 def _marks(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from ..diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..model.suggest import suggestion
@@ -11,6 +11,10 @@ from ..model.suggest import suggestion
 MOST_CHARACTERS = 2**20
 _MOST_DOTS = 300  # In a line. A dotted key takes quadratic time to read.
 _LONGEST_QUOTE = 40
+_FARTHEST_KEY = 2**18  # From the key before it.
+_BEFORE_KEY = re.compile(r"""(^|[\[{,.])[ \t]*["']?$""")
+_AFTER_KEY = re.compile(r"""["']?[ \t]*[=.\]]""")
+_COMMENT = re.compile(r"\s*#")
 
 
 class Item(NamedTuple):
@@ -19,6 +23,14 @@ class Item(NamedTuple):
     key: str
     value: Any
     span: Span
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.value, dict)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.value, list)
 
     def error(self, message: str, hint: str | None = None, span: Span | None = None) -> InputError:
         return InputError(Diagnostic("world", message, (Label(span or self.span),), hint=hint))
@@ -33,25 +45,14 @@ class Item(NamedTuple):
         return Span(source, start, start + len(text)) if text and start >= 0 else self.span
 
     def items(self) -> Iterator["Item"]:
-        if not isinstance(self.value, dict):
+        if not self.is_table:
             raise self.wrong("a table")
-        span, text = self.span, self.span.source.text
-        start = span.end
-        for key, value in cast("dict[str, Any]", self.value).items():
+        start = self.span.end
+        for key, value in self.value.items():
             # `tomllib` keeps no positions, but it keeps the order of the keys.
-            pattern = rf"""(?:^|[\[{{,.])[ \t]*["']?({re.escape(key)})["']?[ \t]*[=.\]]"""
-            found = next(
-                (
-                    match
-                    for match in re.compile(pattern, re.MULTILINE).finditer(text, start)
-                    if not text[text.rfind("\n", 0, match.start(1)) + 1 : match.start(1)]
-                    .lstrip()
-                    .startswith("#")
-                ),
-                None,
-            )
-            start = found.end(1) if found else start
-            yield Item(key, value, Span(span.source, *found.span(1)) if found else span)
+            span = _find_key(self.span.source, key, start) or self.span
+            start = max(start, span.end)
+            yield Item(key, value, span)
 
     def fields(self, known: Collection[str]) -> dict[str, "Item"]:
         fields: dict[str, Item] = {}
@@ -67,11 +68,9 @@ class Item(NamedTuple):
             raise self.wrong("text in quotes")
         return self.value
 
-    def elements(self) -> list["Item"] | None:
-        """None unless it is a list."""
-        if not isinstance(self.value, list):
-            return None
-        return [self._replace(value=value) for value in cast("list[Any]", self.value)]
+    def elements(self) -> list["Item"]:
+        """Those of a list. Anything else has none."""
+        return [self._replace(value=value) for value in self.value] if self.is_list else []
 
     def chance(self) -> float:
         if type(self.value) not in (int, float) or not 0 <= self.value <= 1:
@@ -85,7 +84,8 @@ class Item(NamedTuple):
 
 
 def read_document(source: Source) -> Item:
-    text = source.text
+    text = source.text.replace("\u00a0", " ")  # As pasted from a web page.
+    source = Source(source.name, text)
     if len(text) > MOST_CHARACTERS:
         raise InputError(Diagnostic("limit", f"{source.name} is larger than a world may be, which is 1 MB"))
     for line in re.finditer(".+", text):
@@ -100,6 +100,21 @@ def read_document(source: Source) -> Item:
         raise InputError(Diagnostic("limit", f"{source.name} nests its brackets too deeply")) from None
     except ValueError:
         raise InputError(Diagnostic("limit", f"{source.name} has a number with too many digits")) from None
+
+
+def _find_key(source: Source, key: str, start: int) -> Span | None:
+    text, end = source.text, start + _FARTHEST_KEY
+    while key and (start := text.find(key, start, end)) >= 0:
+        span = Span(source, start, start + len(key))
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        if (
+            _AFTER_KEY.match(text, span.end)
+            and _BEFORE_KEY.search(before[-80:])
+            and not _COMMENT.match(before)
+        ):
+            return span
+        start += 1
+    return None
 
 
 def _syntax_error(source: Source, message: str) -> Diagnostic:
@@ -122,4 +137,5 @@ def _described(value: object) -> str:
         return f'"{value[:_LONGEST_QUOTE]}"'
     if isinstance(value, bool | float) or (isinstance(value, int) and abs(value) < 2**64):
         return str(value).lower()
-    return {dict: "a table", list: "a list", int: "so large a number"}.get(type(value), "a date or a time")
+    kinds: dict[type, str] = {dict: "a table", list: "a list", int: "so large a number"}
+    return kinds.get(type(value), "a date or a time")

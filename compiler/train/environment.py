@@ -20,7 +20,7 @@ from .world import World
 ByAgent = dict[str, Any]
 
 
-class GridEnv(ParallelEnv[str, Ints, int]):
+class GridEnv(ParallelEnv[str, Ints, Any]):
     """| Agents      | those with machines; without machines, all that have a start                      |
     | Observation | the agent's row, its column and its machine's state, which is 0 without machines |
     | Actions     | up, right, down, left, stay, and then the agent's chosen actions: see `moves`    |

@@ -108,7 +108,7 @@ class _Reader:
         for item in entries:
             if len(doors) == MOST_DOORS:
                 raise item.error(f"a world may have at most {MOST_DOORS} doors")
-            fields = item.fields(("open", "blocks")) if isinstance(item.value, dict) else {"open": item}
+            fields = item.fields(("open", "blocks")) if item.is_table else {"open": item}
             if "open" not in fields:
                 raise item.error(
                     f"the door `{item.key}` does not say when it opens", 'add `open = "CONDITION"`'
@@ -120,7 +120,10 @@ class _Reader:
             blocks = self._named_agents(fields["blocks"]) if "blocks" in fields else self._agents
             doors.append((cells, fields["open"], frozenset(blocks)))
         conditions = _conditions(self._task, [condition for _, condition, _ in doors])
-        return tuple(Door(cells, c, blocks) for (cells, _, blocks), c in zip(doors, conditions, strict=True))
+        return tuple(
+            Door(cells, condition, blocks, item.span)
+            for (cells, item, blocks), condition in zip(doors, conditions, strict=True)
+        )
 
     def _named_agents(self, item: Item) -> list[str]:
         names = [each._replace(key=each.text()) for each in item.elements() or [item]]
@@ -145,7 +148,7 @@ class _Reader:
         assigned: dict[str, Item] = {}
         for item in sorted(entries, key=lambda entry: entry.key in names):
             members = self._members(item, names, kind)
-            if item.key in names or is_one_place(item) or item.elements() is None:
+            if item.key in names or is_one_place(item) or not item.is_list:
                 assigned |= dict.fromkeys(members, item)
             else:
                 assigned |= self._shared_out(item, members)
@@ -154,7 +157,7 @@ class _Reader:
         return assigned
 
     def _shared_out(self, item: Item, members: Sequence[str]) -> dict[str, Item]:
-        parts = item.elements() or []
+        parts = item.elements()
         if len(parts) < len(members):
             raise item.error(
                 f"`{item.key}` needs a list of {len(members)}, and has {len(parts)}",
@@ -166,7 +169,7 @@ class _Reader:
 
     def _places(self, action: str, item: Item, *, is_hazard: bool) -> Iterator[Place]:
         known = _PLACE_FORMS if is_hazard else (*_PLACE_FORMS, "chosen")
-        fields = item.fields(known) if isinstance(item.value, dict) else {"at": item}
+        fields = item.fields(known) if item.is_table else {"at": item}
         forms = [form for form in _PLACE_FORMS if form in fields]
         if len(forms) != 1:
             raise item.error(f"`{item.key}` needs exactly one of `at`, `each` and `except`")

@@ -5,12 +5,13 @@ from importlib.util import find_spec
 from pathlib import PurePath
 
 from ..budget import stage
-from ..diagnostics import Diagnostic
+from ..diagnostics import Diagnostic, Label
 from .arena import Arena
 from .kernel.jit import HAS_NUMBA, Ints
 from .results import Curve, Policies, csv_text, curve_of, runs_json
 from .runs import Run, film, train
 from .settings import Settings
+from .survey import survey_of
 
 _MOST_FRAMES = 300
 _INSTALL = "install teamc with its `train` extra"
@@ -42,15 +43,22 @@ class Session:
         if not HAS_NUMBA:
             self._warn("numba is not installed, which makes training about 100 times as slow", _INSTALL)
         if not self.curve.completed[-1]:
-            limit = self.arena.world.episode
-            hint = (
-                f"try more --steps; check the doors, the hazards, and whether `episode = {limit}` is enough"
-            )
-            self._warn("no seed completed its last test", hint)
+            self._explain_failure()
         return (self._pictures(shown) if pictures and shown is not None else {}) | files
 
     def json(self) -> dict[str, object]:
         return {"learner": self._settings.learner, **runs_json(self.runs)}
+
+    def _explain_failure(self) -> None:
+        world = self.arena.world
+        hint = f"try more --steps; check the doors, the hazards, and whether `episode = {world.episode}` is enough"
+        self._warn("no seed completed its last test", hint)
+        for door in survey_of(self.arena).doors_never_opened():
+            message = "this door did not open while the team followed its machines"
+            hint = (
+                "machines know only the task, so put the condition in the `pre` of the action behind the door"
+            )
+            self._warn(message, hint, Label(door.span))
 
     def _pictures(self, shown: Ints) -> dict[str, bytes]:
         if not find_spec("matplotlib"):
@@ -67,5 +75,5 @@ class Session:
     def _advance(self, steps: int) -> None:
         self.progress += steps / (self._settings.total_steps * len(self._settings.seeds))
 
-    def _warn(self, message: str, hint: str) -> None:
-        self.warnings.append(Diagnostic("training", message, hint=hint, severity="warning"))
+    def _warn(self, message: str, hint: str, *labels: Label) -> None:
+        self.warnings.append(Diagnostic("training", message, labels, hint=hint, severity="warning"))

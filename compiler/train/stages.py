@@ -57,7 +57,10 @@ class Stages:
     def enabled(self, stage: int) -> list[str]:
         """The actions by which the agent tells this part of a state."""
         arena, (state, _, situations) = self._survey.arena, self._stages[stage]
-        agent, senses = arena.walkers[self._survey.owners[state]], self._survey.solo.senses[situations[0]]
+        agent, senses = (
+            arena.walkers[int(self._survey.owners[state])],
+            self._survey.solo.senses[situations[0]],
+        )
         actions = arena.world.task.agent[agent].actions
         return [action.name for action in actions if senses[arena.program.actions[agent, action.name]]]
 

@@ -18,14 +18,15 @@ from attrs import evolve
 from ...runtime.rewards import distances
 from ..budget import checkpoint
 from ..model.ir import WAIT
-from .arena import Arena
+from .arena import Arena, padded
 from .kernel.chance import new_dice
 from .kernel.grid import NOTHING, TOGETHER
 from .kernel.jit import Ints
 from .kernel.rules import ACCEPTING, ASKS, FAILED, FIRST_DOOR, RUNNING, STATUS
 from .kernel.solo import LOST, Solo, probe
+from .world import Door
 
-TEAMMATE_CHANCE = 0.3
+_TEAMMATE_CHANCE = 0.3
 _IMPATIENCE = 0.003  # The chance that others move on while the agent still has an action to do.
 
 _SAMPLES = 16  # Tries of each action in each situation.
@@ -49,7 +50,7 @@ class Survey:
         self._registers = arena.rules.blank.copy()
         self._dice = new_dice(0)
         self.situations = [Situation(0, True, False, self._registers[None], {})]  # `LOST`
-        self._typical = np.full(arena.program.first_states[len(arena.walkers)], LOST, np.int64)
+        self._typical = [list[int]() for _ in range(arena.program.first_states[len(arena.walkers)])]
         self.resting = np.concatenate([_resting(arena, agent) for agent in range(len(arena.walkers))])
         starts = [self._survey(agent) for agent in range(len(arena.walkers))]
 
@@ -68,11 +69,18 @@ class Survey:
             chances,
             outcomes,
             np.array(starts, np.int64),
-            self._typical,
+            padded([len(numbers), *numbers] for numbers in self._typical),
             waits,
             np.array(arena.program.first_states, np.int64),
             arena.rules.lockstep,
         )
+
+    def doors_never_opened(self) -> list[Door]:
+        """Those that were shut in every situation that stands for a machine state."""
+        senses = self.solo.senses[[number for numbers in self._typical for number in numbers]]
+        return [
+            door for gate, door in enumerate(self.arena.world.doors, FIRST_DOOR) if not senses[:, gate].any()
+        ]
 
     def _survey(self, agent: int) -> list[int]:
         """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
@@ -88,10 +96,9 @@ class Survey:
             for sample in samples:
                 number = index.find(sample)
                 if number is None:
-                    number = self._add(
-                        int(sample[rules.machine_at + agent]),
-                        index.enter(sample, samples, len(self.situations)),
-                    )
+                    state = int(sample[rules.machine_at + agent])
+                    alike = index.enter(sample, samples, len(self.situations))
+                    number = self._add(state, alike, is_obedient=queue is obedient)
                     queue.append(number)
                 outcomes.append(number)
             return outcomes, steps
@@ -110,11 +117,11 @@ class Survey:
                     situation.changes[action] = self._chance(action, steps, is_late=is_late), outcomes
         return starts
 
-    def _add(self, state: int, examples: Ints) -> int:
+    def _add(self, state: int, examples: Ints, *, is_obedient: bool) -> int:
         is_over = bool(self.resting[state] or examples[0, STATUS] != RUNNING)
         accepts = bool(self._rules.states[state, ACCEPTING])
-        if self._typical[state] == LOST and not is_over:
-            self._typical[state] = len(self.situations)
+        if not is_over and (is_obedient or not self._typical[state]):
+            self._typical[state].append(len(self.situations))
         self.situations.append(Situation(state, is_over, accepts, examples, {}))
         return len(self.situations) - 1
 
@@ -122,9 +129,9 @@ class Survey:
         if not steps.any():
             return 0.0
         if self._rules.lockstep:
-            return TEAMMATE_CHANCE
+            return _TEAMMATE_CHANCE
         if self.arena.controls.triggers[action] in (0, TOGETHER):
-            return _IMPATIENCE if is_late else TEAMMATE_CHANCE
+            return _IMPATIENCE if is_late else _TEAMMATE_CHANCE
         return 1 / steps[steps > 0].mean()
 
 

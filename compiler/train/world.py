@@ -29,6 +29,7 @@ class Door:
     cells: frozenset[Cell]
     condition: Expr  # While it holds, the door is open.
     blocks: frozenset[str]
+    span: Span = field(eq=False)
 
 
 @frozen

@@ -7,7 +7,7 @@ the agents restart together, once all have finished or the episode is out of ste
 
 from typing import NamedTuple
 
-from .chance import highest, softmax
+from .chance import below, highest, softmax
 from .grid import Controls, Terrain, walk
 from .jit import Floats, entry, hot
 from .solo import ACCEPTS, IS_OVER, LOST, STATE, Solo, Trainees, react, start_alone
@@ -68,9 +68,12 @@ def _learn_from_move(
 
     first = solo.first_states[agent]
     for turn in range(first - 1, solo.first_states[agent + 1]):  # The real state has the first turn.
-        state, old = (real_state, real) if turn < first else (turn, solo.typical[turn])
-        if turn == real_state or old == LOST:
-            continue
+        state, old = real_state, real
+        if turn >= first:
+            choices = solo.typical[turn, 0]
+            if turn == real_state or not choices:
+                continue
+            state, old = turn, solo.typical[turn, 1 + (below(dice, choices) if choices > 1 else 0)]
         new = react(solo, controls, old, agent, left, reached, move, dice)
         if turn < first:
             trainees.situations[agent] = new

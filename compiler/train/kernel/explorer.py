@@ -14,6 +14,7 @@ from .grid import NOTHING, STAY, Controls, Terrain, walk
 from .jit import Floats, Ints, entry, inner
 from .knowledge import (
     CURIOSITY,
+    IDLE,
     LAST_STAGE,
     ROUTE_LENGTH,
     STALE,
@@ -33,6 +34,7 @@ VISITS, DUE, RIGOUR = range(3)
 FATAL = 1000.0  # The toll of a failure.
 
 _EXCURSION = 200  # Steps of exploring in one visit, when it could already go on.
+_PATIENCE = 150  # Steps of waiting, after which another episode is likelier to teach something.
 _THOROUGH = 2  # The rigour at which it stops exploring, unless it is stuck.
 _PLACE = -1  # In place of a rigour: the search is for the asked action's place.
 
@@ -60,10 +62,12 @@ def train_explorers(
     """Gives the number of moves made. An agent starts again as soon as its own episode is over."""
     moves, dice = 0, trainees.dice
     for agent in range(len(trainees.cells)):
+        own = memory.agents[agent]
         for _ in range(steps):
-            if solo.situations[trainees.situations[agent], IS_OVER] or trainees.ages[agent] == limit:
+            is_over = solo.situations[trainees.situations[agent], IS_OVER]
+            if is_over or trainees.ages[agent] == limit or own[IDLE] == _PATIENCE:
                 start_alone(solo, terrain, trainees, agent)
-                memory.agents[agent, LAST_STAGE] = NOTHING
+                own[LAST_STAGE], own[IDLE] = NOTHING, 0
             situation, cell = trainees.situations[agent], trainees.cells[agent]
             left, senses = terrain.sites[agent, cell], solo.senses[situation]
             see(briefing, memory, agent, cell, left)
@@ -79,6 +83,7 @@ def train_explorers(
             trainees.situations[agent] = react(solo, controls, situation, agent, left, reached, move, dice)
             trainees.cells[agent] = target
             trainees.ages[agent] += 1
+            own[IDLE] = 0 if briefing.asks[stage] else own[IDLE] + 1
             moves += 1
     return moves
 

@@ -18,7 +18,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Nothing here allocates, so arrays need no reference counts, which would cost more than the work.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = sorted((each for each in files(__package__).iterdir() if each.name.endswith(".py")), key=str)
+_SOURCES = sorted(
+    (each for each in files(__name__.rpartition(".")[0]).iterdir() if each.name.endswith(".py")), key=str
+)
 _VERSION = crc32(b"".join(source.read_bytes() for source in _SOURCES))
 
 

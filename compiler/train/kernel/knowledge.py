@@ -13,7 +13,7 @@ from .jit import Floats, Ints, inner
 UNKNOWN = -1
 
 # Columns of `Memory.agents`. `STALE` says that it has learnt something since it last planned.
-MOVED, SLIPPED, STALE, LAST_STAGE, CURIOSITY, ROUTE_LENGTH = range(6)
+MOVED, SLIPPED, STALE, LAST_STAGE, IDLE, CURIOSITY, ROUTE_LENGTH = range(7)
 
 _FLUKES = 20  # A cell that refuses so many times for each entry is taken to be shut.
 

@@ -111,7 +111,8 @@ def _move_cost(
     cell: int,
     move: int,
 ) -> float:
-    cost = desk.entries[controls.neighbours[cell, move]]
+    target: int = controls.neighbours[cell, move]
+    cost: float = desk.entries[target]
     for turn in (1, 3):
         site = memory.sites[agent, controls.neighbours[cell, (move + turn) % 4]]
         if site != UNKNOWN:

@@ -48,7 +48,7 @@ class Rules(NamedTuple):
 def execute(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
     code = rules.code
     for line in range(rules.sections[section], rules.sections[section + 1]):
-        operation, first, second = code[line, 0], registers[code[line, 2]], registers[code[line, 3]]
+        operation, first, second = code[line, 0], registers[int(code[line, 2])], registers[int(code[line, 3])]
         if operation == IF:
             result = second if first else registers[code[line, 4]]
         elif operation == DRAW:

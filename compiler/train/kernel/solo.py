@@ -26,7 +26,7 @@ class Solo(NamedTuple):
     chances: Floats  # By situation and the agent's own action, from its `wait` on: that of a change.
     outcomes: Ints  # The same, and then equally likely next situations.
     starts: Ints  # By agent, equally likely situations.
-    typical: Ints  # For each machine state, the situation that stands for it, or `LOST`.
+    typical: Ints  # For each machine state, how many situations stand for it, and then those.
     waits: Ints
     first_states: Ints  # Of each agent's machine.
     lockstep: bool
