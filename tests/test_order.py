@@ -22,8 +22,9 @@ def test_an_action_lies_before_the_variables_that_it_selects_among():
 def test_one_piece_is_the_whole_relation_within_a_condition(monkeypatch):
     system = encode(loads(NIM.replace("8", "2").replace("20", "3"))).system
     whole = system.manager.all_of(part.diagram for part in system.conjuncts)
-    monkeypatch.setattr(relation, "_CLUSTER_NODES", 1)
+    monkeypatch.setattr(relation, "_CLUSTER_NODES", (1, 2))
+    monkeypatch.setattr(relation, "_PIECE_NODES", 1)
     pieces = relation.Relation(system.manager, system.conjuncts)
-    assert len(pieces.clusters) > 1 and pieces.in_one_piece(system.reachable) is None
+    assert pieces.is_split() and pieces.in_one_piece(system.reachable) is None
     monkeypatch.undo()
     assert pieces.in_one_piece(system.reachable) == whole & system.reachable

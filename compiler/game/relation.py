@@ -7,16 +7,19 @@ while the result stays small, so that a well-ordered model ends as a single diag
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
+from math import inf
+from time import thread_time
 
 from attrs import frozen
 
 from ..logic.bdd import Bdd, Manager, and_exists, support
 
-_CLUSTER_NODES = 40_000
-_PRODUCT_NODES = 400_000_000  # Sizes with a larger product are not worth the risk of trying.
-_PIECE_CLUSTERS = 5  # One piece is worth this many clusters.
+_CLUSTER_NODES = (2_000, 40_000, 300_000)
+_SECONDS_PER_NODE = 1.5e-5  # Of one limit: about what merging up to the next will cost.
+_RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
+_PIECE_NODES = 200_000
 
 
 @frozen(eq=False)
@@ -29,55 +32,103 @@ def conjunct(diagram: Bdd) -> Conjunct:
     return Conjunct(diagram, support(diagram))
 
 
+class _Clusters:
+    """Merges a little at first, and further once products have cost more than that is likely to.
+
+    Diagrams are canonical, so the clock affects how long a product takes, and never what it is.
+    """
+
+    def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
+        self._manager, self._hidden = manager, hidden
+        self.members = conjuncts
+        self._limits = iter(_CLUSTER_NODES)
+        self._limit = 0
+        self._merge_further()
+
+    def charge(self, seconds: float) -> None:
+        self._seconds_left -= seconds
+        if self._seconds_left < 0:
+            self._merge_further()
+
+    def merge_up_to(self, nodes: int) -> None:
+        while self._limit < nodes and self._seconds_left < inf:
+            self._merge_further()
+
+    def _merge_further(self) -> None:
+        started = thread_time()
+        self._limit = next(self._limits)
+        self.members = _clustered(self._manager, self.members, self._hidden, self._limit)
+        is_done = len(self.members) == 1 or self._limit == _CLUSTER_NODES[-1]
+        least = self._limit * _SECONDS_PER_NODE
+        self._seconds_left = inf if is_done else max(least, 3 * (thread_time() - started))
+
+
 class Relation:
     """`exists hidden. conjuncts[0] & conjuncts[1] & ...`"""
 
     def __init__(
         self, manager: Manager, conjuncts: Iterable[Conjunct], hidden: frozenset[int] = frozenset()
     ) -> None:
-        self._manager = manager
-        self.clusters = _clustered(manager, list(conjuncts), hidden)
-        self._hidden = hidden
+        self._manager, self._hidden = manager, hidden
+        self._shared = _Clusters(manager, list(conjuncts), hidden)
+        self._conditions: tuple[Conjunct, ...] = ()
+        self._base: list[Conjunct] = []  # The shared clusters from which the next two were made.
+        self._clusters: list[Conjunct] = []
         self._schedules: dict[frozenset[int], list[Bdd]] = {}
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
         """`exists quantified. operand & self`. The operand must read no hidden variable."""
         self._manager.checkpoint()
-        if quantified not in self._schedules:
-            self._schedules[quantified] = self._schedule(quantified)
-        for cluster, cube in zip(self.clusters, self._schedules[quantified], strict=True):
+        steps = self._scheduled(quantified)
+        started = thread_time()
+        for cluster, cube in steps:
             operand = and_exists(operand, cluster.diagram, cube)
+        self._shared.charge(thread_time() - started)
         return operand
 
     def narrowed(self, condition: Conjunct) -> "Relation":
         """Adds a condition on variables that are not hidden, without clustering again."""
-        first, *rest = self.clusters
         narrow = copy(self)
-        narrow.clusters = [Conjunct(first.diagram & condition.diagram, first.reads | condition.reads), *rest]
-        narrow._schedules = self._schedules if not rest else {}
+        narrow._conditions, narrow._base = (*self._conditions, condition), []
         return narrow
+
+    def is_split(self) -> bool:
+        """Whether it is too large for one diagram."""
+        self._shared.merge_up_to(_CLUSTER_NODES[1])
+        return len(self._shared.members) > 1
 
     def in_one_piece(self, condition: Bdd) -> Bdd | None:
         """`condition & self`, if that is small. It often is for the reachable states, when few are."""
-        for cluster, cube in zip(self.clusters, self._schedule(frozenset()), strict=True):
-            if condition.node_count() * cluster.diagram.node_count() > _PRODUCT_NODES * _PIECE_CLUSTERS:
+        self._shared.merge_up_to(_CLUSTER_NODES[1])
+        for cluster, cube in self._scheduled(frozenset()):
+            if condition.node_count() * cluster.diagram.node_count() > _PIECE_NODES * _RISK:
                 return None
             self._manager.checkpoint()
             condition = and_exists(condition, cluster.diagram, cube)
-            if condition.node_count() > _CLUSTER_NODES * _PIECE_CLUSTERS:
+            if condition.node_count() > _PIECE_NODES:
                 return None
         return condition
 
-    def _schedule(self, quantified: frozenset[int]) -> list[Bdd]:
-        left = quantified | self._hidden
-        cubes: list[Bdd] = []
-        for cluster in reversed(self.clusters[1:]):
-            cubes.append(self._manager.cube(left & cluster.reads))
-            left -= cluster.reads
-        return [self._manager.cube(left), *reversed(cubes)]
+    def _scheduled(self, quantified: frozenset[int]) -> Iterator[tuple[Conjunct, Bdd]]:
+        """Each cluster, with the variables that no later one reads."""
+        if self._base is not self._shared.members:
+            first, *rest = self._base = self._shared.members
+            for condition in self._conditions:
+                first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
+            self._clusters, self._schedules = [first, *rest], {}
+        if quantified not in self._schedules:
+            left = quantified | self._hidden
+            cubes: list[Bdd] = []
+            for cluster in reversed(self._clusters[1:]):
+                cubes.append(self._manager.cube(left & cluster.reads))
+                left -= cluster.reads
+            self._schedules[quantified] = [self._manager.cube(left), *reversed(cubes)]
+        return zip(self._clusters, self._schedules[quantified], strict=True)
 
 
-def _clustered(manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> list[Conjunct]:
+def _clustered(
+    manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int], most_nodes: int
+) -> list[Conjunct]:
     conjuncts = [part for part in conjuncts if not part.diagram.valid()] or [conjunct(manager.true)]
     conjuncts.sort(key=lambda part: max(part.reads, default=0))
     readers = Counter(number for part in conjuncts for number in part.reads & hidden)
@@ -85,14 +136,14 @@ def _clustered(manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[in
     sizes = {part: part.diagram.node_count() for part in conjuncts}
 
     def merged(left: Conjunct, right: Conjunct) -> Conjunct | None:
-        if (left, right) in refused or sizes[left] * sizes[right] > _PRODUCT_NODES:
+        if (left, right) in refused or sizes[left] * sizes[right] > most_nodes * _RISK:
             return None
         manager.checkpoint()
         shared = left.reads & right.reads & hidden
         private = [number for number in shared if readers[number] == 2]
         diagram = and_exists(left.diagram, right.diagram, manager.cube(private))
         size = diagram.node_count()
-        if size > max(_CLUSTER_NODES, sizes[left] + sizes[right]):
+        if size > max(most_nodes, sizes[left] + sizes[right]):
             refused.add((left, right))
             return None
         readers.subtract(shared)

@@ -57,6 +57,11 @@ class Agent:
     is_environment: bool = False  # It is no player of an equilibrium.
     span: Span | None = field(default=None, eq=False)
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether it can always choose `WAIT`."""
+        return any(action.name == WAIT and action.enabled == TRUE for action in self.actions)
+
 
 @frozen
 class Update:

@@ -21,7 +21,7 @@ class Space:
     def system(self) -> System:
         """The game's, at least from reachable states. Steps backwards are slow among the others."""
         system = self.game.system
-        steps = system.steps.in_one_piece(system.reachable) if system.graph.edges.clusters[1:] else None
+        steps = system.steps.in_one_piece(system.reachable) if system.graph.edges.is_split() else None
         if not steps:
             return system
         return evolve(system, conjuncts=(Conjunct(steps, system.step_bits | system.next),))
