@@ -18,8 +18,6 @@ from ..game.watch import watch
 from ..logic.acceptance import both, complement
 from ..logic.automaton import Inf, Monitor
 from ..logic.bdd import Bdd, meets, within
-from ..logic.expr import TRUE
-from ..model.ir import WAIT
 from .tables import Row, Table
 from .violation import Guarantee, Violation
 
@@ -185,9 +183,7 @@ class Product:
     def _unhurried(self) -> System:
         """Without the fairness of agents that may wait, for whom a delay is the same as waiting."""
         task = self.game.task
-        may_wait = {
-            a.name for a in task.agents if any(x.name == WAIT and x.enabled == TRUE for x in a.actions)
-        }
+        may_wait = {agent.name for agent in task.agents if agent.may_wait}
         pairs = zip(self.free.fairness, task.fairness, strict=True)
         return evolve(self.free, fairness=tuple(steps for steps, fair in pairs if fair.agent not in may_wait))
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...runtime.machine import Kind
 from ..certify.tables import Edges, Row
 from ..logic.bdd import Bdd, meets, within
+from ..model.ir import WAIT
 from ..solve.beliefs import explore
 from .sketch import Node
 
@@ -37,6 +38,11 @@ def first_guess(nodes: Sequence[Node], kind: Kind, *, has_duties: bool) -> set[i
         ):
             done.add(n)
     return done
+
+
+def resting_once_paid(draft: Draft) -> Draft:
+    """An agent that cannot see the goal may be asked to go on working, when once was enough."""
+    return Draft(tuple(evolve(row, action=WAIT) if row.accepting else row for row in draft.rows))
 
 
 def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:

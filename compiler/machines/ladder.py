@@ -18,8 +18,9 @@ from ..certify.product import Product
 from ..certify.tables import table_of
 from ..certify.violation import Guarantee, Violation
 from ..logic.bdd import Bdd
+from ..model.ir import WAIT
 from ..solve.strategy import Strategy
-from .acceptance import draft, first_guess
+from .acceptance import Draft, draft, first_guess, resting_once_paid
 from .asking import asks_of
 from .course import Course, Tolerance, harmless_states
 from .finish import finish
@@ -147,17 +148,31 @@ class Ladder:
             for reader in course.readers
         }
 
-        def finished(accepting: Sequence[set[int]]) -> Machines:
-            return {
-                reader.name: finish(reader, kind, draft(nodes, kind, done), _MOST_TERMS[rung.tolerance])
-                for (reader, nodes), done in zip(sketches.items(), accepting, strict=True)
-            }
+        def drafted(accepting: Sequence[set[int]]) -> dict[Reader, Draft]:
+            return {r: draft(sketches[r], kind, done) for r, done in zip(sketches, accepting, strict=True)}
+
+        def finished(drafts: Mapping[Reader, Draft]) -> Machines:
+            return {r.name: finish(r, kind, each, _MOST_TERMS[rung.tolerance]) for r, each in drafts.items()}
 
         guess = [first_guess(nodes, kind, has_duties=r.lap is not None) for r, nodes in sketches.items()]
-        yield finished(guess)
+        drafts = drafted(guess)
+        if busy := [reader for reader, each in drafts.items() if self._works_after_pay(reader, each)]:
+            yield finished(drafts | {reader: resting_once_paid(drafts[reader]) for reader in busy})
+        yield finished(drafts)
         is_small = sum(map(len, sketches.values())) <= _MOST_NODES_SEARCHED
         if kind == "ongoing" and is_small and (found := self._searched_laps(sketches, guess, may_pay_early)):
-            yield finished(found)
+            yield finished(drafted(found))
+
+    def _works_after_pay(self, reader: Reader, draft: Draft) -> bool:
+        task = self._claim.game.task
+        if (
+            self._claim.kind != "finishing"
+            or task.memoryless
+            or reader.is_joint
+            or not task.agent[reader.name].may_wait
+        ):
+            return False
+        return any(row.accepting and row.action != WAIT for row in draft.rows)
 
     def _searched_laps(
         self, sketches: Mapping[Reader, Sequence[Node]], guess: Sequence[set[int]], may_pay_early: bool
