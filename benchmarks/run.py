@@ -62,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
         default=3,
         help=f"by default, 3; a run of over {SLOW:g} s is the last",
     )
-    add("--timeout", type=positive_integer, default=60, help="CPU seconds for each run; by default, 60")
+    add("--timeout", type=positive_integer, default=45, help="CPU seconds for each run; by default, 45")
     add("--clock", choices=("wall", "cpu"), default="wall", help="cpu suits a busy machine")
     either = parser.add_mutually_exclusive_group().add_argument
     either("--only", default="", metavar="TEXT", help="just the inputs with this in their name")
@@ -82,16 +82,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_suite(bench: Bench, name: str, page: Path | None) -> None:
     rows: list[tables.Row] = []
-    problems = len(bench.problems)
     for row in SUITES[name](bench):
         print(f"{name}: {' | '.join(row.values())}", file=sys.stderr)
         rows.append(row)
     print(tables.markdown(rows) if rows else "No inputs: see --models and --only.")
-    if page and rows and len(bench.problems) == problems:
+    if page and rows:
         tables.replace_section(page, name, tables.markdown(rows))
         tables.replace_section(page, "hardware", tables.hardware(bench.timer))
-    elif page:
-        print(f"{name}: its section of {page.name} is left as it was", file=sys.stderr)
 
 
 def run_script(bench: Bench, name: str) -> None:

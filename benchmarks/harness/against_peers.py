@@ -101,7 +101,7 @@ def _race(
         "teamc s": tables.seconds(ours),
         f"{peer} s": tables.seconds(theirs),
         "Times faster": tables.ratio(theirs, ours),
-        "Target": tables.target(f"{wanted}", met) if wanted else tables.NOTHING,
+        "Target": tables.target(f"{wanted}", met) if wanted and theirs.is_measured else tables.NOTHING,
         "teamc MB": tables.megabytes(ours),
         f"{peer} MB": tables.megabytes(theirs),
         "Stages, s": tables.stages(ours),

@@ -1,7 +1,8 @@
 """Renames everything in an ISPL model, and shuffles its agents, variables, actions and lines."""
 
 import re
-from functools import cache, partial
+from collections import defaultdict
+from functools import partial
 from random import Random
 
 from .names import fresh_names
@@ -25,9 +26,10 @@ def shuffle_ispl(text: str, random: Random) -> str:
     start = r"(?<=InitStates)(?:(?!\bor\b|\bend\b)[^;()])*(?=;)"
     text = re.sub(start, lambda found: " " + _shuffled(random, re.split(r"\band\b", found[0]), " and "), text)
     text = _shuffle_agents(random, text)
-    names = fresh_names(random)
-    rename = cache(lambda word: word if _RESERVED.fullmatch(word) else next(names))
-    return re.sub(r"[A-Za-z]\w*", lambda found: rename(found[0]), text)
+    names = defaultdict[str, str](fresh_names(random).__next__)
+    return re.sub(
+        r"[A-Za-z]\w*", lambda word: word[0] if _RESERVED.fullmatch(word[0]) else names[word[0]], text
+    )
 
 
 def _shuffled(random: Random, parts: list[str], separator: str) -> str:

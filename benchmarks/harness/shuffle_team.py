@@ -6,7 +6,7 @@ and `props ce_wpl`, which land anywhere in the file. Enumerations and `use` are 
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import product
 from random import Random
@@ -20,11 +20,11 @@ from .names import fresh_names
 Value = int | str  # A constant, or the text of an expression.
 Scope = Mapping[str, Value]
 
-_ON_CONSTANTS = {
+_ON_CONSTANTS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": operator.floordiv,
+    "/": int.__floordiv__,
     "%": operator.mod,
     "==": operator.eq,
     "!=": operator.ne,
@@ -191,7 +191,7 @@ class _Writer:
         low, high = (index.low, index.high) if isinstance(index, tree.Range) else (index, index)
         return range(int(self._value(low, scope)), int(self._value(high, scope)) + 1)
 
-    def _scopes(self, binders: tree.Binders, scope: Scope) -> list[Scope]:
+    def _scopes(self, binders: tree.Binders, scope: Scope) -> Sequence[Scope]:
         scopes = [scope]
         for variable, values in binders.each:
             scopes = [

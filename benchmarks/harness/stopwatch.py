@@ -18,7 +18,8 @@ def main(report: str, seconds: str, *command: str) -> None:
     limit = int(seconds)
     started = time.perf_counter()
     if (child := os.fork()) == 0:
-        resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+        resource.setrlimit(resource.RLIMIT_CPU, (limit, limit + 1))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.alarm(limit * PATIENCE)
         os.execv(command[0], command)
     _, status, usage = os.wait4(child, 0)

@@ -42,8 +42,7 @@ def megabytes(timing: Timing) -> str:
 
 def ratio(above: Timing, below: Timing) -> str:
     """A timeout gives a bound, and a run that ended without a proof gives nothing."""
-    both = (above, below)
-    if not all(run.is_decided or run.timed_out for run in both) or all(run.timed_out for run in both):
+    if not (above.is_measured and below.is_measured) or (above.timed_out and below.timed_out):
         return NOTHING
     bound = "over " if above.timed_out else "under " if below.timed_out else ""
     return bound + figure(above.seconds / below.seconds)

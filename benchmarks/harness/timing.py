@@ -41,6 +41,11 @@ class Timing:
     def is_decided(self) -> bool:
         return bool(self.answer.verdicts) and "unknown" not in self.answer.verdicts
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether `seconds` is the time that a proof takes, or a bound on it."""
+        return self.is_decided or self.timed_out
+
 
 @frozen
 class Timer:
@@ -86,8 +91,7 @@ class Timer:
             check=True,
         )
         status, wall, cpu, peak = map(float, report.read_text(encoding="utf-8").split())
-        # The system also kills a process that fills the memory, and that is no timeout.
-        if status == -signal.SIGALRM or (status == -signal.SIGKILL and cpu > 0.9 * self.timeout):
+        if -status in (signal.SIGXCPU, signal.SIGALRM):
             return Timing(self.timeout, int(peak), Answer(()), timed_out=True)
         answer = command.read(int(status), process.stdout)
         if not answer.verdicts and not answer.reason:
