@@ -39,16 +39,21 @@ class GuardWriter:
         self._all = manager.cube(now_bits(view))
         self._cubes = {block: manager.cube(block.now) for block in view}
         self._block_of = {bit: block for block in view for bit in block.now}
+        self._widened: dict[Bdd, Cover | None] = {}
         self._names: dict[Bdd, str] = {}
 
     def widened(self, needed: Bdd, allowed: Bdd) -> Bdd:
         """A simple set between the two."""
-        cover = self._terms(needed, allowed)
+        cover = self._widened[needed] = self._terms(needed, allowed)
         return cover.views if cover else needed
 
     def guard(self, needed: Bdd, allowed: Bdd) -> Guard:
         """It holds on all of `needed`, and only on `allowed`."""
-        if cover := self._terms(needed, allowed):
+        cover = self._widened.get(needed)
+        # What had no short form with more room has none now.
+        if needed not in self._widened or (cover and not within(cover.views, allowed)):
+            cover = self._terms(needed, allowed)
+        if cover:
             return cover.guard
         if opposite := self._terms(self._valid & ~allowed, ~needed):
             return [{self._condition(opposite.guard): False}]

@@ -112,10 +112,7 @@ class Search:
                 )
                 yield from Controllers(plain, moves, start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
             if self._remembers:
-                yield from (
-                    greedy(rota, self._order, recalls=rota.arena.memories).trimmed()
-                    for rota in rotas(self._arena)
-                )
+                yield from map(self._on_rota, rotas(self._arena))
             yield from self._with_memory(plan, start)
             return
         longer: list[Strategy] = []
@@ -145,6 +142,13 @@ class Search:
         yield greedy(plan, self._order, wishes=eager).trimmed()
         if len(self._order) > 1:
             yield greedy(plan, self._order[::-1]).trimmed()
+
+    def _on_rota(self, rota: Plan) -> Strategy:
+        counts = [record.memory for record in rota.arena.records]
+        reads = frozenset[int]().union(*(each.update.reads for each in counts))
+        counted = [each for each in rota.arena.goal.memories if not reads.isdisjoint(each.block.now)]
+        recalls = dict.fromkeys((*self._goal_memories(), *counted, *counts))
+        return greedy(rota, self._order, recalls=recalls).trimmed()
 
     def _goal_memories(self) -> list[Memory]:
         """The goal's automata that some agent can follow, unless one could follow too many."""
