@@ -64,7 +64,9 @@ def main() -> int:
             print(f"{name}({agents}) was not built: {report.results[0].reason}", file=sys.stderr)
             return 1
         machines = report.machines.values()
-        states, edges = max((len(m.states), sum(len(state.usual_edges) for state in m.states)) for m in machines)
+        states, edges = max(
+            (len(m.states), sum(len(state.usual_edges) for state in m.states)) for m in machines
+        )
         sizes = f"{published} | {strategy_size(task, machines)} | {states}/{edges}"
         print(f"| {name}({agents}) | {sizes} | {deciding:.2f} | {building:.2f} |")
     return 0
