@@ -1,9 +1,8 @@
 """The order of the variables, and relations in one piece."""
 
-from places import ROOT
 from teamc.compiler.game import relation
 from teamc.compiler.game.game import encode
-from teamc.compiler.loading import load, loads
+from teamc.compiler.loading import loads
 
 NIM = """timing lockstep
 agents a, b
@@ -18,13 +17,6 @@ goal: F all(i in 1..8: heap[i] == 0)
 def test_an_action_lies_before_the_variables_that_it_selects_among():
     game = encode(loads(NIM))
     assert all(player.enabled.diagram.node_count() < 500 for player in game.players.values())
-
-
-def test_an_action_lies_before_the_interleaved_integers_that_it_changes():
-    game = encode(load(ROOT / "benchmarks" / "tasks" / "warehouse.team", defines={"N": 5, "R": 3}))
-    assert all(
-        max(p.action.now) < min(game.blocks["x[1]"].now) for p in game.players.values() if p.action.now
-    )
 
 
 def test_one_piece_is_the_whole_relation_within_a_condition(monkeypatch):

@@ -5,8 +5,7 @@ edges short. Hubs, which touch much of the model, go first. The rest are laid ou
 and by growing from one end of the graph; FORCE (Aloul, Markov and Sakallah, 2003) polishes both,
 and the shorter wins. A relay declared as `open[2], open[0], open[1]` comes out as a chain again.
 Wide integers that are compared with each other share one place, to have their bits interleaved.
-An action goes before the variables that it selects among, as the address of a multiplexer must, and
-before interleaved integers that it changes.
+An action goes before the variables that it selects among, as the address of a multiplexer must.
 """
 
 import heapq
@@ -20,7 +19,6 @@ _COMPARISONS = frozenset({Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE})
 _WIDE_BITS = 3
 _LOCAL_EDGE = 12  # An edge with more members is long in any order.
 _POLISH_ROUNDS = 12
-_MOST_STEERING_BITS = 12  # Of the inputs that are moved before one group of interleaved integers.
 
 Edges = list[tuple[int, ...]]
 
@@ -40,12 +38,6 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
     tallies = {place_of[member] for member in _members(reads.tallies)}
     order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], tallies)
-    for number in (number for number, members in enumerate(places) if len(members) > 1):
-        read = {other for member in places[number] for other in _members(reads.guarding.get(member, 0))}
-        inputs = {other for other in read if names[other] not in task.variable}
-        if sum(bits[names[other]] for other in inputs) <= _MOST_STEERING_BITS:
-            at = order.index(number)
-            order[at:] = sorted(order[at:], key=lambda place: places[place][0] not in inputs)
     for action, masks in reads.enabling.items():
         conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
@@ -71,7 +63,6 @@ class _Reads:
         self._known: dict[Expr, int] = {}
         self.edges: dict[int, None] = {}
         self.compared: dict[int, None] = {}
-        self.guarding: dict[int, int] = {}  # For each variable, what the guards of its updates read.
         self.enabling: dict[int, set[int]] = {}  # For each agent's choice, what each of its actions reads.
         self.tallies = 0  # The variables whose next value depends on much of the model.
 
@@ -85,8 +76,6 @@ class _Reads:
             for update in group:
                 whole = self._of(update.guard)
                 for name, value in update.assignments:
-                    written = self._mask[name].bit_length() - 1
-                    self.guarding[written] = self.guarding.get(written, 0) | self._of(update.guard)
                     self.compared[self._mask[name] | self._of(value)] = None
                     whole |= self._mask[name] | self._of(value)
                 self.edges[whole] = None
