@@ -85,6 +85,10 @@ ONCE_POOR = {
         action x by a { post r := !r }  action y by a { post q, !r }""",
     "it fights the environment after the end": """agents a  var p: 0..3 = unknown  goal: F p == 0
         action turn by environment { post p := (p + 1) % 4 }  action reset by a { post p := 0 }""",
+    "it supplies for ever": """agents a, b  props p, q, s  goal: F s  action supply by a { post q }
+        action use by b { pre q  post p, !q }  action end by b { pre p  post s }""",
+    "it cannot see that it is done": """agents a  var p: 0..2 = 0  props q  goal: F q
+        action x by a { post p := 2 }  action y by a { post p := 0 }  rule { when did(a, y)  post q }""",
     "only a bystander fails": """timing lockstep  agents a, b  var q: -1..1 = -1  goal: G (q != 0 | X q != 0)
         action x by a { post q := 0 }  action y by b { post q := 1 }""",
     "the responder never fails": """timing lockstep  agents a, b  props wet  goal: G (wet -> X !wet)

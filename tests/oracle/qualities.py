@@ -94,6 +94,12 @@ def is_achievable(game):
     return kind_of(game.monitor) == "finishing" and not has_cycle(pending, game.meets_goal, game.goal_marks)
 
 
+def _least_delayed(game, edges):
+    """The targets of the steps with no delay, or with as few as a contested `exclusive` allows."""
+    prompt = [(marks & game.fair_marks).bit_count() for _, marks in edges]
+    return [after for (after, _), count in zip(edges, prompt, strict=True) if count == max(prompt)]
+
+
 def _steps_needed(game, starts, choices):
     """From each start, the most steps without delay that the best of `choices` need, or infinity.
 
@@ -105,9 +111,7 @@ def _steps_needed(game, starts, choices):
             node: steps
             for node, options in choices.items()
             if node not in needed
-            and any(
-                all(after in needed for after, marks in edges if game.is_fair(marks)) for edges in options
-            )
+            and any(all(after in needed for after in _least_delayed(game, edges)) for edges in options)
         }
     return [needed.get(start, float("inf")) for start in starts]
 
