@@ -3,6 +3,9 @@
 Variables are numbers, ordered by value and never reordered, so unrelated users share a manager and
 each gives the numbers its own meaning. Two traps: `bool()` of any diagram is `True`, so ask
 `satisfiable()`; and combining diagrams of the small and the large manager aborts the process.
+
+These are plain diagrams. The library's kind with complement edges is no faster on our tasks, and can
+take exponential time on arithmetic, such as comparing a sum of 27 bits.
 """
 
 import os
@@ -10,12 +13,12 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
-from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from ..budget import LimitError, checkpoint
 
-Bdd = BCDDFunction
+Bdd = BDDFunction
 OutOfNodesError = DDMemoryError
 
 _BYTES_PER_NODE = 48  # The node, its entry in the unique table, and that table's room to grow.
@@ -26,7 +29,7 @@ class Manager:
     def __init__(self, capacity: int, cache_size: int) -> None:
         # The library otherwise reserves a gigabyte of address space for a thread that we never use.
         os.environ.setdefault("OXIDD_STACK_SIZE", str(16 << 20))
-        self._inner = BCDDManager(capacity, cache_size, 1)
+        self._inner = BDDManager(capacity, cache_size, 1)
         self._capacity = capacity
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
         self.true = self._inner.true()
