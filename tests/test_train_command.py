@@ -1,6 +1,7 @@
 """`teamc train`, as a user runs it."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from places import ROOT
 from sample_worlds import TASKS
 from teamc.compiler.cli.main import main
 
@@ -115,3 +117,15 @@ def test_the_time_limit_leaves_earlier_results(capsys):
     before = Path("buttons_training/explorer.csv").read_bytes()
     assert main([*SHORT, "--steps", "100000000", "--time-limit", "0.5"]) == 3
     assert Path("buttons_training/explorer.csv").read_bytes() == before
+
+
+def test_the_manuals_world_and_snippets_work(capsys):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "training.md").read_text("utf-8"), re.DOTALL)
+    Path("buttons.toml").write_text(dict(blocks)["toml"])
+    printed, shown = as_json(capsys, *SHORT), json.loads(dict(blocks)["json"])
+    assert list(printed) == list(shown)
+    assert all(test["completed"] for run in printed["runs"] for test in run["tests"])
+    for language, code in blocks:
+        if language == "python":
+            exec(code, {})
+    assert capsys.readouterr().out == "right\n"

@@ -44,27 +44,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--world", metavar="FILE", help="by default, STEM.toml beside the task")
     add("--learner", choices=LEARNER_STEPS, default=usual.learner, help="by default, %(default)s")
-    add(
-        "--steps", type=positive_integer, metavar="N", help="by default 50,000, or 250,000 for the Q-learners"
-    )
+    add("--steps", type=positive_integer, metavar="N", help="by default, 50,000; for Q-learners, 250,000")
     add("--seeds", type=positive_integer, default=len(usual.seeds), metavar="N", help="runs; by default, 10")
     add("--seed", type=_seed, default=0, metavar="N", help="that of the first run; by default, 0")
-    add(
-        "--test-every", type=positive_integer, default=usual.test_every, metavar="N", help="by default, 1,000"
-    )
+    add("--test-every", type=positive_integer, default=usual.test_every, metavar="N", help="by default, 1000")
     add("--test", choices=TEST_RULES, help="how tests pick moves; by default, softmax for the Q-learners")
     for name in ("rate", "discount", "temperature"):
         default = getattr(usual, name)
-        add(
-            f"--{name}",
-            type=_fraction,
-            default=default,
-            metavar="X",
-            help=f"of Q-learning; by default, {default}",
-        )
-    add(
-        "-o", "--output", type=Path, metavar="DIR", help="by default, ./STEM_training for the world STEM.toml"
-    )
+        summary = f"of Q-learning; by default, {default}"
+        add(f"--{name}", type=_fraction, default=default, metavar="X", help=summary)
+    add("-o", "--output", type=Path, metavar="DIR", help="by default, ./STEM_training, after the world")
     add("--no-pictures", dest="pictures", action="store_false", help="skip the curve and the animation")
     add_solver_arguments(parser)
     add_json_argument(parser)

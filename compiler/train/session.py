@@ -41,7 +41,7 @@ class Session:
             self.runs.append(run)
         files = {"csv": csv_text(self.runs).encode(), "npz": policies.finish()}
         if not HAS_NUMBA:
-            self._warn("numba is not installed, which makes training about 100 times as slow", _INSTALL)
+            self._warn("numba is not installed, which makes training about 200 times as slow", _INSTALL)
         if not self.curve.completed[-1]:
             self._explain_failure()
         return (self._pictures(shown) if pictures and shown is not None else {}) | files
@@ -50,8 +50,8 @@ class Session:
         return {"learner": self._settings.learner, **runs_json(self.runs)}
 
     def _explain_failure(self) -> None:
-        world = self.arena.world
-        hint = f"try more --steps; check the doors, the hazards, and whether `episode = {world.episode}` is enough"
+        episode = self.arena.world.episode
+        hint = f"try more --steps, and check the doors, the hazards and `episode = {episode}`"
         self._warn("no seed completed its last test", hint)
         for door in survey_of(self.arena).doors_never_opened():
             message = "this door did not open while the team followed its machines"
