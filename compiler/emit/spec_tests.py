@@ -1,6 +1,6 @@
 """The pytest file of `teamc build --tests`. It holds a copy of the task, so it runs from anywhere."""
 
-from ..logic.expr import Modal, walk
+from ..logic.expr import has_state_formula
 from ..model.ir import Task
 from ..origin import TaskSource
 from ..results import Result
@@ -82,7 +82,7 @@ def spec_tests(task: Task, result: Result) -> str:
     text = _OPENING.format(text=docstring(task.source.text.rstrip("\n")), arguments=", ".join(arguments))
 
     query = next(query for query in task.queries if query.name == result.name)
-    is_about_one_run = not any(isinstance(node, Modal) for node in walk(query.formula))
+    is_about_one_run = not has_state_formula(query.formula)
     # Punishers are paid for punishing, on top of their own part.
     is_paid_once = result.kind != "ongoing" and not result.losers
     any_patient = not all(machine.clocked for machine in result.machines.values())

@@ -22,6 +22,7 @@ from ..logic.expr import (
     all_of,
     any_of,
     apply,
+    has_state_formula,
     negate,
     operands,
     rewrite,
@@ -31,7 +32,7 @@ from ..logic.expr import (
 from ..logic.printing import show
 from ..model.ir import Action, Update
 from . import text
-from .case import Case, has_state_formula
+from .case import Case
 from .minimal import minimal
 from .records import Cause, Explanation, Finding, Mend
 from .runs import satisfying

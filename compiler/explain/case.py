@@ -14,7 +14,7 @@ from ..game.traces import path_to
 from ..game.watch import watch
 from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import Expr, Modal, walk
+from ..logic.expr import Expr
 from ..logic.translate import translate
 from ..solve.arena import arena_for
 from ..solve.greedy import greedy
@@ -87,10 +87,6 @@ class Case:
             if meets(system.reachable, stuck):
                 return evolve(example(self.game, path_to(system, stuck)), is_stuck=True)
         return None
-
-
-def has_state_formula(*formulas: Expr) -> bool:
-    return any(isinstance(node, Modal) for node in walk(*formulas))
 
 
 def seeing(game: Game, views: Mapping[str, Sequence[str]], *, memoryless: bool) -> Game:

@@ -11,14 +11,25 @@ from attrs import evolve
 from ..game.game import Game
 from ..game.traces import path_to
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import Apply, Expr, Modal, Modality, Op, all_of, any_of, negate, variables_of
+from ..logic.expr import (
+    Apply,
+    Expr,
+    Modal,
+    Modality,
+    Op,
+    all_of,
+    any_of,
+    has_state_formula,
+    negate,
+    variables_of,
+)
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Run
 from ..results import Result, Verdict
 from ..solve.checks import settle
 from ..solve.checks.verdicts import checker_of
 from .blocked import blocked
-from .case import Case, has_state_formula
+from .case import Case
 from .goals import not_won
 from .hopeless import hopeless
 from .records import Cause, Confusion, Explanation, Finding

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..game.game import Game
+from ..logic.expr import has_state_formula
 from ..model.ir import Query, Question
 from ..results import Options, Result, Verdict
 from ..solve.search import Refutation
 from . import text
 from .adversity import adversity
-from .case import Case, has_state_formula
+from .case import Case
 from .hopeless import hopeless
 from .records import Cause, Explanation, Finding
 from .runs import tidied

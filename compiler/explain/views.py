@@ -10,13 +10,13 @@ from ..game.block import next_bits, now_bits
 from ..game.game import Game, Player
 from ..game.system import read
 from ..logic.bdd import Bdd, meets
-from ..logic.expr import variables_of
+from ..logic.expr import has_state_formula, variables_of
 from ..model.ir import Question, Task
 from ..solve.arena import Rule
 from ..solve.strategy import Strategy, preferred
 from ..syntax import team_tree as tree
 from . import text
-from .case import Case, has_state_formula, seeing
+from .case import Case, seeing
 from .minimal import minimal, smaller
 from .records import Cause, Confusion, Explanation, Finding, Mend
 from .trials import Trials

@@ -151,6 +151,10 @@ def variables_of(*roots: Expr) -> tuple[str, ...]:
     return tuple(node.name for node in walk(*roots) if isinstance(node, Var))
 
 
+def has_state_formula(*roots: Expr) -> bool:
+    return any(isinstance(node, Modal) for node in walk(*roots))
+
+
 def rewrite(root: Expr, replace: Callable[[Expr], Expr | None]) -> Expr:
     """Swaps each outermost node for which `replace` has an answer."""
     done: dict[Expr, Expr] = {}

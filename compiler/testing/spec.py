@@ -9,7 +9,7 @@ from hypothesis import strategies
 
 from ...runtime.machine import Machine
 from ..loading import load, loads, reread
-from ..logic.expr import Expr, Modal, children, walk
+from ..logic.expr import Expr, Modal, children, has_state_formula
 from ..logic.lasso import holds_on
 from ..model.interpret import evaluate
 from ..model.ir import Question, Run, Task
@@ -72,7 +72,7 @@ class Spec:
     def holds(self, run: Run, formula: str | None = None) -> bool:
         """Whether the run satisfies an LTL formula over the task's names; by default, the goal."""
         expr = self._goal_formula() if formula is None else self._parsed(formula)
-        if any(isinstance(node, Modal) for node in walk(expr)):
+        if has_state_formula(expr):
             raise ValueError("`<<...>>` and `knows` speak of all runs, so they have no value on one")
         return holds_on(expr, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
 
