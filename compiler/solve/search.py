@@ -19,6 +19,7 @@ from .pooled import solve_pooled
 from .projection import project
 from .ranks import Ranking, rank
 from .rota import rotas
+from .scouting import scouted
 from .strategy import Strategy
 from .thrift import thrifty
 
@@ -34,6 +35,14 @@ class Refutation(StrEnum):
     FULL_VIEW = "the team cannot win even if it sees everything"
     POOLED_VIEW = "the team cannot win even if it pools its views and remembers them all"
     MEMORYLESS = "no choice of an action for each view wins"
+
+
+def undecided_reason(max_memory: int) -> str:
+    """For a search that ends with neither a strategy nor a refutation."""
+    return (
+        f"no strategy was found with up to {max_memory} states of memory for each agent "
+        "(--max-memory), and no proof that none exists"
+    )
 
 
 class Search:
@@ -96,6 +105,7 @@ class Search:
         if not self._remembers:
             self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
+        yield from scouted(self._arena)
         for size, patient in product(range(2, self._max_memory + 1), (True, False)):
             controllers = Controllers(plan, plan.safe, start.rules, size, patient=patient)
             yield from controllers.strategies(_MEMORY_ROUNDS)
@@ -112,7 +122,9 @@ class Search:
                 )
                 yield from Controllers(plain, moves, start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
             if self._remembers:
-                yield from map(self._on_rota, rotas(self._arena))
+                for rota in rotas(self._arena):
+                    yield self._on_rota(rota)
+                    yield from self._projected(rota, start)
             yield from self._with_memory(plan, start)
             return
         longer: list[Strategy] = []
@@ -162,6 +174,9 @@ class Search:
             return
         if any(plan.arena.known_to(player, plan.arena.memories) for player in self._order):
             yield greedy(plan, self._order, recalls=plan.arena.memories).trimmed()
+        yield from self._projected(plan, start)
+
+    def _projected(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
         for order in (self._order, self._order[::-1])[: len(self._order)]:
             if strategy := project(plan, order, start.rules):
                 yield strategy.trimmed()

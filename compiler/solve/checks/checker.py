@@ -168,7 +168,7 @@ class Checker:
         return _monotone(operands, lambda sets: quantifier(space, body.op, sets, asked))
 
     def _over_runs(self, modal: Modal, asked: Bdd) -> Bounds:
-        from .runs import Runs
+        from .runs import JudgedRuns
 
         space, team, body = self.space, modal.agents, modal.body
         start = space.alike(team, asked) if team else asked
@@ -177,7 +177,7 @@ class Checker:
 
         def decided(formula: Expr, asked: Bdd) -> Bounds:
             if not team:
-                return Runs(space, formula, asked).all_accepted()
+                return JudgedRuns(space, formula, asked).all_accepted()
             ability = self.ability(team, formula)
             self._wants_more |= ability.refine(asked, self._ration)
             if ability.refutation:

@@ -29,7 +29,7 @@ def unwatched(game: System, watched: System) -> tuple[Bdd, Bdd]:
     return game.manager.all_of(block.at(0) for block in added), game.manager.cube(now_bits(added))
 
 
-class Runs:
+class JudgedRuns:
     """The fair runs from `start`, judged by one formula."""
 
     def __init__(self, space: Space, formula: Expr, start: Bdd) -> None:

@@ -12,6 +12,7 @@ from ...logic.expr import Apply, Expr, Modal, Modality, Op, apply, children, neg
 from ...logic.printing import show
 from ...model.ir import Query, Run, Task
 from ...results import Options, Result, Verdict
+from ..search import undecided_reason
 from .checker import Checker
 
 # The formulas of one file have much in common.
@@ -39,7 +40,8 @@ def settle(game: Game, formula: Expr, options: Options) -> None:
             return None
         bounds = checker.evaluate(node, checker.space.states)
         if bounds.open.satisfiable():
-            raise LimitError(f"`{show(node)}` is undecided in some state: {_undecided(options)}")
+            reason = undecided_reason(options.max_memory)
+            raise LimitError(f"`{show(node)}` is undecided in some state: {reason}")
         game.encoder.define(node, bounds.lower)
         return node
 
@@ -56,20 +58,13 @@ def encode_with_fairness(task: Task) -> Game:
     return evolve(game, task=task, system=evolve(game.system, fairness=fairness))
 
 
-def _undecided(options: Options) -> str:
-    return (
-        f"no strategy was found with up to {options.max_memory} states of memory for each agent "
-        "(--max-memory), and no proof that none exists"
-    )
-
-
 def _by_one_strategy(checker: Checker, name: str, formula: Modal, options: Options) -> Result:
     space = checker.space
     for operand in children(formula.body):
         checker.evaluate(operand, space.states)  # Without memory, this always decides it.
     found = checker.ability(formula.agents, checker.weakened(formula.body)).search(space.initial)
     if found is None:
-        return Result(name, Verdict.UNKNOWN, _undecided(options))
+        return Result(name, Verdict.UNKNOWN, undecided_reason(options.max_memory))
     return Result(name, Verdict.FAILS, found) if isinstance(found, str) else Result(name, Verdict.HOLDS)
 
 
@@ -79,7 +74,7 @@ def _in_each_start(checker: Checker, name: str, formula: Expr, options: Options)
     if within(initial, bounds.lower):
         return Result(name, Verdict.HOLDS)
     if within(initial, bounds.upper):
-        return Result(name, Verdict.UNKNOWN, _undecided(options))
+        return Result(name, Verdict.UNKNOWN, undecided_reason(options.max_memory))
     reason, run = _explained(checker, *_culprit(checker, formula, initial & ~bounds.upper))
     return Result(name, Verdict.FAILS, reason, run=run)
 
@@ -106,9 +101,9 @@ def _explained(checker: Checker, formula: Expr, start: Bdd) -> tuple[str, Run | 
             broken = space.states & ~checker.known(invariant).upper
             return "a run breaks it", path_to(space.system, broken, start).run(space.game)
         case Modal(Modality.CTL_ALL | Modality.CAN, (), body):
-            from .runs import Runs
+            from .runs import JudgedRuns
 
-            if run := Runs(space, checker.weakened(body), start).rejected():
+            if run := JudgedRuns(space, checker.weakened(body), start).rejected():
                 return "a run breaks it", run
         case Modal(Modality.CAN) if not checker.is_uniform:
             return "the team cannot win even if it sees everything", None
