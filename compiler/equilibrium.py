@@ -12,8 +12,8 @@ from .certify.tables import table_of
 from .certify.violation import Violation
 from .game.cycles import Cycles
 from .game.game import Game
+from .logic.automaton import Monitor
 from .logic.bdd import Bdd
-from .logic.expr import all_of
 from .logic.translate import translate
 from .machines.describe import describe
 from .machines.punishment import with_punishments
@@ -22,7 +22,7 @@ from .results import Options, Result, Verdict
 from .solve.equilibria.conditions import unmet_condition
 from .solve.equilibria.contest import Contest
 from .solve.equilibria.strategies import concealing_moves, deterring_arena
-from .solve.equilibria.verdicts import no_equilibrium, undecided, with_losers
+from .solve.equilibria.verdicts import everything_wanted, no_equilibrium, undecided, with_losers
 from .solve.search import Search
 from .synthesis import coalitions_of, machines_for, refusal, verified
 
@@ -59,8 +59,7 @@ def verify_with_losers(game: Game, query: Query, machines: Mapping[str, Machine]
     own = [machine for machine in machines.values() if not machine.members]
     if not Claim(game, query.team, NO_GOAL).can_follow(own) or unmet_condition(game):
         return None
-    wants = {name: translate(game.task.agent[name].wants) for name in query.team}
-    runs = LoneDeviations(game, [table_of(game, machine) for machine in own], wants)
+    runs = LoneDeviations(game, [table_of(game, machine) for machine in own], _wants_of(game, query.team))
     cycles = Cycles(runs.system, runs.system.graph.closure(runs.system.initial & runs.nobody))
     losers = [name for name, goal in runs.goals.items() if not cycles.find(goal.acceptance, goal.marks)]
     if not losers:
@@ -70,10 +69,13 @@ def verify_with_losers(game: Game, query: Query, machines: Mapping[str, Machine]
 
 
 def _claim(game: Game, query: Query, losers: Collection[str]) -> StableClaim:
-    wants = {name: game.task.agent[name].wants for name in query.team}
     with stage("translating"):
-        monitor = translate(all_of([query.formula, *(wants[name] for name in wants if name not in losers)]))
-        return StableClaim(game, query.team, monitor, {name: translate(wants[name]) for name in losers})
+        monitor = translate(everything_wanted(game, query, losers))
+        return StableClaim(game, query.team, monitor, _wants_of(game, losers))
+
+
+def _wants_of(game: Game, agents: Collection[str]) -> dict[str, Monitor]:
+    return {name: translate(game.task.agent[name].wants) for name in agents}
 
 
 def _moves_to_avoid(game: Game, losers: Collection[str]) -> Iterator[Bdd]:

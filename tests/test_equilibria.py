@@ -66,7 +66,7 @@ def compare_with_explicit(table):
             losers = tuple(int(name[1:]) for name in result.losers)
             assert losers == max(expected), str(table)
             assert not any(any(escapes(table, result.run, player)) for player in losers)
-        elif query.name == "some" and (found := deviation(game, query, Options())):
+        elif query.name == "some" and (found := deviation(game, query)):
             wants = task.agent[found.agent].wants
             assert satisfies(found.run, query.formula) and not satisfies(found.run, wants)
             assert (found.step, found.action) in escapes(table, found.run, int(found.agent[1:]))
@@ -185,6 +185,6 @@ def test_a_lone_agent_loses_only_if_it_cannot_win():
 def test_a_failed_goal_has_a_deviation_unless_no_run_satisfies_it():
     task = loads(RIVALS + "goal calm: equilibrium G !p  goal absurd: equilibrium F (p & X !p)")
     game = open_game(task, Options())
-    found = deviation(game, query_of(task, "calm"), Options())
+    found = deviation(game, query_of(task, "calm"))
     assert (found.agent, found.step, found.action, found.losers) == ("a", 0, "set_p", ("a",))
-    assert deviation(game, query_of(task, "absurd"), Options()) is None
+    assert deviation(game, query_of(task, "absurd")) is None

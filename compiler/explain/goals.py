@@ -79,7 +79,7 @@ def no_equilibrium(case: Case, trials: Trials, result: Result) -> Iterator[Findi
                 caption="that equilibrium's run",
             )
         )
-    elif found := deviation(case.game, query, trials.options):
+    elif found := deviation(case.game, query):
         agent = task.agent[found.agent]
         action = next(action for action in agent.actions if action.name == found.action)
         wants = [each.span for each in text.wants_of(task, agent.name)]

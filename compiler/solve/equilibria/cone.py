@@ -11,8 +11,8 @@ from attrs import evolve
 from ...game.block import next_bits, now_bits
 from ...game.game import Game, encode_players
 from ...game.system import System
-from ...logic.expr import FALSE, TRUE, Chose, Expr, Var, children
-from ...model.ir import WAIT, Agent, Task
+from ...logic.expr import FALSE, Chose, Expr, Var, children
+from ...model.ir import WAIT, Task
 
 
 def cone_of(game: Game, formula: Expr) -> Game:
@@ -65,7 +65,7 @@ def _influences(task: Task, formula: Expr) -> set[Expr]:
         elif isinstance(node, Chose):
             agent = task.agent[node.agent]
             yield next(action.enabled for action in agent.actions if action.name == node.action)
-            if not _may_always_wait(agent):
+            if not agent.may_wait:
                 yield from (Chose(agent.name, action.name) for action in agent.actions)
         else:
             yield from children(node)
@@ -77,7 +77,3 @@ def _influences(task: Task, formula: Expr) -> set[Expr]:
         found |= new
         pending += new
     return found
-
-
-def _may_always_wait(agent: Agent) -> bool:
-    return any(action.name == WAIT and action.enabled == TRUE for action in agent.actions)

@@ -28,7 +28,7 @@ from ...logic.expr import Expr
 from ...logic.translate import translate
 from ..fixpoint import winning_region
 from .cone import cone_of
-from .runs import Runs
+from .runs import ExcusedRuns
 
 
 @frozen(eq=False)
@@ -103,13 +103,13 @@ class Contest:
     @cached_property
     def _is_possible(self) -> bool:
         """Whether any run satisfies the formula. If none does, no punishment need be solved."""
-        runs = Runs(with_goal(self.game.system, self.demand), {self.demand: self.game.manager.false})
+        runs = ExcusedRuns(with_goal(self.game.system, self.demand), {self.demand: self.game.manager.false})
         return any(runs.knots())
 
     def _outcome(self, losers: Mapping[str, Bdd]) -> Outcome | None:
         goals = [self.demand, *(goal for name, goal in self.goals.items() if name not in losers)]
         system = self.system.restricted(losers.values())
-        trace = Runs(system, dict.fromkeys(goals, system.manager.false)).example()
+        trace = ExcusedRuns(system, dict.fromkeys(goals, system.manager.false)).example()
         return trace and Outcome(tuple(losers), trace)
 
     def _fewest_losers(self, allowed: Mapping[str, Bdd]) -> list[str] | None:
@@ -119,7 +119,7 @@ class Contest:
         loses = {name: flag.at(1) for name, flag in zip(allowed, flags, strict=True)}
         system = system.restricted(loses[name].imp(allowed[name]) for name in loses)
         excuses = {self.demand: system.manager.false} | {self.goals[name]: loses[name] for name in loses}
-        options = Runs(system, excuses).values(flags)
+        options = ExcusedRuns(system, excuses).values(flags)
         if not options.satisfiable():
             return None
         best = _least(system, options, loses.values())

@@ -5,7 +5,6 @@ from attrs import frozen
 from ...game.game import Game
 from ...logic.bdd import meets
 from ...model.ir import Query, Run
-from ...results import Options
 from .conditions import unmet_condition
 from .contest import Contest
 
@@ -24,7 +23,7 @@ class Deviation:
     action: str
 
 
-def deviation(game: Game, query: Query, options: Options) -> Deviation | None:
+def deviation(game: Game, query: Query) -> Deviation | None:
     """The first deviation from a run with the fewest losers, for an `equilibrium` query that fails.
 
     There is none when no run at all satisfies the formula.

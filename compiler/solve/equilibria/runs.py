@@ -19,7 +19,7 @@ from ...logic.automaton import Acceptance, Both, Either, Fin, Inf
 from ...logic.bdd import Bdd, support
 
 
-class Runs:
+class ExcusedRuns:
     """A run must meet each goal or have its excuse, a set of states that no run enters or leaves."""
 
     def __init__(self, system: System, excuses: Mapping[Goal, Bdd]) -> None:

@@ -25,8 +25,10 @@ def decide(game: Game, query: Query, options: Options) -> Result:
     return _example(game, query, query.formula) or no_equilibrium(query)
 
 
-def everything_wanted(game: Game, query: Query) -> Expr:
-    return all_of([query.formula, *(game.task.agent[name].wants for name in query.team)])
+def everything_wanted(game: Game, query: Query, losers: Collection[str] = ()) -> Expr:
+    """The query's formula, and what each agent but the `losers` wants."""
+    wants = (game.task.agent[name].wants for name in query.team if name not in losers)
+    return all_of([query.formula, *wants])
 
 
 def with_losers(result: Result, query: Query, losers: Collection[str]) -> Result:
