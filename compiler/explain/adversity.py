@@ -13,7 +13,7 @@ from attrs import evolve
 from ..game.block import now_bits
 from ..game.game import Game
 from ..logic.bdd import Bdd
-from ..logic.expr import TRUE, Const, Expr, Var, all_of, negate, variables_of
+from ..logic.expr import TRUE, Const, Expr, all_of, variables_of
 from ..logic.printing import show
 from ..model.interpret import evaluator
 from ..model.ir import Action, Step, Task
@@ -26,7 +26,7 @@ from .opponents import opponents, wherever_possible
 from .records import Cause, Explanation, Finding, Mend
 from .runs import Example
 from .steps import chosen, effects
-from .wording import labelled, listed, quoted
+from .wording import labelled, listed, quoted, value_text
 
 _LARGEST_GROUP = 8  # Of agents in a proposed `together` action.
 
@@ -136,7 +136,7 @@ def _together(task: Task, actions: Mapping[str, Action]) -> Iterator[Mend]:
 
 def _effect(name: str, value: Expr) -> str:
     if isinstance(value, Const) and isinstance(value.value, bool):
-        return show(Var(name) if value.value else negate(Var(name)))
+        return value_text(name, value.value)
     return f"{name} := {show(value)}"
 
 

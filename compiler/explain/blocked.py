@@ -20,10 +20,10 @@ from ..logic.expr import (
     Op,
     Var,
     all_of,
-    any_of,
     apply,
     has_state_formula,
     negate,
+    negation_inwards,
     operands,
     rewrite,
     variables_of,
@@ -34,6 +34,7 @@ from ..model.ir import Action, Update
 from . import text
 from .case import Case
 from .minimal import minimal
+from .reach import is_never
 from .records import Cause, Explanation, Finding, Mend
 from .runs import satisfying
 from .steps import effects
@@ -65,15 +66,13 @@ class _Causes:
             for name, _ in update.assignments:
                 self._updates.setdefault(name, []).append(update)
 
-    def is_never(self, condition: Expr) -> bool:
-        self._game.manager.checkpoint()
-        return not meets(self._game.system.reachable, self._game.encoder.condition(condition))
-
     def core(self, condition: Expr) -> list[Expr]:
         """A few conjuncts that are never true together. Of alternatives, the first stands for all."""
         while True:
-            first = operands(Op.OR, _opened(condition))[0]
-            core = minimal(operands(Op.AND, _opened(first)), lambda parts: self.is_never(all_of(parts)))
+            first = operands(Op.OR, negation_inwards(condition))[0]
+            core = minimal(
+                operands(Op.AND, negation_inwards(first)), lambda parts: is_never(self._game, all_of(parts))
+            )
             if len(core) > 1 or core[0] == condition:
                 return core
             condition = core[0]
@@ -112,15 +111,6 @@ class _Causes:
         return _Writer(gives, update, action, all_of([*(each.enabled for each in actions), *on_state]))
 
 
-def _opened(condition: Expr) -> Expr:
-    """Moves a negation inside `&` and `|`."""
-    match condition:
-        case Apply(Op.NOT, (Apply(Op.AND | Op.OR as op, parts),)):
-            return (any_of if op is Op.AND else all_of)(map(negate, parts))
-        case _:
-            return condition
-
-
 def _before(update: Update, condition: Expr) -> Expr:
     values: dict[Expr, Expr] = {Var(name): value for name, value in update.assignments}
     return rewrite(condition, values.get)
@@ -133,7 +123,7 @@ def blocked(case: Case, need: Expr) -> Finding:
     core = causes.core(need)
     while len(core) == 1 and core[0] not in followed:
         followed.add(core[0])
-        stuck = [writer for writer in causes.writers(core[0]) if causes.is_never(writer.needs)]
+        stuck = [writer for writer in causes.writers(core[0]) if is_never(game, writer.needs)]
         if not stuck:
             break
         chain.append(stuck[0])
@@ -155,7 +145,7 @@ def blocked(case: Case, need: Expr) -> Finding:
     elif culprits:
         efforts = [all_of([culprits[0].needs, apply(Op.NEXT, negate(culprits[0].needs))])]
     else:
-        efforts = [part for link in chain[-_LINKS_SHOWN:] for part in _possible(causes, link.needs)]
+        efforts = [part for link in chain[-_LINKS_SHOWN:] for part in _possible(game, link.needs)]
     hoped = all_of(apply(Op.EVENTUALLY, effort) for effort in efforts[:_LINKS_SHOWN])
     nearest = satisfying(game, game.system, hoped) or satisfying(game, game.system, TRUE)
     explanation = Explanation(
@@ -189,8 +179,8 @@ def _root(causes: _Causes, core: Sequence[Expr], chain: Sequence[_Writer]) -> tu
     return f"{quoted(core[0])} is false at the start, and no action or rule makes it true", []
 
 
-def _possible(causes: _Causes, condition: Expr) -> list[Expr]:
-    return [part for part in operands(Op.AND, condition) if not causes.is_never(part)]
+def _possible(game: Game, condition: Expr) -> list[Expr]:
+    return [part for part in operands(Op.AND, condition) if not is_never(game, part)]
 
 
 def _condition_of(game: Game, writer: _Writer) -> Span | None:

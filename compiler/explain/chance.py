@@ -1,16 +1,12 @@
 """Explains a goal that neither delays nor opponents alone defeat: the world's other choices do."""
 
-from collections.abc import Iterator
-
 from attrs import evolve
 
-from ..diagnostics import Span
 from ..game.control import Control
 from ..game.cycles import Cycles
 from ..game.system import System
 from ..game.traces import lasso
 from ..game.watch import watch
-from ..logic.bdd import and_exists
 from ..logic.expr import Value, variables_of
 from ..model.interpret import evaluator
 from ..model.ir import Step, Task, Update
@@ -47,7 +43,7 @@ def _hoping(case: Case) -> System:
     trace = lasso(system, knot)
     control = Control(system, [game.players[name] for name in case.team])
     replies = manager.cube(system.outcome_bits - control.action_bits)
-    moves = and_exists(manager.any_of((*trace.prefix, *trace.cycle)), manager.true, replies)
+    moves = manager.any_of((*trace.prefix, *trace.cycle)).exists(replies)
     covered = control.states(moves)
     while True:
         nearer = control.outcomes.product(system.primed(covered) & system.reachable & ~covered, system.next)
@@ -88,7 +84,5 @@ def _contest(task: Task, step: Step) -> Finding | None:
     if not beaten or all(map(willing, task.constraints)):
         return None
     message = f"an `exclusive` lets the world pick against {listed(action.name for action in beaten)}"
-    places: Iterator[tuple[Span | None, str]] = (
-        (action.span, "this can lose to a rival") for action in beaten
-    )
+    places = ((action.span, "this can lose to a rival") for action in beaten)
     return Finding(Explanation(Cause.CHANCE, message, labelled(places)), (text.without_exclusive(task),))

@@ -17,10 +17,9 @@ from ..logic.expr import (
     Modal,
     Modality,
     Op,
-    all_of,
-    any_of,
     has_state_formula,
     negate,
+    negation_inwards,
     variables_of,
 )
 from ..logic.temporal import temporal_nodes
@@ -52,8 +51,6 @@ def not_true(game: Game, trials: Trials, result: Result) -> Iterator[Finding]:
 def _simplified(formula: Expr) -> Expr:
     """Moves a negation one level inwards, and writes every path quantifier as `<<>>` or its negation."""
     match formula:
-        case Apply(Op.NOT, (Apply(Op.AND | Op.OR as op, parts),)):
-            return (any_of if op is Op.AND else all_of)(map(negate, parts))
         case Apply(Op.NOT, (Modal(Modality.CTL_SOME, _, Apply(Op.EVENTUALLY, (target,))),)):
             return Modal(Modality.CAN, (), Apply(Op.ALWAYS, (negate(target),)))
         case Apply(Op.NOT, (Modal(Modality.CTL_SOME, _, body),)):
@@ -63,7 +60,7 @@ def _simplified(formula: Expr) -> Expr:
         case Modal(Modality.CTL_ALL, _, body):
             return Modal(Modality.CAN, (), body)
         case _:
-            return formula
+            return negation_inwards(formula)
 
 
 class _Descent:

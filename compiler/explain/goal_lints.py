@@ -9,11 +9,12 @@ from attrs import evolve
 from .. import pipeline
 from ..diagnostics import Diagnostic, InputError
 from ..game.game import Game
-from ..logic.bdd import Bdd, meets, within
+from ..logic.bdd import Bdd, within
 from ..logic.expr import Apply, Const, Expr, Op, all_of, negate, operands, variables_of
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Action, Query, Question, Task
 from ..results import Options, Result, Verdict
+from .reach import is_never
 from .steps import effects
 from .wording import listed, quoted, warning
 
@@ -72,7 +73,7 @@ def _vacuous(game: Game, query: Query) -> Iterator[Diagnostic]:
     for conjunct in operands(Op.AND, query.formula):
         match conjunct:
             case Apply(Op.ALWAYS, (Apply(Op.IMPLIES, (trigger, _)),)) if not temporal_nodes(trigger):
-                if not meets(game.system.reachable, game.encoder.condition(trigger)):
+                if is_never(game, trigger):
                     yield _for_nothing(query, conjunct, f"{quoted(trigger)} is never true")
             case Apply(Op.IMPLIES, (assumption, _)):
                 from .runs import satisfying

@@ -5,8 +5,18 @@ from collections.abc import Iterator, Sequence
 from attrs import evolve
 
 from ..diagnostics import Span
-from ..logic.bdd import meets
-from ..logic.expr import Apply, Const, Expr, Op, all_of, apply, negate, operands, rewrite, variables_of
+from ..logic.expr import (
+    Apply,
+    Const,
+    Expr,
+    Op,
+    all_of,
+    apply,
+    has_value,
+    operands,
+    rewrite,
+    variables_of,
+)
 from ..logic.printing import show
 from ..logic.temporal import temporal_nodes
 from ..model.ir import BOOLEAN, Run
@@ -14,6 +24,7 @@ from . import text
 from .blocked import blocked
 from .case import Case
 from .minimal import minimal
+from .reach import is_never, varying
 from .records import Cause, Explanation, Finding, Mend
 from .runs import satisfying
 from .steps import last_writes
@@ -35,7 +46,7 @@ def hopeless(whole: Case) -> Finding:
         return _from_start(case, core, places)
     start = system.one_of(case.hopeless)
     state = case.game.step(start).state
-    unknown = [b.name for b in system.state if meets(system.initial, ~b.equals(state[b.name]))]
+    unknown = varying(case.game, system.initial)
     finding = _from_start(case.starting(start), core, places)
     return finding.noting(f"this is so when starting with {values_text(state, unknown)}")
 
@@ -128,12 +139,10 @@ def _broken_at_start(case: Case, run: Run, places: Sequence[Span]) -> Finding:
 
 def _unmet_need(case: Case) -> Expr | None:
     """A condition that is never true, where the formula would have a run if it were."""
-    game = case.game
     never = [
         (atom, wanted)
         for atom, wanted in _signed_atoms(case.formula)
-        if not isinstance(atom, Const)
-        and not meets(game.system.reachable, game.encoder.condition(atom if wanted else negate(atom)))
+        if not isinstance(atom, Const) and is_never(case.game, has_value(atom, wanted))
     ]
 
     def would_do(granted: Sequence[tuple[Expr, bool]]) -> bool:
@@ -143,7 +152,7 @@ def _unmet_need(case: Case) -> Expr | None:
     if not never or not would_do(never):
         return None
     atom, wanted = minimal(never, would_do)[0]
-    return atom if wanted else negate(atom)
+    return has_value(atom, wanted)
 
 
 def _signed_atoms(formula: Expr) -> list[tuple[Expr, bool]]:

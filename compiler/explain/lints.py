@@ -13,11 +13,12 @@ from ..budget import LimitError, stage, time_limit
 from ..diagnostics import Diagnostic, Span
 from ..game.game import Game
 from ..game.system import read
-from ..logic.bdd import OutOfNodesError, meets, within
+from ..logic.bdd import OutOfNodesError, within
 from ..logic.expr import FALSE, Expr, variables_of
 from ..model.ir import WAIT, Action, Query, Task, Variable
 from ..results import Options, Result, Verdict
 from .goal_lints import goal_lints
+from .reach import is_never, varying
 from .steps import effects
 from .wording import listed, quoted, value_text, warning
 
@@ -100,14 +101,14 @@ def _never_read(task: Task) -> Iterator[Diagnostic]:
 
 
 def _idle_parts(game: Game) -> Iterator[Diagnostic]:
+    """A variable that only a never-enabled action would change gets no warning of its own."""
     task, system = game.task, game.system
     actions = {
         action.name: action for agent in task.agents for action in agent.actions if action.name != WAIT
     }
     reported: set[str] = set()
     for span, family in _by_declaration(actions.values()):
-        game.manager.checkpoint()
-        never = [a for a in family if not meets(system.reachable, game.encoder.condition(a.enabled))]
+        never = [action for action in family if is_never(game, action.enabled)]
         # A `pre` that is false for some indices is a way to leave those members out.
         never = never if len(never) == len(family) else [a for a in never if a.enabled != FALSE]
         if never:
@@ -133,10 +134,7 @@ def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
     from ..syntax.team_tree import Sees, Word
     from . import text
 
-    start = read(system.initial, system.state)
-    unknown = {
-        name for name, value in start.items() if not within(system.initial, game.blocks[name].equals(value))
-    }
+    unknown = set(varying(game, system.initial))
     declared = (*task.agents, *task.variables, *(action for agent in task.agents for action in agent.actions))
     sources = dict.fromkeys([task.source, *(each.span.source for each in declared if each.span)])
 

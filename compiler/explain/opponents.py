@@ -9,7 +9,7 @@ from ..diagnostics import Span
 from ..game.game import Game
 from ..game.system import read
 from ..logic.bdd import Bdd
-from ..logic.expr import Apply, Const, Expr, Op, Var, apply, negate, variables_of
+from ..logic.expr import Const, Op, Var, apply, has_value, negate, variables_of
 from ..logic.kinds import kind_of
 from ..logic.printing import show
 from ..model.ir import Action
@@ -146,14 +146,8 @@ def _assuming(case: Case, action: Action) -> Iterator[Mend]:
     for name, value in (each for update in effects(task)[action.completes] for each in update.assignments):
         if not body or not isinstance(value, Const) or name in variables_of(case.formula):
             continue
-        once = apply(Op.EVENTUALLY, _has(name, value))
+        once = apply(Op.EVENTUALLY, has_value(Var(name), value.value))
         for assumption in (apply(Op.ALWAYS, once),) if is_ongoing else (once, apply(Op.ALWAYS, once)):
             if not evolve(case, formula=negate(assumption)).strategy():
                 new = f"{show(assumption)} -> ({body.span.text})"
                 yield from text.replacing(task, body.span, new, f"assume `{show(assumption)}`")
-
-
-def _has(name: str, value: Const) -> Expr:
-    if isinstance(value.value, bool):
-        return Var(name) if value.value else negate(Var(name))
-    return Apply(Op.EQ, (Var(name), value))

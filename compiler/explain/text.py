@@ -31,6 +31,10 @@ def statements(task: Task, kind: type[_Statement], source: Source | None = None)
     return [statement for statement in every if isinstance(statement, kind)]
 
 
+def settings(task: Task, key: str) -> list[tree.Setting]:
+    return [setting for setting in statements(task, tree.Setting) if setting.key == key]
+
+
 def declaration(task: Task, action: Action) -> tree.Action | None:
     nodes = statements(task, tree.Action, action.span.source) if action.span else []
     return next((node for node in nodes if node.name.span == action.span), None)
@@ -112,16 +116,14 @@ def dropping(task: Task, node: tree.Expression, part: Span, place: str) -> Itera
 
 
 def in_lockstep(task: Task) -> Iterator[Mend]:
-    for setting in statements(task, tree.Setting):
-        if setting.key == "timing":
-            return replacing(task, setting.value.span, "lockstep", "change to `timing lockstep`")
+    for setting in settings(task, "timing"):
+        return replacing(task, setting.value.span, "lockstep", "change to `timing lockstep`")
     return adding(task, ["timing lockstep"])
 
 
 def with_memory(task: Task) -> Iterator[Mend]:
-    for setting in statements(task, tree.Setting):
-        if setting.key == "memory":
-            yield from removing(task, setting.span)
+    for setting in settings(task, "memory"):
+        yield from removing(task, setting.span)
 
 
 def without_exclusive(task: Task) -> Iterator[Mend]:

@@ -14,7 +14,6 @@ from ..logic.expr import has_state_formula, variables_of
 from ..model.ir import Question, Task
 from ..solve.arena import Rule
 from ..solve.strategy import Strategy, preferred
-from ..syntax import team_tree as tree
 from . import text
 from .case import Case, seeing
 from .minimal import minimal, smaller
@@ -32,7 +31,7 @@ def lacking(case: Case, trials: Trials, informed: Strategy) -> Iterator[Finding]
     """`informed` wins when the team sees and remembers everything."""
     game, task = case.game, case.game.task
     if task.memoryless and (strategy := case.strategy(seeing(game, {}, memoryless=False))):
-        settings = [each for each in text.statements(task, tree.Setting) if each.key == "memory"]
+        settings = text.settings(task, "memory")
         explanation = Explanation(
             Cause.MEMORY,
             "the team could win if it remembered what it has seen",

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ...runtime.words import names_text
 from ..diagnostics import Diagnostic, Label, Span
-from ..logic.expr import Expr, Value
-from ..logic.printing import show, show_value
+from ..logic.expr import Expr, Value, Var, has_value
+from ..logic.printing import show
 from ..model.ir import State
 
 _LONGEST_FORMULA = 100
@@ -21,7 +21,7 @@ def quoted(formula: Expr) -> str:
 
 
 def value_text(name: str, value: Value) -> str:
-    return f"{'' if value else '!'}{name}" if isinstance(value, bool) else f"{name} == {show_value(value)}"
+    return show(has_value(Var(name), value))
 
 
 def values_text(state: State, names: Iterable[str]) -> str:

@@ -129,6 +129,22 @@ def any_of(parts: Iterable[Expr]) -> Expr:
     return _join(Op.OR, FALSE, TRUE, parts)
 
 
+def has_value(term: Expr, value: Value) -> Expr:
+    """`red`, `!red` or `x == 3`."""
+    if isinstance(value, bool):
+        return term if value else negate(term)
+    return Apply(Op.EQ, (term, Const(value)))
+
+
+def negation_inwards(condition: Expr) -> Expr:
+    """De Morgan's laws, at the top of the condition only."""
+    match condition:
+        case Apply(Op.NOT, (Apply(Op.AND | Op.OR as op, parts),)):
+            return (any_of if op is Op.AND else all_of)(map(negate, parts))
+        case _:
+            return condition
+
+
 def children(expr: Expr) -> tuple[Expr, ...]:
     if isinstance(expr, Apply):
         return expr.args

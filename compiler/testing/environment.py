@@ -10,8 +10,8 @@ from ...runtime.monitor import check_change
 from ...runtime.observation import Observation, ObservationError, check_names, read_view, settle
 from ...runtime.words import names_text
 from ..game.satisfy import find_step
-from ..logic.expr import Const, Expr, Op, Var, all_of, any_of, apply, negate
-from ..model.ir import BOOLEAN, State, Task
+from ..logic.expr import Expr, Var, all_of, any_of, has_value, negate
+from ..model.ir import State, Task
 
 Label = Callable[[Any, Any, Any], Observation]
 Policy = Callable[[Any, Any], Any]
@@ -66,39 +66,33 @@ def _state(task: Task, needed: set[str], observation: Observation) -> State:
 def _check_exactly(task: Task, old: State | None, new: State) -> None:
     """The machines' own monitor judges each variable alone; this also knows what cannot go together."""
     if old is None:
-        if find_step(task, all_of([task.initial, _is(task, new)])) is None:
+        if find_step(task, all_of([task.initial, _is(new)])) is None:
             raise ObservationError(f"no starting state of the task is {new}")
-    elif find_step(task, all_of([_is(task, old), _leads_to(task, new)])) is None:
+    elif find_step(task, all_of([_is(old), _leads_to(task, new)])) is None:
         differences = [f"{name} := {new[name]}" for name in new if old.get(name, new[name]) != new[name]]
         raise ObservationError(f"no single step of the task does just {names_text(differences)}, from {old}")
 
 
-def _has(task: Task, name: str, value: Expr, state: State) -> Expr:
-    if task.variable[name].domain == BOOLEAN:
-        return value if state[name] else negate(value)
-    return apply(Op.EQ, value, Const(state[name]))
-
-
-def _is(task: Task, state: State) -> Expr:
-    return all_of(_has(task, name, Var(name), state) for name in state)
+def _is(state: State) -> Expr:
+    return all_of(has_value(Var(name), value) for name, value in state.items())
 
 
 def _leads_to(task: Task, new: State) -> Expr:
+    """The steps after which the variables of `new` can have those values."""
     parts: list[Expr] = []
     unwritten = dict(new)
     for group in task.updates:
         names = [name for update in group for name, _ in update.assignments if name in new]
         options = [(update.guard, dict(update.assignments)) for update in group]
         options.append((negate(any_of(update.guard for update in group)), {}))
-        parts.append(
-            any_of(
-                all_of([guard, *(_has(task, n, values.get(n, Var(n)), new) for n in dict.fromkeys(names))])
-                for guard, values in options
-            )
+        ways = (
+            all_of([guard, *(has_value(values.get(name, Var(name)), new[name]) for name in names)])
+            for guard, values in options
         )
+        parts.append(any_of(ways))
         for name in names:
             unwritten.pop(name, None)
-    return all_of([*parts, _is(task, unwritten)])
+    return all_of([*parts, _is(unwritten)])
 
 
 def play(
