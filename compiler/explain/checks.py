@@ -33,9 +33,9 @@ from .goals import not_won
 from .hopeless import hopeless
 from .records import Cause, Confusion, Explanation, Finding
 from .runs import breaking
+from .sights import sights_added, smallest_sights
 from .steps import last_writes
 from .trials import Trials
-from .views import sights_added, smallest_sights
 from .wording import labelled, listed, quoted, values_text
 
 

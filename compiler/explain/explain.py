@@ -9,7 +9,7 @@ from ..game.game import Game
 from ..logic.expr import Modal
 from ..model.ir import Query, Question
 from ..results import Options, Result, Verdict
-from .goals import case_of, no_equilibrium, not_certified, not_won
+from .goals import case_of, not_certified, not_won
 from .records import Cause, Explanation, Finding, Mend
 from .trials import Reread, Trials
 
@@ -79,4 +79,6 @@ def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterat
     elif query.question is Question.STRATEGY:
         yield from not_won(case, trials, result.reason)
     else:
+        from .equilibria import no_equilibrium
+
         yield from no_equilibrium(case, trials, result)

@@ -1,27 +1,21 @@
 """Warns of a goal that holds for a poor reason."""
 
 from collections.abc import Iterator
-from itertools import combinations, islice
 from typing import TYPE_CHECKING
 
-from attrs import evolve
-
-from .. import pipeline
-from ..diagnostics import Diagnostic, InputError
+from ..diagnostics import Diagnostic
 from ..game.game import Game
 from ..logic.bdd import Bdd, within
-from ..logic.expr import Apply, Const, Expr, Op, all_of, negate, operands, variables_of
+from ..logic.expr import Apply, Const, Expr, Op, all_of, negate, operands
 from ..logic.temporal import temporal_nodes
-from ..model.ir import Action, Query, Question, Task
-from ..results import Options, Result, Verdict
+from ..model.ir import Query, Question
+from ..results import Options, Result
+from .races import races
 from .reach import is_never
-from .steps import effects
-from .wording import listed, quoted, warning
+from .wording import quoted, warning
 
 if TYPE_CHECKING:
     from .trials import Reread
-
-_MOST_PAIRS = 200  # For one variable.
 
 
 def goal_lints(
@@ -33,7 +27,7 @@ def goal_lints(
         return
     yield from _vacuous(game, query)
     if reread and query.question is Question.STRATEGY and game.task.lockstep:
-        yield from _races(game, query, result, options, reread)
+        yield from races(game, query, result, options, reread)
 
 
 def _settled(game: Game, formula: Expr) -> Bdd:
@@ -99,58 +93,3 @@ def _is_only_refuted(game: Game, query: Query, assumption: Expr) -> bool:
 def _for_nothing(query: Query, part: Expr, reason: str) -> Diagnostic:
     what = f"`{query.name}`" if part == query.formula else f"a part of `{query.name}`"
     return warning("vacuous", f"{what} holds only because {reason}", query.span)
-
-
-def _rivals(task: Task) -> Iterator[tuple[str, Action, Action]]:
-    """Pairs of attempts that can be made at once, and that both read and write one variable."""
-    attempts = {a.completes: (agent.name, a) for agent in reversed(task.agents) for a in agent.actions}
-    users: dict[str, list[tuple[set[str], Action]]] = {}
-    for guard, updates in effects(task).items():
-        agent, action = attempts[guard]
-        read = variables_of(action.enabled, *(value for u in updates for _, value in u.assignments))
-        for name in (name for name in action.writes if name in read):
-            users.setdefault(name, []).append(({agent, *action.partners}, action))
-    for name, some in users.items():
-        for (these, first), (those, second) in islice(combinations(some, 2), _MOST_PAIRS):
-            if these.isdisjoint(those):
-                yield name, first, second
-
-
-def _races(
-    game: Game, query: Query, result: Result, options: Options, reread: "Reread"
-) -> Iterator[Diagnostic]:
-    """Tries the goal, or the machines that were built for it, with such attempts made `exclusive`."""
-    task, system, condition = game.task, game.system, game.encoder.condition
-    races: dict[str, dict[str, Action]] = {}
-    for name, first, second in _rivals(task):
-        both = all_of([first.enabled, second.enabled, first.completes, second.completes])
-        if system.after_steps(system.reachable & condition(both)).satisfiable():
-            races.setdefault(name, {}).update({first.name: first, second.name: second})
-    if not races:
-        return
-    from . import text
-
-    def survives(names: list[str]) -> bool:
-        lines = [f"exclusive {', '.join(races[name])}" for name in names]
-        try:
-            apart = pipeline.open_game(reread(next(text.adding(task, lines)).applied()), options)
-        except InputError:
-            return True
-        if result.machines:
-            return pipeline.verify(apart, query, result.machines).verdict is not Verdict.FAILS
-        return pipeline.decide(apart, query, evolve(options, max_memory=1)).verdict is not Verdict.FAILS
-
-    if survives(list(races)):
-        return
-    from .minimal import minimal
-
-    name = minimal(list(races), lambda some: not survives(list(some)))[0]
-    actions = races[name]
-    attempts = listed(actions) if len(actions) > 1 else f"two attempts at {listed(actions)}"
-    yield warning(
-        "race",
-        f"`{query.name}` relies on {attempts} completing in one step",
-        *(action.span for action in actions.values()),
-        label=f"each reads and writes `{name}`",
-        hint=f"if only one of them can succeed, add `exclusive {', '.join(actions)}`",
-    )

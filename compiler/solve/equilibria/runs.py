@@ -1,4 +1,4 @@
-"""`Runs`: the runs of a system that meet many goals at once.
+"""`ExcusedRuns`: the runs of a system that meet many goals at once.
 
 Searching for cycles takes a case for each alternative of a condition such as `Fin(a) | Fin(b)`, and so
 2^n cases for n goals. Here a variable that never changes picks the alternative, and excuses the run
