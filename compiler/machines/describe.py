@@ -11,17 +11,13 @@ from typing import NamedTuple
 from attrs import evolve
 
 from ...runtime.algebra import common, complement
-from ...runtime.guards import Guard, Term, Value, Values, allowed, entries, names_read, pack
+from ...runtime.guards import Term, Value, Values, allowed, entries, names_read, pack
 from ...runtime.machine import Cause, Edge, Event, Machine, State
 from ...runtime.rewards import distances
 from ..budget import checkpoint
 from ..model.ir import WAIT, Task
+from .boxes import MOST_VALUES, Box, beyond, hull, may_hold, narrowed, widen
 from .events import Events, start_values
-
-_MOST_VALUES = 256  # A variable that can have more is taken to have any.
-
-# The values that some variables can have. Any other can have all of its own.
-Box = dict[str, frozenset[Value]]
 
 
 def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
@@ -49,9 +45,10 @@ def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
             start={variable: start[variable] for variable in machine.variables if variable in start},
             events=events.seen_by(machine.members or (name,), machine.variables),
         )
-        reading = _Reading(machine)
+        describer = _Describer(machine)
         states = [
-            reading.told(number, with_action(name, state)) for number, state in enumerate(machine.states)
+            describer.described(number, with_action(name, state))
+            for number, state in enumerate(machine.states)
         ]
         described[name] = evolve(machine, states=states)
     return described
@@ -63,7 +60,7 @@ class _Move(NamedTuple):
     writes: Term
 
 
-class _Reading:
+class _Describer:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._to_go = distances(machine)
@@ -84,7 +81,7 @@ class _Reading:
         if any(not state.failed and n not in self._arrivals for n, state in enumerate(machine.states)):
             self._arrivals = self._find_arrivals(obedient=False) | self._arrivals
 
-    def told(self, number: int, state: State) -> State:
+    def described(self, number: int, state: State) -> State:
         if state.failed:
             return state
         arrival = self._arrivals.get(number, {})
@@ -100,18 +97,18 @@ class _Reading:
 
     def _find_arrivals(self, *, obedient: bool) -> dict[int, Box]:
         machine = self._machine
-        arrivals = {machine.initial: _narrowed({}, machine.start) or {}}
+        arrivals = {machine.initial: narrowed({}, machine.start) or {}}
         pending = {machine.initial: None}
         while pending:
             checkpoint()
             number, _ = pending.popitem()
             later = self._later(machine.states[number], arrivals[number], obedient=obedient)
             for edge in machine.states[number].usual_edges:
-                for box in (_narrowed(later, term) for term in edge.guard):
+                for box in (narrowed(later, term) for term in edge.guard):
                     if box is None or machine.states[edge.target].failed:
                         continue
                     old = arrivals.get(edge.target)
-                    new = box if old is None else {n: old[n] | box[n] for n in old if n in box}
+                    new = box if old is None else hull(old, box)
                     if new != old:
                         arrivals[edge.target], pending[edge.target] = new, None
         return arrivals
@@ -127,14 +124,10 @@ class _Reading:
         while True:
             blocked: list[_Move] = []
             for move in waiting:
-                if not _may_hold(box, move.event.when):
+                if may_hold(box, move.event.when):
+                    widen(box, move.writes)
+                else:
                     blocked.append(move)
-                    continue
-                for name, values in move.writes.items():
-                    if len(allowed(values)) > _MOST_VALUES:
-                        box.pop(name, None)
-                    elif name in box:
-                        box[name] = box[name].union(allowed(values))
             if len(blocked) == len(waiting):
                 return box
             waiting = blocked
@@ -158,19 +151,11 @@ class _Reading:
     def _cause(self, state: State, edge: Edge, arrival: Box, later: Box) -> Cause:
         if edge.cause == "several":
             return edge.cause
-        likely = [term for term in edge.guard if _may_hold(later, [term])]
-        needs = [moves for term in likely or edge.guard for _, _, moves in self._needs(term, arrival)]
+        likely = [term for term in edge.guard if may_hold(later, [term])]
         # An edge that no obedient run takes is the doing of whoever can bring about the unlikely part.
-        if not likely:
-            needs = [
-                moves for term in edge.guard for _, _, moves in self._needs(_beyond(later, term), arrival)
-            ]
-        own = [
-            move
-            for moves in needs
-            for move in moves
-            if move.is_own and (not likely or _is_asked(state, move))
-        ]
+        terms = likely or [beyond(later, term) for term in edge.guard]
+        causes = (move for term in terms for _, _, moves in self._needs(term, arrival) for move in moves)
+        own = [move for move in causes if (_is_asked(state, move) if likely else move.is_own)]
         if not own:
             return "others"
         return "joint" if all(len(move.event.by) > 1 for move in own) else "own"
@@ -181,12 +166,12 @@ class _Reading:
             if edge.target == number or self._machine.states[edge.target].failed:
                 continue
             for term in edge.guard:
-                needs = list(self._needs(term, arrival)) if _may_hold(later, [term]) else []
+                needs = list(self._needs(term, arrival)) if may_hold(later, [term]) else []
                 if any(_is_asked(state, move) for _, _, moves in needs for move in moves):
                     continue
                 for name, values, moves in needs:
                     for move in moves:
-                        if not move.is_own and move.event.planned and _may_hold(later, move.event.when):
+                        if not move.is_own and move.event.planned and may_hold(later, move.event.when):
                             expected.setdefault(name, []).append(pack(common(move.writes[name], values)))
         return {name: self._union(name, parts) for name, parts in expected.items()}
 
@@ -202,12 +187,12 @@ class _Reading:
         asked = {name for move in self._moves if _is_asked(state, move) for name in move.writes}
         spoilt: dict[str, list[Value]] = {}
         for move in self._moves if setbacks else ():
-            if not move.is_own or _is_asked(state, move) or not _may_hold(later, move.event.when):
+            if not move.is_own or _is_asked(state, move) or not may_hold(later, move.event.when):
                 continue
             fixed = {n: allowed(v)[0] for n, v in move.event.sets.items() if len(allowed(v)) == 1}
             after = {n: box for n, box in later.items() if n not in move.writes}
             after |= {name: frozenset([value]) for name, value in fixed.items()}
-            for name, _ in entries([term for term in setbacks if _may_hold(after, [term])]):
+            for name, _ in entries([term for term in setbacks if may_hold(after, [term])]):
                 if name in fixed and name not in asked and fixed[name] not in later.get(name, ()):
                     spoilt.setdefault(name, []).append(fixed[name])
         kept = {n: complement(tuple(dict.fromkeys(v)), self._machine.variables[n]) for n, v in spoilt.items()}
@@ -215,35 +200,10 @@ class _Reading:
 
     def _union(self, name: str, parts: Sequence[Values]) -> Values:
         domain = self._machine.variables[name]
-        if len(parts) == 1 or len(domain) > _MOST_VALUES:
+        if len(parts) == 1 or len(domain) > MOST_VALUES:
             return parts[0] if len(set(parts)) == 1 else pack(domain)
         return pack([value for value in domain if any(value in allowed(part) for part in parts)])
 
 
 def _is_asked(state: State, move: _Move) -> bool:
     return move.is_own and state.action != WAIT and move.event.action == state.action
-
-
-def _may_hold(box: Box, guard: Guard) -> bool:
-    return any(not _beyond(box, term) for term in guard)
-
-
-def _beyond(box: Box, term: Term) -> Term:
-    """The entries of the term that no value in the box meets."""
-    return {
-        name: values
-        for name, values in term.items()
-        if name in box and not any(value in allowed(values) for value in box[name])
-    }
-
-
-def _narrowed(box: Box, term: Term) -> Box | None:
-    if _beyond(box, term):
-        return None
-    narrow = dict(box)
-    for name, values in term.items():
-        if name in box:
-            narrow[name] = frozenset(value for value in box[name] if value in allowed(values))
-        elif len(allowed(values)) <= _MOST_VALUES and not name.startswith("#"):
-            narrow[name] = frozenset(allowed(values))
-    return narrow

@@ -6,21 +6,18 @@ least every change that the task does. To an agent that sees only `red`, the act
 """
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import product
-from math import prod
 from typing import NamedTuple
 
-from ...runtime.algebra import TooManyTermsError, conjoin
-from ...runtime.guards import ALWAYS, Guard, Term, Value, Values, View, allowed, pack
+from ...runtime.algebra import conjoin
+from ...runtime.guards import Term, Value, Values, allowed, pack
 from ...runtime.machine import Event, Machine
 from ..budget import checkpoint
-from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, all_of, operands, variables_of, walk
+from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, all_of, operands, variables_of
 from ..model.interpret import evaluate
 from ..model.ir import Task
+from .cover import Cover
 
-_MOST_TERMS = 32
-_MOST_VIEWS_TRIED = 1024  # For one comparison.
 _MOST_CASES = 64  # Of one computed effect.
 _MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
 
@@ -38,7 +35,7 @@ def start_values(task: Task) -> Term:
     """The values that each variable can start with, where that is known and not all of them."""
     known: dict[str, Values] = {}
     for part in operands(Op.AND, task.initial):
-        terms = _Cover(task, task.variable).of(part)
+        terms = Cover(task, task.variable).of(part)
         for name in terms[0] if terms else ():
             if all(name in term for term in terms):
                 known[name] = pack(sorted({value for term in terms for value in allowed(term[name])}))
@@ -80,7 +77,7 @@ class Events:
         assignments = {name: value for name, value in write.assignments.items() if name in view}
         if not assignments:
             return
-        cover = _Cover(self._task, view)
+        cover = Cover(self._task, view)
         adds = {
             name: step for name, value in assignments.items() if (step := _added(name, value)) is not None
         }
@@ -143,67 +140,3 @@ def _added(name: str, value: Expr) -> int | None:
             return -step
         case _:
             return None
-
-
-class _Cover:
-    """Turns a condition into a guard on a view that holds wherever the condition may."""
-
-    def __init__(self, task: Task, view: Container[str]) -> None:
-        self._task, self._view = task, view
-        self._known: dict[tuple[Expr, bool], Guard] = {}
-
-    def count(self, names: Sequence[str]) -> int:
-        return prod(len(self._task.variable[name].domain) for name in names)
-
-    def views(self, names: Sequence[str]) -> Iterator[View]:
-        for values in product(*(self._task.variable[name].domain for name in names)):
-            yield dict(zip(names, values, strict=True))
-
-    def can_list(self, expr: Expr) -> bool:
-        return not any(
-            isinstance(node, Chose) or (isinstance(node, Var) and node.name not in self._view)
-            for node in walk(expr)
-        )
-
-    def of(self, expr: Expr, truth: bool = True) -> Guard:
-        if (expr, truth) not in self._known:
-            guard = self._cover(expr, truth)
-            self._known[expr, truth] = ALWAYS if len(guard) > _MOST_TERMS or {} in guard else guard
-        return self._known[expr, truth]
-
-    def _cover(self, expr: Expr, truth: bool) -> Guard:
-        match expr:
-            case Apply(Op.NOT, (inner,)):
-                return self.of(inner, not truth)
-            case Apply(Op.AND | Op.OR as op, parts):
-                return _joined([self.of(part, truth) for part in parts], every=(op is Op.AND) == truth)
-            case Apply(Op.IMPLIES, (premise, conclusion)):
-                return _joined([self.of(premise, not truth), self.of(conclusion, truth)], every=not truth)
-            case Apply(Op.EQ, (Var(name), Const(value))) if truth and name in self._view:
-                return [{name: value}] if value in self._task.variable[name].domain else []
-            case _:
-                return self._listed(expr, truth)
-
-    def _listed(self, expr: Expr, truth: bool) -> Guard:
-        names = variables_of(expr)
-        if not self.can_list(expr) or self.count(names) > _MOST_VIEWS_TRIED:
-            return ALWAYS
-        if not names:
-            return ALWAYS if bool(evaluate(expr, {})) == truth else []
-        *others, last = names
-        terms: list[Term] = []
-        for view in self.views(others):
-            domain = self._task.variable[last].domain
-            if values := [v for v in domain if bool(evaluate(expr, {**view, last: v})) == truth]:
-                terms.append(view if len(values) == len(domain) else {**view, last: pack(values)})
-        return terms
-
-
-def _joined(guards: Sequence[Guard], *, every: bool) -> Guard:
-    if not every:
-        return [term for guard in guards for term in guard]
-    joined = ALWAYS
-    for guard in guards:
-        with suppress(TooManyTermsError):  # Leaving a conjunct out only allows more.
-            joined = conjoin([joined, guard], _MOST_TERMS)
-    return joined

@@ -16,8 +16,8 @@ from attrs import evolve, frozen
 
 from ...runtime.machine import Machine
 from ..certify.stability import LoneDeviations, StableClaim
-from ..certify.tables import Edges, Row, Table, table_of
-from ..game.block import next_bits, now_bits
+from ..certify.tables import Row, Table, table_of
+from ..game.block import Edges, next_bits, now_bits
 from ..game.cycles import Cycles
 from ..game.game import Game, Player
 from ..game.traces import lasso
@@ -175,10 +175,8 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     if list(alarm.suspects) == [player.name]:
         action = str(player.action.values[0])
         return [Row(action, ((manager.true, 1),)), Row(action, (), failed=True)]
-    rule, own = (
-        preferred(player, player.enabled.diagram, player.action.among(idle)),
-        manager.cube(player.action.now),
-    )
+    rule = preferred(player, player.enabled.diagram, player.action.among(idle))
+    own = manager.cube(player.action.now)
     asks = {
         str(action): and_exists(rule, player.action.equals(action), own) for action in player.action.values
     }
