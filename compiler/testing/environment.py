@@ -1,6 +1,6 @@
-"""Plays an environment at random, and holds what its labelling function reports against the task."""
+"""Holds what an environment's labelling function reports against the task."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from attrs import frozen
@@ -12,9 +12,7 @@ from ...runtime.words import names_text
 from ..game.satisfy import find_step
 from ..logic.expr import Expr, Var, all_of, any_of, has_value, negate
 from ..model.ir import State, Task
-
-Label = Callable[[Any, Any, Any], Observation]
-Policy = Callable[[Any, Any], Any]
+from .playing import Sighting
 
 
 @frozen
@@ -27,19 +25,16 @@ class Agreement:
 
 
 def check_environment(
-    task: Task,
-    machines: Mapping[str, Machine],
-    episodes: Iterator[tuple[str, bool, Observation]],
+    task: Task, machines: Mapping[str, Machine], sightings: Iterable[Sighting]
 ) -> Agreement:
-    """`episodes` has each observation with its place in words, and whether it starts an episode."""
     needed = {name for machine in machines.values() for name in machine.variables}
     known: set[tuple[Any, ...]] = set()
     changed: set[str] = set()
     steps = changes = 0
     old: State | None = None
-    for place, is_first, observation in episodes:
-        old = None if is_first else old
-        steps += not is_first
+    for place, starts_episode, observation in sightings:
+        old = None if starts_episode else old
+        steps += not starts_episode
         try:
             new = _state(task, needed, observation)
             key = (old and tuple(old.items()), tuple(new.items()))
@@ -93,36 +88,3 @@ def _leads_to(task: Task, new: State) -> Expr:
         for name in names:
             unwritten.pop(name, None)
     return all_of([*parts, _is(unwritten)])
-
-
-def play(
-    env: Any, label: Label, policy: Policy | None, episodes: int, steps: int, seed: int
-) -> Iterator[tuple[str, bool, Observation]]:
-    """The labels along some episodes of a Gymnasium or PettingZoo parallel environment."""
-    is_parallel = hasattr(env, "possible_agents")
-    spaces = [env.action_space(agent) for agent in env.possible_agents] if is_parallel else [env.action_space]
-    for index, space in enumerate(spaces):
-        space.seed(seed + index)
-    for episode_seed in range(seed, seed + episodes):
-        observation, info = env.reset(seed=episode_seed)
-        yield f"at the reset with seed {episode_seed}", True, label(env, observation, info)
-        for step in range(1, steps + 1):
-            if policy:
-                action = policy(env, observation)
-            elif is_parallel:
-                action = {a: _sample(env.action_space(a), observation[a], info.get(a)) for a in env.agents}
-            else:
-                action = _sample(env.action_space, observation, info)
-            observation, _, terminated, truncated, info = env.step(action)
-            yield f"in step {step} with seed {episode_seed}", False, label(env, observation, info)
-            if not env.agents if is_parallel else terminated or truncated:
-                break
-
-
-def _sample(space: Any, *holders: Any) -> Any:
-    for holder in holders:
-        if hasattr(holder, "keys") and "action_mask" in holder:
-            import numpy as np
-
-            return space.sample(mask=np.asarray(holder["action_mask"], dtype=np.int8))
-    return space.sample()

@@ -51,7 +51,8 @@ class Runner:
         while state is not None and len(steps) < _MOST_STEPS:
             memory = {name: self._followed[name].target(number, state) for name, number in memory.items()}
             start = first_visit.setdefault((*state.values(), *memory.values()), len(steps))
-            if len(steps) >= length and start <= min([len(steps) - 1, *last_fair]):
+            closes_fair_cycle = start < len(steps) and all(start <= at for at in last_fair)
+            if closes_fair_cycle and len(steps) >= length:
                 return Run(tuple(steps[:start]), tuple(steps[start:]))
             step = self._step(state, memory, dice, calm=min((len(steps) - length) / _CALMING_STEPS, 0.9))
             if step is None:
@@ -62,32 +63,35 @@ class Runner:
                 for f, at in zip(task.fairness, last_fair, strict=True)
             ]
             steps.append(step)
-            changes = outcomes(task, step)
-            state = (
-                {**state, **{n: v for each in changes for n, v in dice.pick(each).items()}}
-                if all(changes)
-                else None
-            )
+            state = _successor(task, step, dice)
         return None
 
     def _step(self, state: State, memory: Mapping[str, int], dice: Dice, calm: float) -> Step | None:
         actions: dict[str, str] = {}
         for agent in self._task.agents:
             enabled = enabled_actions(agent, state)
-            asked = (
-                self._followed[agent.name].states[memory[agent.name]].action if agent.name in memory else ""
-            )
+            machine = self._followed.get(agent.name)
+            asked = machine.states[memory[agent.name]].action if machine else ""
             if not enabled:
                 return None
             if asked and asked not in enabled:
                 raise AssertionError(
                     f"{agent.name}'s machine asks for {asked}, which is not enabled in {state}"
                 )
-            actions[agent.name] = asked or (
-                WAIT if WAIT in enabled and dice.random.random() < calm else dice.pick(enabled)
-            )
+            actions[agent.name] = asked or _free_choice(enabled, dice, calm)
         choices = _satisfying(self._task.constraints, self._choices, dice, lambda v: Step(state, actions, v))
         return None if choices is None else Step(state, actions, choices)
+
+
+def _free_choice(enabled: Sequence[str], dice: Dice, calm: float) -> str:
+    return WAIT if WAIT in enabled and dice.random.random() < calm else dice.pick(enabled)
+
+
+def _successor(task: Task, step: Step, dice: Dice) -> State | None:
+    groups = outcomes(task, step)
+    if not all(groups):
+        return None
+    return {**step.state, **{name: new for changes in groups for name, new in dice.pick(changes).items()}}
 
 
 def _satisfying(

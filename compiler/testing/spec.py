@@ -14,7 +14,8 @@ from ..logic.lasso import holds_on
 from ..model.interpret import evaluate
 from ..model.ir import Question, Run, Task
 from ..queries import choose_goal
-from .environment import Agreement, Label, Policy, check_environment, play
+from .environment import Agreement, check_environment
+from .playing import Label, Policy, play
 from .runs import Dice, Runner
 
 _PROBE = "formula_under_test"
@@ -131,8 +132,9 @@ def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:
 
 
 def _replay(machine: Machine, run: Run) -> Replay:
+    """Reads the cycle again and again, until the machine enters it in a state in which it has before."""
     visited, rewards = [machine.initial], list[int]()
-    at_cycle_start: dict[int, int] = {}
+    at_cycle_start: dict[int, int] = {}  # From a state to its position in `visited`.
     steps = run.prefix
     while True:
         for step in steps:
@@ -140,6 +142,6 @@ def _replay(machine: Machine, run: Run) -> Replay:
             visited.append(state)
             rewards.append(reward)
         if visited[-1] in at_cycle_start:
-            recurring = [machine.states[number] for number in visited[at_cycle_start[visited[-1]] - 1 :]]
+            recurring = [machine.states[number] for number in visited[at_cycle_start[visited[-1]] :]]
             return Replay(recurring[-1].failed, any(state.accepting for state in recurring), tuple(rewards))
-        at_cycle_start[visited[-1]], steps = len(visited), run.cycle
+        at_cycle_start[visited[-1]], steps = len(visited) - 1, run.cycle
