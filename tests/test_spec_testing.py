@@ -74,6 +74,12 @@ def test_changes_that_cannot_go_together_are_found():
         Spec.loads(text).check_env(Corridors(), lambda env, *_: dict.fromkeys("pq", env.steps > 0))
 
 
+def test_labels_may_be_empty_when_there_are_no_machines():
+    spec = Spec.loads("agents a  props p  action one by a { post p }")
+    agreement = spec.check_env(Corridors(), lambda *_: set(), episodes=1, steps=3)
+    assert (agreement.steps, agreement.changes) == (3, 0)
+
+
 def test_the_generated_tests_pass(tmp_path):
     task, machines = plate()
     write_package(package_files(task, built(machines), tests=True), tmp_path / "plate_rm")

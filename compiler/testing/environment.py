@@ -37,13 +37,14 @@ def check_environment(
         steps += not starts_episode
         try:
             new = _state(task, needed, observation)
-            key = (old and tuple(old.items()), tuple(new.items()))
+            key = (None if old is None else tuple(old.items()), tuple(new.items()))
             if key not in known and old != new:
                 check_change(machines.values(), old, new)
                 _check_exactly(task, old, new)
                 known.add(key)
-                changes += old is not None
-                changed.update(name for name in old or () if old and old[name] != new.get(name, old[name]))
+                if old is not None:
+                    changes += 1
+                    changed.update(_differences(old, new))
         except ObservationError as error:
             raise AssertionError(f"{place}: {error}") from None
         old = new
@@ -64,8 +65,12 @@ def _check_exactly(task: Task, old: State | None, new: State) -> None:
         if find_step(task, all_of([task.initial, _is(new)])) is None:
             raise ObservationError(f"no starting state of the task is {new}")
     elif find_step(task, all_of([_is(old), _leads_to(task, new)])) is None:
-        differences = [f"{name} := {new[name]}" for name in new if old.get(name, new[name]) != new[name]]
+        differences = [f"{name} := {new[name]}" for name in _differences(old, new)]
         raise ObservationError(f"no single step of the task does just {names_text(differences)}, from {old}")
+
+
+def _differences(old: State, new: State) -> list[str]:
+    return [name for name in new if name in old and old[name] != new[name]]
 
 
 def _is(state: State) -> Expr:
