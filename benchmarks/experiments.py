@@ -81,6 +81,9 @@ def picture(name, panels, columns, *, logarithmic_from=None):
         if logarithmic_from:
             axes.set_xscale("symlog", linthresh=logarithmic_from, linscale=0.4)
         draw_curves(axes, curves)
+        if logarithmic_from:
+            ticks = (logarithmic_from * 10**power for power in range(5))
+            axes.set_xticks([0, *(tick for tick in ticks if tick < axes.get_xlim()[1])])
     (DOCS / "pictures" / f"{name}.png").write_bytes(png_bytes(figure))
 
 

@@ -17,7 +17,7 @@ from .kernel.explorer import RIGOUR, Agenda, train_explorers
 from .kernel.grid import NOTHING, STAY
 from .kernel.independent import train_independent
 from .kernel.jit import Floats, Ints
-from .kernel.knowledge import ROUTE_LENGTH, UNKNOWN, Memory
+from .kernel.knowledge import BEARING, ROUTE_LENGTH, UNKNOWN, Memory
 from .kernel.planner import Desk, plan
 from .kernel.policy import Policy
 from .kernel.solo import LOST, Trainees
@@ -29,7 +29,7 @@ from .survey import survey_of
 MOST_VALUES = 2**27  # In the tables of one run.
 MOST_ENTRIES = 2**22  # Of the centralised learner. A full table takes no more.
 
-_TRAINING, _KEYS = 0, 2  # Streams of random numbers. Tests have stream 1.
+_TRAINING, _SETUP = 0, 2  # Streams of random numbers. Tests have stream 1.
 
 
 class Learner(ABC):
@@ -108,6 +108,7 @@ class Explorer(_Tabular):
             _zeros(stages),
             _zeros(agents, ROUTE_LENGTH + 1),
         )
+        self._memory.agents[:, BEARING] = np.random.default_rng((seed, _SETUP)).integers(STAY, size=agents)
         self._agenda = Agenda(
             _zeros(stages, RIGOUR + 1), _zeros(agents, size), _zeros(size) + NOTHING, _zeros(size)
         )
@@ -164,7 +165,7 @@ class Centralised(Learner):
         agents, entries = len(arena.walkers), min(settings.total_steps + 2, MOST_ENTRIES)
         shape = agents + 1, max(arena.size, len(arena.rules.states))
         self._table = centralised.Table(
-            np.random.default_rng((seed, _KEYS)).integers(2**62, size=shape),
+            np.random.default_rng((seed, _SETUP)).integers(2**62, size=shape),
             _zeros(2 ** entries.bit_length() + 1),
             _zeros(entries, centralised.CELLS + 2 * agents),
             np.zeros(entries),

@@ -13,6 +13,7 @@ from .chance import below, highest
 from .grid import NOTHING, STAY, Controls, Terrain, walk
 from .jit import Floats, Ints, entry, inner
 from .knowledge import (
+    BEARING,
     CURIOSITY,
     IDLE,
     LAST_STAGE,
@@ -180,8 +181,8 @@ def _search(
     while head < tail and found == NOTHING:
         source = queue[head]
         head += 1
-        for move in range(STAY):
-            cell = controls.neighbours[source, move]
+        for turn in range(STAY):
+            cell = controls.neighbours[source, (memory.agents[agent, BEARING] + turn) % STAY]
             site = memory.sites[agent, cell]
             if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[stage, site] >= daring):
                 continue

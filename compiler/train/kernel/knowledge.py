@@ -13,7 +13,8 @@ from .jit import Floats, Ints, inner
 UNKNOWN = -1
 
 # Columns of `Memory.agents`. `STALE` says that it has learnt something since it last planned.
-MOVED, SLIPPED, STALE, LAST_STAGE, IDLE, CURIOSITY, ROUTE_LENGTH = range(7)
+# `BEARING` is the direction that it tries first, drawn for each run so that no map is favoured.
+MOVED, SLIPPED, STALE, LAST_STAGE, BEARING, IDLE, CURIOSITY, ROUTE_LENGTH = range(8)
 
 _FLUKES = 20  # A cell that refuses so many times for each entry is taken to be shut.
 
