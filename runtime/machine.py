@@ -194,7 +194,7 @@ class Machine:
 
     def explain(self, state: int, observation: Observation | None = None) -> str:
         """Says in words what the agent should be doing, and what it is waiting for."""
-        from .words import explain
+        from .advice import explain
 
         return explain(self, state, None if observation is None else self.view(observation))
 

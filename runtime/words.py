@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .guards import BOOLEAN, Guard, Term, Value, Values, View, allowed, holds, with_conditions
+from .guards import BOOLEAN, Guard, Term, Value, Values, allowed
 from .machine import Event, Machine
 
 _NAMES_SHOWN = 6
@@ -59,7 +59,7 @@ def event_text(event: Event) -> str:
     return f"an action of {names_text(event.by)}" if event.by else "a rule"
 
 
-def _changes_text(machine: Machine, term: Term) -> str:
+def changes_text(machine: Machine, term: Term) -> str:
     return names_text(
         [
             f"a change of {name}"
@@ -84,7 +84,7 @@ def state_text(machine: Machine, number: int) -> str:
     if state.keep:
         parts.append(f"keeps {term_text(machine, state.keep)}")
     if state.expects:
-        parts.append(f"expects {_changes_text(machine, state.expects)}")
+        parts.append(f"expects {changes_text(machine, state.expects)}")
     return "; ".join(parts) or "not accepting"
 
 
@@ -103,58 +103,3 @@ def machine_text(machine: Machine) -> str:
         if _proposition_text(machine, name) == name
     ]
     return "\n".join(lines)
-
-
-def explain(machine: Machine, number: int, view: View | None) -> str:
-    """Why the agent is still in this state. With a view, it names only what is missing."""
-    state, name = machine.states[number], machine.name
-    if state.failed:
-        return f"{name} has failed, and stays so until the episode is reset."
-    sentences: list[str] = []
-    if state.accepting and machine.kind != "ongoing":
-        sentences.append(f"{name} has done its part." if machine.kind == "finishing" else f"{name} is safe.")
-    if state.action not in ("wait", ""):
-        partners = f" together with {names_text(machine.partners(number))}" if state.together else ""
-        changes = f", which changes {names_text(state.changes)}" if state.changes else ""
-        sentences.append(f"{name} should do {state.action}{partners}{changes}.")
-    elif state.expects:
-        sentences.append(f"{name} is waiting for {_awaited_text(machine, number, view)}.")
-    elif not sentences:
-        sentences.append(f"{name} is in state {number}.")
-    if state.keep:
-        sentences.append(f"It must keep {term_text(machine, state.keep)}.")
-    if not (state.accepting and machine.kind != "ongoing"):
-        sentences += _ways_on(machine, number, view)
-    return " ".join(sentences)
-
-
-def _awaited_text(machine: Machine, number: int, view: View | None) -> str:
-    expects = machine.states[number].expects
-    missing = {n: v for n, v in expects.items() if view is None or view[n] not in allowed(v)} or expects
-    sources = dict.fromkeys(
-        event_text(event)
-        for event in machine.events or ()
-        if event.planned
-        and (event.by != (machine.name,))
-        and any(
-            name in event.adds or any(value in allowed(values) for value in allowed(event.sets.get(name, ())))
-            for name, values in missing.items()
-        )
-    )
-    return _changes_text(machine, missing) + (f", from {names_text(list(sources))}" if sources else "")
-
-
-def _ways_on(machine: Machine, number: int, view: View | None) -> list[str]:
-    edges = [edge for edge in machine.states[number].usual_edges if edge.target != number]
-    terms = [term for edge in edges if not machine.states[edge.target].failed for term in edge.guard]
-    if not terms:
-        return []
-    if view is None:
-        return [f"It moves on when {guard_text(machine, terms)}."]
-    values = with_conditions(machine.conditions, view)
-    if any(holds(edge.guard, values) for edge in edges):
-        return [f"This observation moves it to state {machine.target(number, view)}; it has yet to read it."]
-    missing = [{n: v for n, v in term.items() if values[n] not in allowed(v)} for term in terms]
-    fewest = min(map(len, missing))
-    nearest = dict.fromkeys(term_text(machine, term) for term in missing if len(term) == fewest)
-    return [f"It moves on when {' or '.join(nearest)}."]

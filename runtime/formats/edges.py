@@ -11,8 +11,9 @@ from ..guards import BOOLEAN, Guard, Term, Value, entries, is_boolean
 from ..machine import FORMAT, FormatError, Machine, require_format
 from ..observation import domain_text, suggestion
 from .json import parse
+from .nodes import Node
 from .package import parse_python
-from .records import Node, plain, read_domains, read_guard
+from .records import plain, read_domains, read_guard
 
 _LEGEND = "# teamc "
 _LITERAL = re.compile(r"\s*(!*)\s*([^=!]+?)\s*(?:==?\s*(\S+)\s*)?")

@@ -7,7 +7,8 @@ from typing import Any
 from attrs import evolve
 
 from ..machine import FORMAT, FormatError, Machine, require_format
-from .records import Node, plain, read_machine
+from .nodes import Node
+from .records import plain, read_machine
 
 _WIDTH = 100
 

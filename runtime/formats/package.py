@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..machine import FormatError, Machine, require_format
-from .records import Node, read_machine
+from .nodes import Node
+from .records import read_machine
 
 _RECORDS = ("Machine", "State", "Edge", "Event")
 

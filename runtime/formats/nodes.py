@@ -1,0 +1,79 @@
+"""`Node`: reads plain data as typed values, and names the place of whatever is wrong."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from ..guards import Value, Values
+from ..machine import FormatError
+from ..observation import suggestion
+
+_T = TypeVar("_T")
+_LARGEST = 2**62
+
+
+class Node:
+    """A piece of plain data that knows its place, for messages."""
+
+    def __init__(self, data: Any, place: str) -> None:
+        self.data, self.place = data, place
+
+    def error(self, problem: str) -> FormatError:
+        return FormatError(f"{self.place}: {problem}" if self.place else problem)
+
+    def typed(self, kind: type[_T], what: str) -> _T:
+        if type(self.data) is not kind:
+            raise self.error(f"expected {what}, not {repr(self.data)[:60]}")
+        return self.data
+
+    def text(self) -> str:
+        return self.typed(str, "a string")
+
+    def flag(self) -> bool:
+        return self.typed(bool, "true or false")
+
+    def number(self) -> int:
+        if abs(self.typed(int, "a whole number")) >= _LARGEST:
+            raise self.error("the number is too large")
+        return self.data
+
+    def one_of(self, words: Sequence[str]) -> Any:
+        if self.text() not in words:
+            raise self.error(f"expected one of {', '.join(filter(None, words))}, not `{self.data}`")
+        return self.data
+
+    def each(self, read: Callable[["Node"], _T]) -> tuple[_T, ...]:
+        items = self.typed(cast("type[list[Any]]", list), "a list")
+        return tuple(read(Node(item, f"{self.place}[{index}]")) for index, item in enumerate(items))
+
+    def texts(self) -> tuple[str, ...]:
+        return self.each(Node.text)
+
+    def members(self) -> dict[str, "Node"]:
+        items = self.typed(cast("type[dict[str, Any]]", dict), "an object")
+        return {key: Node(item, f"{self.place}.{key}".lstrip(".")) for key, item in items.items()}
+
+    def record(self, required: Sequence[str], **readers: Callable[["Node"], Any]) -> dict[str, Any]:
+        """Reads the fields in the order of `readers`."""
+        members = self.members()
+        for key in members:
+            if key not in readers:
+                raise self.error(f"there is no field `{key}`{suggestion(key, readers)}")
+        for key in required:
+            if key not in members:
+                raise self.error(f"the field `{key}` is missing")
+        return {key: read(members[key]) for key, read in readers.items() if key in members}
+
+    def values(self) -> Values:
+        if isinstance(self.data, dict):
+            ends = self.record(("from", "to"), **{"from": Node.number, "to": Node.number})
+            found: Values = range(ends["from"], ends["to"] + 1)
+        elif isinstance(self.data, list):
+            found = self.each(Node._value)
+        else:
+            return self._value()
+        if not found:
+            raise self.error("there must be at least one value")
+        return found
+
+    def _value(self) -> Value:
+        return self.data if isinstance(self.data, (bool, str)) else self.number()
