@@ -32,14 +32,7 @@ _Effects = tuple[Effect, ...]
 
 
 def parse_team(source: Source) -> tuple[Statement, ...]:
-    root = parse_tokens(source, parser("team", lexer="basic", propagate_positions=True))
-    builder = _Builder(source)
-    built: dict[int, Any] = {}
-    for node in root.iter_subtrees():  # Children come first, and deep nesting needs no recursion.
-        span = Span(source, 0, 0) if node.meta.empty else Span(source, node.meta.start_pos, node.meta.end_pos)
-        children = [built.get(id(child), child) for child in node.children]
-        built[id(node)] = getattr(builder, node.data)(span, *children)
-    return built[id(root)]
+    return parse_tokens(source, parser("team", lexer="basic"), _Builder(source).node)
 
 
 class _Builder:
@@ -47,6 +40,9 @@ class _Builder:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+
+    def node(self, rule: str, span: Span, children: list[Any]) -> Any:
+        return getattr(self, rule)(span, *children)
 
     def _word(self, token: Token) -> Word:
         # An accent may be typed as part of its letter or after it.

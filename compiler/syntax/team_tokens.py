@@ -6,17 +6,18 @@ on copies of the parser's stack until one of them is stuck.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, cast
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters
 from lark.lexer import LexerThread
 
 from ..budget import checkpoint
 from ..diagnostics import Diagnostic, InputError, Label, Source, Span
 from .parsing import END, token_span
 from .team_errors import RESERVED, STATEMENT_WORDS, explain
+from .team_stack import Build, Stack
 
 MOST_OPEN_CONSTRUCTS = 1200
 MOST_TOKENS = 500_000
@@ -28,12 +29,12 @@ _STRAY = "STRAY"
 _Stack = tuple[int, ...]
 
 
-def parse_tokens(source: Source, parser: Lark) -> Tree[Token]:
+def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
     # Counting roughly is much faster than parsing up to the limit.
     words = re.finditer(r"\w+|\S", re.sub("#.*", "", source.text)) if len(source.text) > MOST_TOKENS else ()
     if any(islice(words, MOST_TOKENS, None)):
         raise InputError(Diagnostic("limit", f"{source.name} has more than {MOST_TOKENS:,} words and signs"))
-    return _Feeder(source, parser).run()
+    return _Feeder(source, parser, build).run()
 
 
 def _lex(source: Source, parser: Lark) -> Iterator[Token]:
@@ -58,43 +59,38 @@ def _lex(source: Source, parser: Lark) -> Iterator[Token]:
 
 
 class _Feeder:
-    def __init__(self, source: Source, parser: Lark) -> None:
+    def __init__(self, source: Source, parser: Lark, build: Build) -> None:
         self._source = source
         self._parser = parser
         self._unread = _lex(source, parser)
         self._tokens: list[Token] = []
-        self._state = self._fresh_state()
-        self._start: _Stack = tuple(self._state.state_stack)
-        self._table: Mapping[int, Mapping[str, tuple[object, Any]]] = self._state.parse_conf.states
+        self._build = build
+        self._stack = Stack(source, parser, build)
+        self._start: _Stack = tuple(self._stack.states)
+        self._table = self._stack.table
 
-    def run(self) -> Tree[Token]:
+    def run(self) -> Any:
         errors: list[Diagnostic] = []
         at = 0
         while len(errors) < _MOST_ERRORS:
             checkpoint()
-            token, stack = self._token(at), tuple(self._state.state_stack)
+            token, stack = self._token(at), tuple(self._stack.states)
             if len(stack) > MOST_OPEN_CONSTRUCTS:
                 label = Label(token_span(self._source, token))
                 raise InputError(Diagnostic("limit", "brackets and operators nest too deeply here", (label,)))
             token.type = self._reading(stack, at)
-            try:
-                root = self._state.feed_token(token, is_end=token.type == END)
-            except UnexpectedToken:
+            if not self._stack.feed(token):
                 # After an error inside a loop, we have forgotten the brace that this one closes.
                 if not (errors and token == "}" and self._after(stack, END)):
                     errors.append(self._error(stack, at))
                     at = self._next_statement(at) - 1
-                self._state = self._fresh_state()
-            else:
-                if token.type == END:
-                    if errors:
-                        break
-                    return root
+                self._stack = Stack(self._source, self._parser, self._build)
+            elif token.type == END:
+                if errors:
+                    break
+                return self._stack.values[0]
             at += 1
         raise InputError(errors)
-
-    def _fresh_state(self) -> Any:
-        return cast(Any, self._parser).parse_interactive("").parser_state
 
     def _token(self, at: int) -> Token:
         while len(self._tokens) <= at:

@@ -13,6 +13,7 @@ from ..printing import show_domain
 from ..suggest import suggestion
 from . import errors
 from .expressions import Evaluator
+from .forecast import Forecast
 from .limits import MOST_AGENTS, MOST_DECLARATIONS, MOST_VALUES
 from .names import member_name
 from .report import AbandonedError, Report, independent
@@ -47,7 +48,10 @@ def declare(
     report: Report,
 ) -> Declarations:
     declarer = _Declarer(defines, symbols, evaluator, report)
+    forecast = Forecast(symbols, evaluator.references, report)
     for position, statement in enumerate(statements):
+        evaluator.begin_statement(statement.span, position)
+        forecast.check(statement)
         declarer.statement(Placed(statement, {}, position))
     return declarer.found
 
