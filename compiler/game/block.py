@@ -8,6 +8,8 @@ from attrs import Factory, field, frozen
 from ..logic.bdd import Bdd, Manager
 from ..logic.expr import Value
 
+Edges = tuple[tuple[Bdd, int], ...]  # Those of one explicit state: the views that lead to each target.
+
 
 def bits_for(size: int) -> int:
     return (size - 1).bit_length()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ...runtime.machine import Edge, Kind, Machine, State
 from ..certify.tables import Row
 from ..logic.bdd import Bdd, Manager, meets
+from ..solve.merging import merged
 from .acceptance import Draft
 from .guards import GuardWriter
-from .minimise import minimise
 from .readers import Reader
 
 _MOST_STATES_TO_CATCH_UP = 12
@@ -18,7 +18,8 @@ _Bounds = list[tuple[int, Bdd, Bdd]]
 
 def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine:
     manager = reader.manager
-    rows = minimise(manager, draft).rows
+    states = merged(manager, [((row.action, row.accepting, row.failed), row.edges) for row in draft.rows])
+    rows = [Row(action, edges, accepting, failed) for (action, accepting, failed), edges in states]
     writer = GuardWriter(manager, reader.view, most_terms)
     arrivals = [manager.false] * len(rows)
     for row in rows:
@@ -45,12 +46,12 @@ def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine
                     edges.append(Edge(guard, number[target], "several"))
         return State(rows[n].action, rows[n].accepting, rows[n].failed, edges)
 
-    states = [state(n) for n in used]
+    written = [state(n) for n in used]
     return Machine(
         reader.name,
         kind,
         {block.name: block.values for block in reader.view},
-        states,
+        written,
         clocked=is_clocked,
         conditions=writer.conditions,
         members=tuple(player.name for player in reader.members) if reader.is_joint else (),

@@ -1,24 +1,24 @@
-"""Merges the states of a draft that no possible run tells apart.
+"""Merges the states of a machine that no possible run tells apart.
 
 Moore's refinement (1956), for machines whose edges are only partly specified. States start in one
-class for each action and acceptance. Then each class is packed again, first fit, into classes whose
-members send no view to different classes. In `cases/errands.team` the clerk has one state for
-fetching coffee, with or without the mail and the radio.
+class for each label. Then each class is packed again, first fit, into classes whose members send no
+view to different classes. In `cases/errands.team` the clerk has one state for fetching coffee, with
+or without the mail and the radio.
 """
 
-from collections.abc import Sequence
-
-from attrs import evolve
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
 
 from ..budget import checkpoint
-from ..certify.tables import Row
+from ..game.block import Edges
 from ..logic.bdd import Bdd, Manager, within
-from .acceptance import Draft
+
+Label = TypeVar("Label", bound=Hashable)
 
 
 class _Class:
-    def __init__(self, number: int, nothing: Bdd) -> None:
-        self.number = number
+    def __init__(self, number: int, sample: int, nothing: Bdd) -> None:
+        self.number, self.sample = number, sample
         self.views = self._nothing = nothing
         self.edges: dict[int, Bdd] = {}
 
@@ -31,40 +31,33 @@ class _Class:
             self.views |= views
 
 
-def minimise(manager: Manager, draft: Draft) -> Draft:
-    rows = draft.rows
-    labels: dict[tuple[str, bool, bool], int] = {}
-    class_of = [labels.setdefault((row.action, row.accepting, row.failed), len(labels)) for row in rows]
-    count = len(labels)
+def merged(manager: Manager, states: Sequence[tuple[Label, Edges]]) -> list[tuple[Label, Edges]]:
+    """State 0 stays first. A view that no edge of a state has must be one that cannot occur there."""
+    numbers: dict[Label, int] = {}
+    class_of = [numbers.setdefault(label, len(numbers)) for label, _ in states]
+    count = len(numbers)
     while True:
-        classes, class_of = _repacked(manager, rows, class_of)
+        classes, class_of = _repacked(manager, [edges for _, edges in states], class_of)
         if len(classes) == count:
-            break
+            return [(states[c.sample][0], tuple((c.edges[t], t) for t in sorted(c.edges))) for c in classes]
         count = len(classes)
-    sample = dict(zip(class_of, rows, strict=True))
-    return Draft(
-        tuple(
-            evolve(sample[each.number], edges=tuple((each.edges[t], t) for t in sorted(each.edges)))
-            for each in classes
-        )
-    )
 
 
 def _repacked(
-    manager: Manager, rows: Sequence[Row], class_of: Sequence[int]
+    manager: Manager, states: Sequence[Edges], class_of: Sequence[int]
 ) -> tuple[list[_Class], list[int]]:
     """Classes are numbered by their first member, so a round that splits none keeps the numbers."""
     classes: list[_Class] = []
     parts: dict[int, list[_Class]] = {}
     finer: list[int] = []
-    for row, old in zip(rows, class_of, strict=True):
+    for state, old in enumerate(class_of):
         checkpoint()
         edges: dict[int, Bdd] = {}
-        for views, target in row.edges:
+        for views, target in states[state]:
             edges[class_of[target]] = edges.get(class_of[target], manager.false) | views
         home = next((each for each in parts.setdefault(old, []) if each.admits(edges)), None)
         if home is None:
-            home = _Class(len(classes), manager.false)
+            home = _Class(len(classes), state, manager.false)
             classes.append(home)
             parts[old].append(home)
         home.add(edges)
