@@ -8,11 +8,10 @@ from attrs import frozen
 from ...runtime.guards import Guard, allowed, entries
 from ...runtime.machine import Machine
 from ..diagnostics import Diagnostic, InputError
+from ..game.block import Edges
 from ..game.game import Game, Player
 from ..logic.bdd import Bdd
 from ..model.suggest import suggestion
-
-Edges = tuple[tuple[Bdd, int], ...]
 
 
 @frozen(eq=False)

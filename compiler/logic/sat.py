@@ -42,6 +42,7 @@ class Sat:
         if self._is_contradictory:
             return None
         self._solver.set_phases(self._liked)
+        assumed = list(dict.fromkeys(assumed))  # The library forbids repeats.
         while True:
             checkpoint()
             self._solver.conf_budget(_CONFLICTS_BETWEEN_CHECKPOINTS)

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from attrs import evolve, frozen
 
 from ...runtime.machine import Kind
-from ..certify.tables import Edges, Row
+from ..certify.tables import Row
+from ..game.block import Edges
 from ..logic.bdd import Bdd, meets, within
 from ..model.ir import WAIT
 from ..solve.beliefs import explore

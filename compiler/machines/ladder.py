@@ -8,6 +8,7 @@ counts only if the certifier accepts its machines.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from math import prod
 
 from attrs import frozen
 
@@ -33,6 +34,7 @@ from .tracking import with_beliefs, with_goal
 _SMALL_TEAM = 8  # What takes a pass over the whole game for each reader is tried only for so many.
 _LAP_ROUNDS = 240  # Shared among the readers.
 _LARGEST_RULE = 4_000
+_MOST_CONTROLLER_STATES = 10_000  # Of the whole team.
 _MOST_NODES_SEARCHED = 150
 _MOST_EDGES = {Tolerance.LENIENT: 6_000, Tolerance.CAUTIOUS: 6_000, Tolerance.STRICT: 40_000}
 _MOST_TERMS = {Tolerance.LENIENT: 2_000, Tolerance.CAUTIOUS: 2_000, Tolerance.STRICT: 100_000}
@@ -79,8 +81,7 @@ class Ladder:
     def climb(self) -> Machines | None:
         with stage("making machines"):
             patient = self._claim.kind != "ongoing" or may_be_patient(self._strategy, self._readers)
-            # Off its own runs, a large strategy would not fit into guards.
-            lenient = all(rule.action.node_count() <= _LARGEST_RULE for rule in self._strategy.rules.values())
+            lenient = self._may_be_lenient()
             for rung in _RUNGS:
                 if (rung.patient and not patient) or (rung.tolerance is not Tolerance.STRICT and not lenient):
                     continue
@@ -89,6 +90,14 @@ class Ladder:
                         if self._is_certified(machines):
                             return self._improved(machines)
             return None
+
+    def _may_be_lenient(self) -> bool:
+        """Off its own runs, a large strategy would not fit into guards, and controllers fall out of step."""
+        rules = self._strategy.rules.values()
+        controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
+        return controllers <= _MOST_CONTROLLER_STATES and all(
+            r.action.node_count() <= _LARGEST_RULE for r in rules
+        )
 
     def _improved(self, machines: Machines) -> Machines:
         """Often one machine spoils a rung. Each other takes its best earlier version that is certified."""

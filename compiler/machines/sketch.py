@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
-from ..certify.tables import Edges
+from ..game.block import Edges
 from ..logic.bdd import Bdd, and_exists, meets
 from ..solve.beliefs import explore
 from ..solve.strategy import Strategy

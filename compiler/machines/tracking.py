@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..game.block import next_bits
+from ..game.block import Edges, next_bits
 from ..game.watch import Memory
 from ..logic.bdd import Bdd
 from ..solve.beliefs import as_memory, explore
@@ -48,7 +48,7 @@ def with_beliefs(course: Course, *, patient: bool) -> tuple[Strategy, list[Reade
     return course.strategy.remembering(system, beliefs), readers
 
 
-def _belief_edges(course: Course, reader: Reader, patient: bool) -> tuple[tuple[tuple[Bdd, int], ...], ...]:
+def _belief_edges(course: Course, reader: Reader, patient: bool) -> Sequence[Edges]:
     system = course.strategy.arena.system
     hidden = system.all_but(reader.view)
 

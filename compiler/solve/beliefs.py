@@ -1,11 +1,12 @@
 """The subset construction: what an observer can tell from the views that it has had."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 from attrs import frozen
 
 from ..budget import checkpoint
+from ..game.block import Edges
 from ..game.system import System
 from ..game.watch import Memory, memory
 from ..logic.bdd import Bdd
@@ -19,7 +20,7 @@ class Beliefs(Generic[Node]):
     """`nodes[n]` is state `n + 1` of `edges`. State 0 is before the first view."""
 
     nodes: tuple[Node, ...]
-    edges: tuple[tuple[tuple[Bdd, int], ...], ...]
+    edges: tuple[Edges, ...]
 
 
 def explore(
@@ -28,7 +29,7 @@ def explore(
     """None when there are more than `limit` nodes."""
     numbers: dict[Node, int] = {}
     nodes: list[Node] = []
-    edges: list[tuple[tuple[Bdd, int], ...]] = []
+    edges: list[Edges] = []
     while len(edges) <= len(nodes):
         checkpoint()
         row: list[tuple[Bdd, int]] = []
@@ -43,9 +44,7 @@ def explore(
     return Beliefs(tuple(nodes), tuple(edges))
 
 
-def as_memory(
-    system: System, edges: tuple[tuple[tuple[Bdd, int], ...], ...], place: int, owner: str | None
-) -> tuple[System, Memory]:
+def as_memory(system: System, edges: Sequence[Edges], place: int, owner: str | None) -> tuple[System, Memory]:
     """A variable that follows the edges, and stays on any other view."""
     system, (block,) = system.with_blocks([(f"belief {len(system.state)}", len(edges), place)])
     becomes = [(target, block.at(state) & view) for state, row in enumerate(edges) for view, target in row]

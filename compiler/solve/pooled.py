@@ -78,10 +78,8 @@ def _beliefs(ranking: Ranking) -> Beliefs[_Node] | None:
 
     def expand(node: _Node) -> Iterator[tuple[Bdd, _Node]]:
         if node.action:
-            states = control.after(node.states & node.action)
-            return split(
-                states, ranking.prompt.after(node.owing & node.action) if node.owing.satisfiable() else states
-            )
+            owing = node.owing if node.owing.satisfiable() else node.states
+            return split(control.after(node.states & node.action), ranking.prompt.after(owing & node.action))
         safe = ~(node.states & ~plan.safe).exists(states_cube)
         actions = list(islice(system.each_of(safe, control.action_bits), _MOST_JOINT_ACTIONS + 1))
         if len(actions) > _MOST_JOINT_ACTIONS:

@@ -7,11 +7,12 @@ a single state in mind, and so with a single door. The next agent then plans aro
 
 from collections.abc import Iterator, Sequence
 
-from ..game.block import now_bits
+from ..game.block import Edges, now_bits
 from ..game.game import Player
 from ..logic.bdd import Bdd, within
 from .arena import Arena, Plan, Rule, Rules
 from .beliefs import Beliefs, as_memory, explore
+from .merging import merged
 from .strategy import Strategy, preferred
 
 _MOST_BELIEFS = 600
@@ -28,14 +29,13 @@ def project(plan: Plan, order: Sequence[Player], fallback: Rules) -> Strategy | 
     arena, best = plan.arena, plan.best
     rules: dict[str, Rule] = {}
     for player in order:
-        beliefs = _beliefs(arena, player, best, patient=True) or _beliefs(arena, player, best, patient=False)
-        if not beliefs:
+        states = _states(arena, player, best, patient=True) or _states(arena, player, best, patient=False)
+        if not states:
             return None
-        system, memory = as_memory(arena.system, beliefs.edges, player.place, player.name)
+        system, memory = as_memory(arena.system, [edges for _, edges in states], player.place, player.name)
         arena = arena.remembering(system, [memory])
-        known = arena.manager.any_of(
-            memory.block.at(number, next=True) & view & action
-            for number, (_, view, action) in enumerate(beliefs.nodes, 1)
+        known = player.enabled.diagram & arena.manager.any_of(
+            memory.block.at(number, next=True) & action for number, (action, _) in enumerate(states)
         )
         action = known | (fallback[player.name].action & ~known.exists(arena.manager.cube(player.action.now)))
         rules[player.name] = Rule(action, (memory,))
@@ -43,7 +43,19 @@ def project(plan: Plan, order: Sequence[Player], fallback: Rules) -> Strategy | 
     return Strategy(arena, rules)
 
 
-def _beliefs(arena: Arena, player: Player, best: Bdd, *, patient: bool) -> Beliefs[_Node] | None:
+def _states(arena: Arena, player: Player, best: Bdd, *, patient: bool) -> list[tuple[Bdd, Edges]] | None:
+    """A small controller: each state's action and edges."""
+    beliefs = _beliefs(arena, player, best, patient)
+    if not beliefs or not beliefs.nodes:
+        return None
+    states = [
+        (action, (*beliefs.edges[number], *[(view, number)] * patient))
+        for number, (_, view, action) in enumerate(beliefs.nodes, 1)
+    ]
+    return merged(arena.manager, [(states[0][0], beliefs.edges[0]), *states])
+
+
+def _beliefs(arena: Arena, player: Player, best: Bdd, patient: bool) -> Beliefs[_Node] | None:
     """A patient agent takes no notice of a step that leaves its view as it is."""
     control, system = arena.control, arena.system
     view_bits = now_bits(player.view)
