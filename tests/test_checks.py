@@ -7,11 +7,11 @@ from compiling import case, decide
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from oracle.graphs import TooLargeError
+from oracle.runs import is_possible
 from oracle.state_formulas import Labelling
 from random_tasks import GOALS, KINDS, random_maze, random_task
 from teamc.compiler.budget import LimitError
 from teamc.compiler.loading import loads
-from teamc.compiler.model.interpret import evaluate, successors
 from teamc.compiler.pipeline import open_game
 from teamc.compiler.results import Options
 from teamc.compiler.solve.checks import ability, check, settle
@@ -196,22 +196,15 @@ def test_the_first_refuted_class_ends_the_work(searches):
     assert len(searches) == 1
 
 
-def assert_is_run(text, run):
-    task, steps = loads(text), [*run.prefix, *run.cycle]
-    assert evaluate(task.initial, steps[0].state)
-    for step, following in zip(steps, [*steps[1:], *run.cycle[:1]], strict=False):
-        assert following.state in list(successors(task, step))
-
-
 def test_a_broken_invariant_comes_with_a_shortest_run():
     text = case("buttons") + "check: <<>> G !red"
     run = decide(text, "check").run
-    assert_is_run(text, run)
+    assert is_possible(loads(text), run)
     assert [step.state["red"] for step in run.prefix] == [False, False, False, True] and not run.cycle
 
 
 def test_a_missed_response_comes_with_a_cycle():
     text = case("buttons") + "check: !goal & (<<>> G (green -> F goal))"
     run = decide(text, "check").run
-    assert_is_run(text, run)
+    assert is_possible(loads(text), run)
     assert run.cycle and all(step.state["green"] and not step.state["goal"] for step in run.cycle)

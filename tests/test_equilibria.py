@@ -5,10 +5,9 @@ import pytest
 from explicit_equilibria import ANYTHING, fewest_losers, move_of, number_of, punishable, random_table, swapped
 from hypothesis import given, settings
 from ltl_samples import randoms
+from oracle.runs import is_possible, meets
 from places import ROOT, SHARED, needs_shared
 from teamc.compiler.loading import load, loads
-from teamc.compiler.logic.lasso import holds_on
-from teamc.compiler.model.interpret import enabled_actions, evaluate, successors
 from teamc.compiler.model.ir import Question
 from teamc.compiler.pipeline import decide, open_game
 from teamc.compiler.results import Options
@@ -23,21 +22,11 @@ def answer(task, name="goal"):
     return decide(open_game(task, Options()), query_of(task, name), Options())
 
 
-def satisfies(run, formula):
-    return holds_on(formula, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
-
-
 def assert_witness(task, query, result):
     """The run is one of the task's, and exactly the winners win on it."""
-    steps = [*result.run.prefix, *result.run.cycle]
-    assert evaluate(task.initial, steps[0].state)
-    for step, following in zip(steps, [*steps[1:], result.run.cycle[0]], strict=True):
-        assert all(step.actions[agent.name] in enabled_actions(agent, step.state) for agent in task.agents)
-        assert following.state in successors(task, step)
-    assert satisfies(result.run, query.formula) == (query.question is Question.EQUILIBRIUM)
-    assert result.winners == tuple(
-        name for name in query.team if satisfies(result.run, task.agent[name].wants)
-    )
+    assert result.run.cycle and is_possible(task, result.run)
+    assert meets(query.formula, result.run) == (query.question is Question.EQUILIBRIUM)
+    assert result.winners == tuple(name for name in query.team if meets(task.agent[name].wants, result.run))
     assert sorted(result.winners + result.losers) == sorted(query.team)
 
 
@@ -68,7 +57,7 @@ def compare_with_explicit(table):
             assert not any(any(escapes(table, result.run, player)) for player in losers)
         elif query.name == "some" and (found := deviation(game, query)):
             wants = task.agent[found.agent].wants
-            assert satisfies(found.run, query.formula) and not satisfies(found.run, wants)
+            assert meets(query.formula, found.run) and not meets(wants, found.run)
             assert (found.step, found.action) in escapes(table, found.run, int(found.agent[1:]))
             assert (*found.run.prefix, *found.run.cycle)[found.step].actions[found.agent] != found.action
 

@@ -10,10 +10,10 @@ from random import Random
 
 import pytest
 from compiling import CASES, case
-from explicit_runs import assert_is_run, satisfies
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle.game import Game as ExplicitGame
+from oracle.runs import is_possible, meets
 from places import ROOT
 from random_ispl import Model
 from random_tasks import mazes, tasks
@@ -83,7 +83,7 @@ def test_the_mends_and_runs_of_the_snapshots_are_real(reports):
     for name, report in reports.items():
         for goal, explanation in report.explanations.items():
             if explanation.run:
-                assert_is_run(report.task, explanation.run)
+                assert is_possible(report.task, explanation.run)
             for mend in explanation.mends:
                 again = build if name.startswith("build_") else check
                 assert again(mend.applied(), goal=goal, explain=False), (name, mend.description)
@@ -123,7 +123,7 @@ def assert_explained(text):
     assert "bug in teamc" not in explanation.message + "".join(each.message for each in report.diagnostics)
     assert run or report.verdict == "unknown"
     if run:
-        assert_is_run(task, run)
+        assert is_possible(task, run)
         assert all(number < len(run.prefix) + len(run.cycle) for number in explanation.marked)
         assert_breaks(text, run)
     if confusion := explanation.confusion:
@@ -139,12 +139,12 @@ def assert_breaks(text, run):
     game = ExplicitGame(text)
     (query,) = game.task.queries
     if run.cycle:
-        assert not satisfies(run, query.formula)
+        assert not meets(query.formula, run)
         return
     random = Random(0)
     for length in [0, 1, 2, 3] * 10:
         more = tuple(Step(random.choice(game.states), {}, {}) for _ in range(length + random.randint(1, 2)))
-        assert not satisfies(Run((*run.prefix, *more[:length]), more[length:]), query.formula)
+        assert not meets(query.formula, Run((*run.prefix, *more[:length]), more[length:]))
 
 
 @settings(max_examples=150)
@@ -157,8 +157,7 @@ def test_a_false_run_is_rejected():
     report = check(case("lift"))
     run = report.explanations["goal"].run
     jump = Step({"left_up": True, "right_up": False}, {}, {})
-    with pytest.raises(AssertionError):
-        assert_is_run(report.task, Run((run.prefix[0], jump)))
+    assert not is_possible(report.task, Run((run.prefix[0], jump)))
     with pytest.raises(AssertionError):
         assert_breaks(case("lift"), Run(run.prefix[:1]))
 
@@ -172,7 +171,7 @@ def test_ispl_formulas_are_explained_by_runs_and_without_mends(seed, uniform):
         assert explanation.cause is not Cause.UNDETERMINED
         assert not explanation.mends
         if explanation.run and not (explanation.run.cycle and report.task.fairness):
-            assert_is_run(report.task, explanation.run)
+            assert is_possible(report.task, explanation.run)
 
 
 @given(st.lists(st.sets(st.integers(0, 7), min_size=1), min_size=1, max_size=3))

@@ -7,9 +7,9 @@ from io import StringIO
 import pytest
 from commands import BUTTONS, TASKS
 from compiling import CASES
-from explicit_runs import assert_is_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracle.runs import is_possible
 from places import ROOT
 from random_tasks import tasks
 from teamc.compiler import build, loads, pipeline
@@ -101,7 +101,7 @@ def test_a_simulation_is_a_run_of_the_task_on_which_obeyed_machines_never_fail(t
     simulation = Simulation(pipeline.open_game(task, Options()), machines, lambda each: each.default, seed)
     while simulation.status == "running" and len(simulation.readings) < 12:
         simulation.advance()
-    assert_is_run(task, simulation.run)
+    assert is_possible(task, simulation.run)
     assert simulation.status != "failed"
     for name, machine in machines.items():
         state = machine.initial

@@ -4,11 +4,11 @@ import sys
 import pytest
 from attrs import evolve
 from hypothesis import find, given, settings
+from oracle.runs import is_possible
 from places import ROOT
 from sample_machines import BUTTONS, PLATE, built, buttons, plate
 from teamc.compiler.diagnostics import InputError
 from teamc.compiler.emit.package import package_files
-from teamc.compiler.model.interpret import enabled_actions, evaluator, is_allowed, successors
 from teamc.compiler.output import write_package
 from teamc.compiler.testing import Spec
 
@@ -23,11 +23,7 @@ RACE = Spec.loads("""agents a, b  var x: 0..2 = unknown
 @settings(max_examples=30)
 @given(RACE.arbitrary_runs())
 def test_runs_are_fair_runs_of_the_task(run):
-    task, steps = RACE.task, run.prefix + run.cycle
-    for step, following in zip(steps, (*steps[1:], run.cycle[0]), strict=True):
-        assert is_allowed(task, step) and following.state in successors(task, step)
-        assert all(step.actions[agent.name] in enabled_actions(agent, step.state) for agent in task.agents)
-    assert all(any(evaluator(step)(fair.condition) for step in run.cycle) for fair in task.fairness)
+    assert run.cycle and is_possible(RACE.task, run)
 
 
 @settings(max_examples=30)
