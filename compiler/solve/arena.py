@@ -123,6 +123,17 @@ class Plan:
     region: Bdd  # Where the team can win.
     safe: Bdd  # The moves that stay there.
     best: Bdd  # Those of them that make progress.
+    _visited: dict[Bdd, Bdd] = field(init=False, factory=dict[Bdd, Bdd])
+
+    def visited(self, ignored: Bdd) -> Bdd:
+        """The states that some best play reaches, until they repeat but for the `ignored` cube of bits."""
+        if ignored not in self._visited:
+            reached, frontier = self.arena.manager.false, self.arena.system.initial
+            while frontier.satisfiable():
+                reached |= frontier
+                frontier = self.arena.control.after(frontier & self.best) & ~reached.exists(ignored)
+            self._visited[ignored] = reached
+        return self._visited[ignored]
 
     @property
     def is_won(self) -> bool:

@@ -7,7 +7,6 @@ the other. Where no action suits every state it takes a safe one, and the result
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 
 from ..game.block import now_bits
 from ..game.game import Player
@@ -73,26 +72,18 @@ class _Greedy:
 
     def strategy(self) -> Strategy:
         arena = self._plan.arena
+        expected = self._plan.visited(self._unused) & self._settled
         reached, frontier = self._manager.false, arena.system.initial
         while frontier.satisfiable():
             reached |= frontier.exists(self._unused)
             states = frontier & self._settled
-            self._choose(states, self._on_plan)
+            self._choose(states, expected)
             frontier = self._control.after(states & self._policy) & self._plan.region & ~reached
         # Views off the plan matter to a learner that strays.
         self._choose(self._plan.region & self._settled, self._manager.false)
         for agent in self._agents:
             agent.take(self._manager.true, agent.idle)
         return Strategy(arena, {a.player.name: Rule(a.chosen, a.rule.memories) for a in self._agents})
-
-    @cached_property
-    def _on_plan(self) -> Bdd:
-        """The states that some best play reaches."""
-        reached, frontier = self._manager.false, self._plan.arena.system.initial
-        while frontier.satisfiable():
-            reached |= frontier
-            frontier = self._control.after(frontier & self._plan.best) & ~reached.exists(self._unused)
-        return reached & self._settled
 
     def _choose(self, states: Bdd, expected: Bdd) -> None:
         """Settles every view of `states`, if possible to suit the `expected` states too."""

@@ -20,7 +20,7 @@ from .projection import project
 from .ranks import rank
 from .strategy import Strategy
 
-_ROUNDS = 150
+_ROUNDS = 200  # Shared among those who might scout.
 _MOST_TEAM = 4
 
 
@@ -40,7 +40,9 @@ def _with_scout(arena: Arena, scout: Player) -> Strategy | None:
     searches = (
         Controllers(plan, moves, start.rules) for moves in (plan.safe & _signals(arena, scout), plan.safe)
     )
-    signalling = next((each for search in searches for each in search.strategies(_ROUNDS)), None)
+    signalling = next(
+        (each for search in searches for each in search.strategies(_ROUNDS // len(arena.team))), None
+    )
     if not signalling:
         return None
     obeyed = [signalling.obeyed_by(player) for player in others]
