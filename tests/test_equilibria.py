@@ -2,11 +2,12 @@ import csv
 from collections import Counter
 
 import pytest
-from explicit_equilibria import ANYTHING, fewest_losers, move_of, number_of, punishable, random_table, swapped
 from hypothesis import given, settings
 from ltl_samples import randoms
+from oracle.equilibria import fewest_losers, punishable
 from oracle.runs import is_possible, meets
 from places import ROOT, SHARED, needs_shared
+from random_tables import ANYTHING, move_of, number_of, random_table, swapped
 from teamc.compiler.loading import load, loads
 from teamc.compiler.model.ir import Question
 from teamc.compiler.pipeline import decide, open_game

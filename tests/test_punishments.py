@@ -3,10 +3,11 @@ from functools import cache
 
 import pytest
 from attrs import evolve
-from explicit_equilibria import fewest_losers, has_good_cycle, move_of, random_table
 from hypothesis import given, settings
 from ltl_samples import randoms
+from oracle.equilibria import fewest_losers, has_good_cycle
 from places import ROOT, SHARED, needs_shared
+from random_tables import move_of, random_table
 from teamc.compiler import build, load, loads, verify
 from teamc.runtime.machine import Edge, State
 

@@ -1,11 +1,7 @@
-"""Random games as tables, and their equilibria by the published algorithm, one state at a time.
-
-It shares nothing with the compiler: each goal comes with a parity automaton written out below.
-"""
+"""Random games as tables, with goals whose parity automata are written out by hand."""
 
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import combinations, product
+from itertools import product
 
 # For each pattern, its automaton: (state, p, q) -> (next state, priority). The least recurring priority
 # must be even. State 0 is the first; in most, 1 has won and 2 has lost.
@@ -170,97 +166,3 @@ def _propositions(random, players):
 
     after = {(state, move): result(state, move) for state in states for move in product(*enabled[state])}
     return model, enabled, after, literal
-
-
-def reach(starts, successors):
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        new = set(successors(pending.pop())) - found
-        found |= new
-        pending += new
-    return found
-
-
-def has_good_cycle(start, successors, priorities):
-    """Guesses each goal's least recurring priority, and looks for a component that has them all."""
-    nodes = reach([start], successors)
-    columns = zip(*map(priorities, nodes), strict=True)
-    for least in product(*({each for each in column if each % 2 == 0} for column in columns)):
-        inside = {node for node in nodes if all(map(int.__ge__, priorities(node), least))}
-        edges = {node: inside & set(successors(node)) for node in inside}
-        later = {node: reach(edges[node], edges.get) for node in inside}
-        for node in (node for node in inside if node in later[node]):
-            component = [priorities(other) for other in later[node] if node in later[other]]
-            if tuple(map(min, zip(*component, strict=True))) == least:
-                return True
-    return False
-
-
-def solve_parity(nodes, edges, owner, priority):
-    """Zielonka's algorithm. Gives the regions of the even and of the odd player."""
-
-    def attractor(found, side):
-        while True:
-            tests = {node: any if owner[node] == side else all for node in nodes - found}
-            new = {node for node, test in tests.items() if test(n in found for n in edges[node] & nodes)}
-            if not new:
-                return found
-            found = found | new
-
-    if not nodes:
-        return [set(), set()]
-    least = min(priority[node] for node in nodes)
-    side = least % 2
-    rest = nodes - attractor({node for node in nodes if priority[node] == least}, side)
-    lost = attractor(solve_parity(rest, edges, owner, priority)[1 - side], 1 - side)
-    if not lost:
-        return [set(), nodes] if side else [nodes, set()]
-    regions = solve_parity(nodes - lost, edges, owner, priority)
-    regions[1 - side] = regions[1 - side] | lost
-    return regions
-
-
-@cache
-def punishable(table, player):
-    """The pairs of a state and an automaton state from which the others can make the player lose."""
-    edges, owner, priority = {}, {}, {}
-    for state, at in product(range(len(table.enabled)), range(4)):
-        later, priority[state, at] = table.wants[player].read(at, state)
-        edges[state, at], owner[state, at] = {(state, at, move) for move in table.moves(state)}, 1
-        for node in edges[state, at]:
-            edges[node] = {(target, later) for target in table.deviations(state, node[2], player)}
-            owner[node], priority[node] = 0, 9
-    return solve_parity(set(edges), edges, owner, priority)[1]
-
-
-def has_run(table, formula, losers):
-    """Whether some run satisfies the formula and the other players, and deters the `losers`."""
-    goals = [*table.wants, formula]
-
-    @cache
-    def successors(node):
-        state, ats = node
-        later = tuple(goal.read(at, state)[0] for goal, at in zip(goals, ats, strict=True))
-        return [
-            (table.after[state, move], later)
-            for move in table.moves(state)
-            if all(
-                (s, later[j]) in punishable(table, j)
-                for j in losers
-                for s in table.deviations(state, move, j)
-            )
-        ]
-
-    def priorities(node):
-        return tuple(goal.read(node[1][i], node[0])[1] for i, goal in enumerate(goals) if i not in losers)
-
-    return has_good_cycle((0, (0,) * len(goals)), successors, priorities)
-
-
-def fewest_losers(table, formula):
-    """The smallest sets of losers that an equilibrium satisfying the formula can have."""
-    for size in range(len(table.wants) + 1):
-        if found := [each for each in combinations(table.players, size) if has_run(table, formula, each)]:
-            return found
-    return []
