@@ -9,9 +9,9 @@ from commands import BUTTONS
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
+from hand_machines import plate
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from places import ROOT
-from sample_machines import plate
 from teamc.compiler import build
 from teamc.runtime import BOOLEAN, Edge, Machine, Rewards, State, Team
 from teamc.runtime.adapters.gymnasium import MachineWrapper

@@ -1,10 +1,10 @@
 from itertools import pairwise
 
 import pytest
+from hand_machines import buttons, chain, machine_for, plate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from places import SHARED, needs_shared
-from sample_machines import buttons, chain, machine_for, plate
 from teamc.compiler.loading import load, loads
 from teamc.compiler.machines.describe import describe
 from teamc.compiler.testing import Spec

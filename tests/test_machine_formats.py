@@ -3,10 +3,11 @@ import random
 
 import pytest
 from attrs import evolve
+from hand_machines import buttons, plate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from peer_loaders import compare_with_icarte, compare_with_neary
-from sample_machines import VARIABLES, VIEWS, buttons, plate, random_machines, trace, views
+from sample_machines import VARIABLES, VIEWS, random_machines, trace, views
 from teamc.compiler.diagnostics import InputError
 from teamc.compiler.stored import load_machines
 from teamc.runtime import BOOLEAN, Edge, FormatError, Machine, State

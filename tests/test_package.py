@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 from attrs import evolve
 from commands import contents
+from hand_machines import built, buttons, chain, plate
 from hypothesis import given, settings
 from places import ROOT
-from sample_machines import built, buttons, chain, plate, random_machines
+from sample_machines import random_machines
 from teamc.compiler import output, verify
 from teamc.compiler.diagnostics import InputError, Source
 from teamc.compiler.emit.names import module_names

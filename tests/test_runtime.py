@@ -3,9 +3,10 @@ from types import MappingProxyType
 
 import numpy as np
 import pytest
+from hand_machines import buttons, plate
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sample_machines import VARIABLES, VIEWS, buttons, plate, random_machines, views
+from sample_machines import VARIABLES, VIEWS, random_machines, views
 from teamc.runtime import BOOLEAN, Edge, Machine, ObservationError, Rewards, State, Status, Team, guard_text
 from teamc.runtime import batch as batch_module
 from teamc.runtime import machine as machine_module

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 from attrs import evolve
+from hand_machines import BUTTONS, PLATE, built, buttons, plate
 from hypothesis import find, given, settings
 from oracle.runs import is_possible
 from places import ROOT
-from sample_machines import BUTTONS, PLATE, built, buttons, plate
 from teamc.compiler.diagnostics import InputError
 from teamc.compiler.emit.package import package_files
 from teamc.compiler.output import write_package
