@@ -1,14 +1,15 @@
-"""The tutorial and the modelling advice do what they say."""
+"""The README, the tutorial and the modelling advice do what they say."""
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 from commands import teamc
 from places import ROOT
-from teamc.compiler import check
+from teamc.compiler import build, check
 
 
 def blocks(page):
@@ -34,3 +35,10 @@ def test_the_tutorial_runs_from_top_to_bottom(tmp_path):
 def test_only_the_goals_marked_as_lost_fail(task):
     for result in check(task, explain=False).results:
         assert result.verdict == ("fails" if result.name.startswith("lost") else "holds")
+
+
+def test_the_readme_builds_its_task_and_wraps_an_environment(tmp_path):
+    code = dict(blocks("README.md"))
+    build(code["team"], tmp_path / "buttons_rm")
+    shutil.copy(ROOT / "docs" / "examples" / "corridors.py", tmp_path)
+    subprocess.run([sys.executable, "-c", code["python"]], cwd=tmp_path, check=True)
