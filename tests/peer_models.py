@@ -1,9 +1,9 @@
 """Explores small ISPL and SRML models through the interpreter, and compares their errors with snapshots."""
 
-import os
 from itertools import product
 
 from places import ROOT
+from snapshot import assert_matches
 from teamc.compiler.diagnostics import InputError, Source
 from teamc.compiler.model.interpret import enabled_actions, evaluate, successors
 from teamc.compiler.model.ir import Step
@@ -42,13 +42,10 @@ def reachable(task):
 
 
 def assert_snapshot(lower, path):
-    """Set `UPDATE_SNAPSHOTS=1` to write the expected text again."""
     try:
         found = lower(Source(path.name, path.read_text(encoding="utf-8"))).warnings
     except InputError as error:
         found = error.diagnostics
     text = "".join(f"{diagnostic.severity}[{diagnostic.code}] {diagnostic}\n" for diagnostic in found)
-    expected = path.with_suffix(".err")
-    if os.environ.get("UPDATE_SNAPSHOTS"):
-        expected.write_text(text, encoding="utf-8")
-    assert text and text == expected.read_text(encoding="utf-8")
+    assert text
+    assert_matches(path.with_suffix(".err"), text)

@@ -18,6 +18,7 @@ from places import ROOT
 from random_ispl import Model
 from random_tasks import mazes, tasks
 from rich.console import Console
+from snapshot import assert_matches
 from teamc.compiler import build, check, loads, pipeline
 from teamc.compiler.cli.diagnostics import print_diagnostics
 from teamc.compiler.cli.explanation import explanation_json, print_explanation
@@ -66,10 +67,7 @@ def test_snapshot(name, reports):
         console.print(f"{goal}: {report[goal].verdict} ({explanation.cause})")
         print_explanation(console, report.task, explanation)
     text = "".join(f"{line.rstrip()}\n" for line in output.getvalue().rstrip().splitlines())
-    expected = SNAPSHOTS / f"{name}.out"
-    if os.environ.get("UPDATE_SNAPSHOTS"):
-        expected.write_text(text, encoding="utf-8")
-    assert text == expected.read_text(encoding="utf-8")
+    assert_matches(SNAPSHOTS / f"{name}.out", text)
 
 
 def test_each_cause_and_lint_has_a_snapshot(reports):

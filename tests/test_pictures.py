@@ -1,6 +1,5 @@
 """`teamc draw`, and machines in a notebook. UPDATE_SNAPSHOTS=1 rewrites the snapshots."""
 
-import os
 import sys
 from xml.etree import ElementTree
 
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from oracle.game import Game as ExplicitGame
 from places import ROOT
 from random_tasks import tasks
+from snapshot import assert_matches, is_updating
 from teamc.compiler import build, loads, pipeline
 from teamc.compiler.cli.main import main
 from teamc.compiler.draw.states import game_picture
@@ -44,9 +44,7 @@ def texts_in(svg):
 def test_snapshot(draw, name, words):
     status, out, err = draw(*words)
     assert (status, err) == (0, "")
-    if os.environ.get("UPDATE_SNAPSHOTS"):
-        (SNAPSHOTS / name).write_text(out, encoding="utf-8")
-    assert out == (SNAPSHOTS / name).read_text(encoding="utf-8")
+    assert_matches(SNAPSHOTS / name, out)
 
 
 def test_own_joint_and_others_events_look_different():
@@ -58,7 +56,7 @@ def test_own_joint_and_others_events_look_different():
 def test_the_picture_in_the_readme_is_that_of_the_buttons_machines(draw, tmp_path):
     assert draw(BUTTONS, "-o", "pictures/new.svg")[0] == 0
     drawn, shown = (tmp_path / "pictures" / "new.svg").read_bytes(), ROOT / "docs" / "images" / "buttons.svg"
-    if os.environ.get("UPDATE_SNAPSHOTS"):
+    if is_updating():
         shown.write_bytes(drawn)
     assert sorted(texts_in(drawn)) == sorted(texts_in(shown.read_bytes()))
 

@@ -1,7 +1,6 @@
 """`teamc simulate`. UPDATE_SNAPSHOTS=1 rewrites the snapshots."""
 
 import json
-import os
 from io import StringIO
 
 import pytest
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from oracle.runs import is_possible
 from places import ROOT
 from random_tasks import tasks
+from snapshot import assert_matches
 from teamc.compiler import build, loads, pipeline
 from teamc.compiler.cli.main import main
 from teamc.compiler.results import Options
@@ -41,9 +41,7 @@ def test_snapshot(simulate, name, words, typed):
     status, out, err = simulate(*words, typed=typed)
     assert (status, err) == (0, "")
     text = "".join(f"{line.rstrip()}\n" for line in out.splitlines())
-    if os.environ.get("UPDATE_SNAPSHOTS"):
-        (SNAPSHOTS / name).write_text(text, encoding="utf-8")
-    assert text == (SNAPSHOTS / name).read_text(encoding="utf-8")
+    assert_matches(SNAPSHOTS / name, text)
 
 
 def test_the_seed_settles_the_run(simulate):
