@@ -9,19 +9,19 @@ from .budget import stage
 from .certify.certifier import Claim
 from .certify.violation import Guarantee
 from .game.game import Game, encode
-from .logic.expr import Modal, all_of, walk
+from .logic.expr import Modal, has_state_formula
 from .logic.translate import translate
 from .model.ir import Query, Question, Task
 from .results import Options, Result, Verdict
 from .solve.arena import arena_for
-from .solve.search import Search
+from .solve.search import Search, undecided_reason
 
 
 def open_game(task: Task, options: Options) -> Game:
     if options.perfect_information:
         everything = tuple(task.variable)
         task = evolve(task, agents=tuple(evolve(agent, view=everything) for agent in task.agents))
-    if any(isinstance(node, Modal) for node in walk(*(each.condition for each in task.fairness))):
+    if has_state_formula(*(each.condition for each in task.fairness)):
         from .solve.checks import encode_with_fairness
 
         return encode_with_fairness(task)
@@ -80,8 +80,10 @@ def claim_of(game: Game, query: Query, options: Options) -> Claim:
         assert isinstance(formula, Modal), "only ISPL's `<g> f` is both a check and a goal"
         formula, options = formula.body, evolve(options, uniform=True)
     elif query.question is Question.EQUILIBRIUM:
-        formula = all_of([formula, *(game.task.agent[name].wants for name in query.team)])
-    if any(isinstance(node, Modal) for node in walk(formula)):
+        from .solve.equilibria.verdicts import everything_wanted
+
+        formula = everything_wanted(game, query)
+    if has_state_formula(formula):
         from .solve.checks import settle
 
         settle(game, formula, options)
@@ -98,8 +100,4 @@ def _search(claim: Claim, options: Options, *, for_machines: bool = False) -> Se
 def _unsolved(query: Query, claim: Claim, search: Search, options: Options) -> Result:
     if search.refutation:
         return Result(query.name, Verdict.FAILS, search.refutation, claim.kind)
-    reason = (
-        f"no strategy was found with up to {options.max_memory} states of memory for each agent "
-        "(--max-memory), and no proof that none exists"
-    )
-    return Result(query.name, Verdict.UNKNOWN, reason, claim.kind)
+    return Result(query.name, Verdict.UNKNOWN, undecided_reason(options.max_memory), claim.kind)

@@ -1,6 +1,6 @@
 """From winning strategies to certified machines."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
 
 from attrs import evolve
@@ -9,8 +9,9 @@ from ..runtime.machine import Machine
 from .budget import stage
 from .certify.certifier import Claim
 from .certify.violation import Violation
+from .machines.attempts import Machines
 from .machines.describe import describe
-from .machines.ladder import Ladder, Machines
+from .machines.ladder import Ladder
 from .machines.readers import reader_for
 from .model.ir import Query
 from .results import Options, Result, Verdict
@@ -31,14 +32,13 @@ def machines_for(
     strategies: Iterable[Strategy],
     coalitions: Coalitions,
     *,
-    judge: Callable[[Machines], Violation | None] = lambda _: None,
     shows_run: bool = False,
 ) -> Result | None:
     """Built from the first strategy that allows it. None if there is no strategy."""
     violation, is_won = None, False
     for strategy in map(Strategy.trimmed, islice(strategies, _MOST_STRATEGIES)):
         is_won = True
-        ladder = Ladder(claim, strategy, [reader_for(strategy, [agent]) for agent in claim.team], judge=judge)
+        ladder = Ladder(claim, strategy, [reader_for(strategy, [agent]) for agent in claim.team])
         machines = ladder.climb() if claim.team else {}
         if machines is not None:
             result = _with_joint(name, claim, strategy, machines, coalitions)

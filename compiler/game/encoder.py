@@ -26,9 +26,6 @@ class Encoder:
     def define(self, formula: Expr, states: Bdd) -> None:
         self._conditions[formula] = states
 
-    def knows(self, formula: Expr) -> bool:
-        return formula in self._conditions
-
     def condition(self, expr: Expr) -> Bdd:
         known = self._conditions.get(expr)
         if known is None:

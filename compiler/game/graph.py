@@ -26,9 +26,6 @@ class Graph:
     def before(self, states: Bdd) -> Bdd:
         return self.edges.product(self.primed(states), self.next)
 
-    def has_edge(self, edges: Bdd) -> bool:
-        return self.edges.product(edges, self.now | self.next).satisfiable()
-
     def layers(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
         """The states at distance 0, 1, 2, ... from `start`, along paths that stay `inside`."""
         move = self.before if backward else self.after

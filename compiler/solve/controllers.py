@@ -17,7 +17,7 @@ from ..game.traces import lasso, path_to
 from ..game.watch import memory
 from ..logic.bdd import Bdd, first_solution, meets, within
 from ..logic.sat import Sat
-from .arena import Plan, Rule, Rules
+from .arena import Arena, Rule, Rules
 from .strategy import Strategy
 
 
@@ -33,9 +33,10 @@ class _Agent:
 class Controllers:
     """Agents with `size` states of memory each. A patient one keeps its state while its view stays."""
 
-    def __init__(self, plan: Plan, moves: Bdd, start: Rules, size: int = 1, *, patient: bool = True) -> None:
+    def __init__(
+        self, arena: Arena, moves: Bdd, start: Rules, size: int = 1, *, patient: bool = True
+    ) -> None:
         """Only strategies that keep to `moves` are tried."""
-        arena = plan.arena
         self.is_exhausted = False
         self._arena, self._moves, self._patient = arena, moves, patient
         self._system, blocks = arena.system.with_blocks(

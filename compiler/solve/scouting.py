@@ -38,7 +38,8 @@ def _with_scout(arena: Arena, scout: Player) -> Strategy | None:
     start = greedy(plan, [*others, seer])
     # One who sees everything need not look around, and the search is far shorter if it only signals.
     searches = (
-        Controllers(plan, moves, start.rules) for moves in (plan.safe & _signals(arena, scout), plan.safe)
+        Controllers(plan.arena, moves, start.rules)
+        for moves in (plan.safe & _signals(arena, scout), plan.safe)
     )
     signalling = next(
         (each for search in searches for each in search.strategies(_ROUNDS // len(arena.team))), None
