@@ -5,8 +5,6 @@ work runs in a thread of its own, and the caller's thread watches the clock, the
 """
 
 import math
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -45,6 +43,10 @@ def supervise(work: Callable[[], _Value], limits: Limits) -> _Value:
     if threading.current_thread().name == WORKER:
         with time_limit(limits.seconds):
             return work()
+    if limits.memory:
+        from .logic.bdd import limit_memory
+
+        limit_memory(limits.memory)
     values: list[_Value] = []
     errors: list[BaseException] = []
     done = threading.Event()
@@ -75,17 +77,6 @@ def supervise(work: Callable[[], _Value], limits: Limits) -> _Value:
 
 def is_work_left_behind() -> bool:
     return any(thread.name == WORKER for thread in threading.enumerate())
-
-
-def usable_memory(wanted: int) -> int:
-    """`wanted`, or what the system will grant: a failed allocation in a library ends the process."""
-    if sys.platform == "win32":
-        return wanted
-    import resource
-
-    usable = min(wanted, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 9 // 10)
-    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return usable if address_space == resource.RLIM_INFINITY else min(usable, address_space // 2)
 
 
 def _start(target: Callable[[], None]) -> None:

@@ -8,8 +8,8 @@ from places import ROOT
 # Each part may import only those before it. So the certifier imports no search.
 LAYERS = """
     runtime grammar stdlib
-    diagnostics budget origin limits
-    logic syntax model results queries
+    diagnostics budget memory origin
+    logic limits syntax model results queries
     game
     certify solve machines
     synthesis equilibrium pipeline

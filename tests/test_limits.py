@@ -143,3 +143,19 @@ def test_builds_at_once_share_a_new_parser_cache_and_one_destination(tmp_path, m
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert contents(tmp_path / "buttons_rm") == expected
     assert len(list((tmp_path / "cache" / "teamc").iterdir())) == 1
+
+
+@posix
+@pytest.mark.parametrize("limits, memory", [("None", 900 << 20), ("Limits(memory=300 << 20)", 300 << 20)])
+def test_the_api_sizes_diagrams_as_the_command_does(limits, memory):
+    small_machine = "import os, psutil; os.sysconf = {'SC_PHYS_PAGES': 1000, 'SC_PAGE_SIZE': 1 << 20}.get\n"
+    show = "from teamc.compiler.logic.bdd import manager; print(manager(large=True)._capacity)"
+    call = f"from teamc.compiler import Limits, check; check({BUTTONS!r}, time_limit={limits})"
+    command = (
+        f"from teamc.compiler.cli.main import main; main(['check', {BUTTONS!r}, '--memory-limit', '{{}}'])"
+    )
+    from_api, from_command = (
+        teamc(before=f"{small_machine}{code}\n{show}; raise SystemExit").stdout.split()[-1]
+        for code in (call, command.format("6G" if limits == "None" else "300M"))
+    )
+    assert from_api == from_command and int(from_api) * 48 < memory

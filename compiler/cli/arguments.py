@@ -5,6 +5,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, TypedDict
 
+from ..memory import DEFAULT_MEMORY
+
 if TYPE_CHECKING:
     from ..model.ir import Task
     from ..results import Options
@@ -29,7 +31,11 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("limits", "Reaching one gives the verdict `unknown`.")
     group.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="by default, none")
     group.add_argument(
-        "--memory-limit", type=_size, default="6G", metavar="SIZE", help="such as 500M; by default, 6G"
+        "--memory-limit",
+        type=_size,
+        default=DEFAULT_MEMORY,
+        metavar="SIZE",
+        help=f"such as 500M; by default, {DEFAULT_MEMORY >> 30}G",
     )
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from ..limits import Limits, supervise, usable_memory
+from ..limits import Limits, supervise
+from ..memory import usable_memory
 from .terminal import console
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 _QUIET_SECONDS = 1
 _FIRST_LOG_SECONDS = 10
-_SHARE_FOR_DIAGRAMS = 2 / 3
 
 _Value = TypeVar("_Value")
 
@@ -23,13 +23,9 @@ _Value = TypeVar("_Value")
 @contextmanager
 def command_limits(arguments: Namespace) -> Generator[Limits]:
     """The limits to give the functions of `teamc.compiler`. Print nothing until the block has ended."""
-    from ..logic.bdd import limit_memory
-
-    memory = usable_memory(arguments.memory_limit)
-    limit_memory(int(memory * _SHARE_FOR_DIAGRAMS))
     with ExitStack() as cleanup:
         # The time limit is already running: `main` starts it for the whole command.
-        yield Limits(None, memory, _Progress(cleanup).show)
+        yield Limits(None, usable_memory(arguments.memory_limit), _Progress(cleanup).show)
 
 
 def limited(arguments: Namespace, work: Callable[[], _Value]) -> _Value:

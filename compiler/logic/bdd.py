@@ -9,20 +9,21 @@ take exponential time on arithmetic, such as comparing a sum of 27 bits.
 """
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
-from ..budget import LimitError, checkpoint
+from ..budget import OUT_OF_MEMORY, LimitError, checkpoint
+from ..memory import DEFAULT_MEMORY, usable_memory
 
 Bdd = BDDFunction
 OutOfNodesError = DDMemoryError
 
 _BYTES_PER_NODE = 48  # The node, its entry in the unique table, and that table's room to grow.
 _FIRST_COLLECTION = 1 << 21
+_SHARE_OF_MEMORY = 2 / 3
 
 
 class Manager:
@@ -73,28 +74,22 @@ class Manager:
             self._inner.gc()
             live = self._inner.num_inner_nodes()
             if live > self._capacity * 0.7:
-                raise LimitError("the memory limit was reached")
+                raise LimitError(OUT_OF_MEMORY)
             self._collect_at = min(max(_FIRST_COLLECTION, 3 * live), (self._capacity + live) // 2)
 
 
-_memory_limit = 4 << 30
+_memory_limit = DEFAULT_MEMORY
 
 
 def limit_memory(size: int) -> None:
-    """Bounds the bytes that diagrams take. It applies to managers that are not in use yet."""
+    """Gives diagrams their share of so many bytes. It applies to managers that are not in use yet."""
     global _memory_limit
     _memory_limit = size
 
 
 @cache
 def _manager(large: bool) -> Manager:
-    memory = _memory_limit
-    if sys.platform != "win32":
-        import resource
-
-        address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
-        if address_space != resource.RLIM_INFINITY:
-            memory = min(memory, address_space // 3)
+    memory = int(usable_memory(_memory_limit) * _SHARE_OF_MEMORY)
     capacity = min(memory // _BYTES_PER_NODE, 1 << 30)
     return Manager(capacity, 1 << 21) if large else Manager(min(capacity, 1 << 23), 1 << 16)
 
