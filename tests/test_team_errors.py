@@ -12,6 +12,7 @@ from teamc.compiler.loading import load, loads
 from teamc.compiler.logic.expr import walk
 from teamc.compiler.model.printing import show_task
 from teamc.compiler.model.team import errors, limits
+from teamc.compiler.model.team.symbols import Meter
 
 SNAPSHOTS = ROOT / "tests" / "snapshots" / "team"
 
@@ -141,3 +142,39 @@ def test_json():
         "notes": [],
         "hint": "did you mean `yellow`?",
     }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TOO_LARGE["def"],
+        "const N = 99999 props p for i in 1..100 { rule { when all(j in 1..N + 1: p) } }",
+        "agents a props p action go[1..9999] by a { post all(i in 1..999: p) }",
+    ],
+    ids=["def", "loop", "family"],
+)
+def test_what_is_surely_too_large_is_not_written_out(text, monkeypatch):
+    sizes, add = [], Meter.add
+    monkeypatch.setattr(Meter, "add", lambda meter, size: sizes.append(size) or add(meter, size))
+    assert "written out" in refusal(text)[0].message
+    assert sum(sizes) < 1000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for i in 1..999 where i == 1 { rule { when all(j in 1..9999: p) } }",
+        "for i in 1..0 { rule { when all(j in 1..9999, k in 1..9999: p) } }",
+        "const N = 9999 for N in 1..2 { rule { when all(j in 1..N, k in 1..N: p) } }",
+        "const N = 9999 def f(N) = all(j in 1..N, k in 1..N: p) check: f(2)",
+        "def first(x, y) = x check: first(p, all(j in 1..9999, k in 1..9999: p))",
+    ],
+    ids=["where", "no rounds", "index", "parameter", "unused argument"],
+)
+def test_what_only_looks_too_large_loads(text):
+    assert list(loads(f"props p {text}").variable) == ["p"]
+
+
+def test_the_limit_holds_where_the_size_cannot_be_foreseen():
+    (error,) = refusal("props p check: all(i in 1..2, j in 1..i * 250000: p)")
+    assert "this statement has more than" in error.message

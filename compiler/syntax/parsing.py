@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from ... import grammar
 from ..diagnostics import Diagnostic, InputError, Label, Source, Span
 
 END = "$END"
+MOST_OPEN_BRACKETS = 50_000  # Programs that write ISPL often bracket each link of a long chain.
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _LONGEST_QUOTE = 40
 _MOST_EXPECTED = 12
@@ -78,6 +80,7 @@ def _write(stored: Path, tables: bytes) -> None:
 
 def parse(source: Source, parser: Lark, words: Mapping[str, str] = {}) -> Tree[Token]:
     """The tree of `source`. `words` says what to call a terminal in an error, as in `{"ID": "a name"}`."""
+    _check_brackets(source)
     try:
         return parser.parse(source.text)  # pyright: ignore[reportUnknownMemberType]
     except UnexpectedToken as error:
@@ -86,6 +89,18 @@ def parse(source: Source, parser: Lark, words: Mapping[str, str] = {}) -> Tree[T
         start: int = cast(Any, error).pos_in_stream
         span, expected = Span(source, start, start + 1), error.allowed or ()
     raise InputError(syntax_error(span, in_words(expected, parser, words)))
+
+
+def _check_brackets(source: Source) -> None:
+    """Counting is much faster than parsing up to the limit."""
+    text = source.text
+    if text.count("(") <= MOST_OPEN_BRACKETS:
+        return
+    depth = 0
+    for found in re.finditer(r"\([^()]*+\)|(\()|(\))", text):  # An innermost pair is passed over whole.
+        if found.lastindex and (depth := depth + (1 if found[1] else -1)) > MOST_OPEN_BRACKETS:
+            message = f"brackets are nested more than {MOST_OPEN_BRACKETS:,} deep"
+            raise InputError(Diagnostic("limit", message, (Label(Span(source, *found.span())),)))
 
 
 def token_span(source: Source, token: Token) -> Span:
