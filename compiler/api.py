@@ -89,7 +89,7 @@ def build(
         game = inquiry.open(loaded, [query], options)
 
         def solve() -> Result:
-            result = _owning_up(loaded, _knowing_the_names(loaded, pipeline.synthesise(game, query, options)))
+            result = _owning_up(loaded, pipeline.synthesise(game, query, options))
             if result.verdict is Verdict.HOLDS:
                 with stage("writing"):
                     files.update(package_files(loaded, result, tests=tests))
@@ -153,16 +153,6 @@ def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) ->
 
 def _limits(time_limit: float | Limits | None) -> Limits:
     return time_limit if isinstance(time_limit, Limits) else Limits(time_limit)
-
-
-def _knowing_the_names(task: Task, result: Result) -> Result:
-    """So that each machine can be given the whole state, and can tell a misspelt name from another's."""
-    names = tuple(task.variable)
-    machines, joint = (
-        {name: evolve(machine, ignored=names) for name, machine in each.items()}
-        for each in (result.machines, result.joint)
-    )
-    return evolve(result, machines=machines, joint=joint)
 
 
 def _owning_up(task: Task, result: Result) -> Result:

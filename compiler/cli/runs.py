@@ -66,7 +66,7 @@ def print_run(
     def note(text: str) -> None:
         console.print(Text(f"  {visible(text)}"), soft_wrap=True)
 
-    steps = (*run.prefix, *run.cycle)
+    steps = run.steps
     rows = [
         [
             f"{'>' if number in marked else ''}{number}",
@@ -103,6 +103,6 @@ def _changes_text(before: State, after: State) -> str:
 
 
 def _with_next_states(run: Run) -> Iterable[tuple[Step, State | None]]:
-    steps = (*run.prefix, *run.cycle)
+    steps = run.steps
     following = [*(step.state for step in steps[1:]), run.cycle[0].state if run.cycle else None]
     return zip(steps, following, strict=True)

@@ -47,7 +47,7 @@ class Action:
     span: Span | None = field(default=None, eq=False)
 
 
-@frozen
+@frozen(slots=False)
 class Agent:
     name: str
     actions: tuple[Action, ...]
@@ -56,6 +56,10 @@ class Agent:
     delayed: Expr = FALSE  # Over the joint action and the world's choices.
     is_environment: bool = False  # It is no player of an equilibrium.
     span: Span | None = field(default=None, eq=False)
+
+    @cached_property
+    def action(self) -> Mapping[str, Action]:
+        return {action.name: action for action in self.actions}
 
     @property
     def may_wait(self) -> bool:
@@ -126,9 +130,13 @@ class Task:
         return {agent.name: agent for agent in self.agents}
 
     @cached_property
+    def all_updates(self) -> tuple[Update, ...]:
+        return tuple(update for group in self.updates for update in group)
+
+    @cached_property
     def idle_actions(self) -> Mapping[str, tuple[str, ...]]:
         """For each agent, the actions that no update asks about: `WAIT`, or an ISPL model's `nil`."""
-        updates = [update for group in self.updates for update in group]
+        updates = self.all_updates
         read = set(walk(*(u.guard for u in updates), *(value for u in updates for _, value in u.assignments)))
         return {
             agent.name: tuple(a.name for a in agent.actions if Chose(agent.name, a.name) not in read)
@@ -156,3 +164,7 @@ class Run:
 
     prefix: tuple[Step, ...]
     cycle: tuple[Step, ...] = ()
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return (*self.prefix, *self.cycle)
