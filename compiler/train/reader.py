@@ -10,7 +10,7 @@ from attrs import evolve
 from ..diagnostics import Diagnostic, InputError, Label, Source
 from ..game.satisfy import find_step
 from ..loading import reread
-from ..logic.expr import Expr, Modal, all_of, walk
+from ..logic.expr import Expr, all_of, has_state_formula
 from ..model.ir import Task
 from ..model.suggest import suggestion
 from .chart import Chart, is_one_place
@@ -225,7 +225,7 @@ def _conditions(task: Task, items: Sequence[Item]) -> list[Expr]:
         raise InputError(_moved(error.diagnostics[0], items, starts)) from None
     conditions = [query.formula for query in extended.queries[-len(items) :]]
     for item, condition in zip(items, conditions, strict=True):
-        if any(isinstance(node, Modal) for node in walk(condition)):
+        if has_state_formula(condition):
             raise item.wrong("a condition on the task's variables")
     return conditions
 

@@ -182,7 +182,7 @@ def _search(
         source = queue[head]
         head += 1
         for turn in range(STAY):
-            cell = controls.neighbours[source, (memory.agents[agent, BEARING] + turn) % STAY]
+            cell = int(controls.neighbours[source, (memory.agents[agent, BEARING] + turn) % STAY])
             site = memory.sites[agent, cell]
             if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[stage, site] >= daring):
                 continue
