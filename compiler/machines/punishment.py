@@ -76,7 +76,9 @@ def _unrolled(runs: LoneDeviations, patient: bool) -> list[Table]:
     for table, block in zip(runs.product.tables, runs.product.blocks, strict=True):
         states = [table.initial, *(block.position(first_solution(step)) for step in steps)]
         rows = [evolve(table.rows[state], edges=out) for state, out in zip(states, edges, strict=True)]
-        tables.append(Table(table.name, table.members, (*rows, Row(rows[0].action, (), failed=True))))
+        tables.append(
+            Table(table.name, table.members, table.reads, (*rows, Row(rows[0].action, (), failed=True)))
+        )
     return tables
 
 
