@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from attrs import evolve
 
-from ..game.block import Block, now_bits
+from ..game.block import Block, mover, now_bits
 from ..game.cycles import Cycles, Knot
 from ..game.game import Game, Player
 from ..game.system import System
@@ -206,7 +206,7 @@ def _where(table: Table, block: Block, test: Callable[[Row], bool]) -> Bdd:
 
 
 def _update(game: Game, table: Table, block: Block) -> Bdd:
-    primed = game.system.primed
+    primed = mover(game.manager, table.reads, to_next=True)
     return game.manager.any_of(
         block.at(state)
         & game.manager.any_of(

@@ -8,7 +8,7 @@ from attrs import frozen
 from ...runtime.guards import Guard, allowed, entries
 from ...runtime.machine import Machine
 from ..diagnostics import Diagnostic, InputError
-from ..game.block import Edges
+from ..game.block import Block, Edges
 from ..game.game import Game, Player
 from ..logic.bdd import Bdd
 from ..model.suggest import suggestion
@@ -28,6 +28,7 @@ class Row:
 class Table:
     name: str
     members: tuple[Player, ...]  # One agent, or the coalition of a joint machine.
+    reads: tuple[Block, ...]
     rows: tuple[Row, ...]
     initial: int = 0
 
@@ -71,7 +72,8 @@ def table_of(game: Game, machine: Machine) -> Table:
         for s in machine.states
     )
     members = tuple(game.players[name] for name in machine.members or (machine.name,))
-    return Table(machine.name, members, tuple(rows), machine.initial)
+    reads = tuple(game.blocks[name] for name in variables_read(machine))
+    return Table(machine.name, members, reads, tuple(rows), machine.initial)
 
 
 def variables_read(machine: Machine) -> list[str]:

@@ -1,11 +1,11 @@
 """`Block`: the bits of one finite variable."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from attrs import Factory, field, frozen
 
-from ..logic.bdd import Bdd, Manager
+from ..logic.bdd import Bdd, Manager, and_exists
 from ..logic.expr import Value
 
 Edges = tuple[tuple[Bdd, int], ...]  # Those of one explicit state: the views that lead to each target.
@@ -74,3 +74,10 @@ def now_bits(blocks: Iterable[Block]) -> frozenset[int]:
 
 def next_bits(blocks: Iterable[Block]) -> frozenset[int]:
     return frozenset(number for block in blocks for number in block.next)
+
+
+def mover(manager: Manager, blocks: Collection[Block], *, to_next: bool) -> Callable[[Bdd], Bdd]:
+    """Moves a diagram over a few blocks to their next bits, or back. A renaming would visit every variable."""
+    unchanged = manager.all_of(block.unchanged for block in blocks)
+    left = manager.cube(now_bits(blocks) if to_next else next_bits(blocks))
+    return lambda diagram: and_exists(diagram, unchanged, left)

@@ -54,7 +54,7 @@ def _apart(strategy: Strategy, reader: Reader, outlook: Outlook, where: dict[str
     view, old = manager.cube(reader.view_bits), manager.cube(reader.old_bits)
     apart = several & outlook.states
     while True:
-        later = strategy.arena.system.unprimed(and_exists(apart, outlook.followed, view))
+        later = reader.unprimed(and_exists(apart, outlook.followed, view))
         grown = apart | (and_exists(later, reader.update, old) & alone)
         if grown == apart:
             return apart

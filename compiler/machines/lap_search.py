@@ -22,7 +22,7 @@ def table_of_sketch(reader: Reader, nodes: Sequence[Node]) -> Table:
         )
         for node in nodes
     ]
-    return Table(reader.name, reader.members, (*rows, Row("", (), failed=True)))
+    return Table(reader.name, reader.members, reader.view, (*rows, Row("", (), failed=True)))
 
 
 class LapSearch:

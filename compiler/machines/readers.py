@@ -1,11 +1,11 @@
 """`Reader`: an agent or a coalition, with what its machine may read and remember."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from attrs import evolve, frozen
 
-from ..game.block import Block, next_bits, now_bits
+from ..game.block import Block, mover, next_bits, now_bits
 from ..game.game import Player
 from ..game.watch import Memory
 from ..logic.bdd import Bdd, Manager
@@ -56,6 +56,10 @@ class Reader:
     @cached_property
     def update(self) -> Bdd:
         return self.manager.all_of(each.update.diagram for each in self.memories)
+
+    @cached_property
+    def unprimed(self) -> Callable[[Bdd], Bdd]:
+        return mover(self.manager, (*self.view, *(each.block for each in self.memories)), to_next=False)
 
     def remembering(self, memories: Iterable[Memory]) -> "Reader":
         return evolve(self, memories=tuple(dict.fromkeys((*self.memories, *memories))))

@@ -88,7 +88,7 @@ class _Sketcher:
             states &= ~node
 
     def _expand(self, node: Bdd) -> Iterator[tuple[Bdd, Bdd]]:
-        outlook, unprimed = self._outlook, self._system.unprimed
+        outlook, unprimed = self._outlook, self._reader.unprimed
         views = node.exists(self._new)
         repeated = views if self._patient else self._manager.false
         allowed, followed, excused, possible = (

@@ -18,41 +18,42 @@ _FEW_GOAL_STATES = 64
 
 
 class Guesses:
-    def __init__(self, arena: Arena, *, for_machines: bool) -> None:
-        self._arena = arena
+    def __init__(self, arena: Arena, base: Plan, *, for_machines: bool) -> None:
+        self._arena, self._base = arena, base
         self._remembers = not arena.game.task.memoryless
         self._for_machines = for_machines
         # Those who see most wait first, as they can tell when to stop. Among equals, the first do the work.
         self._order = sorted(arena.team, key=lambda player: len(player.view))[::-1]
 
-    def first(self, plan: Plan) -> Strategy:
-        """It has no memory, so the others can fall back on it, as `start`."""
-        return greedy(plan, self._order)
+    @cached_property
+    def start(self) -> Strategy:
+        """It has no memory, so others can fall back on it."""
+        return greedy(self._base, self._order)
 
-    def with_little_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def with_little_memory(self, plan: Plan) -> Iterator[Strategy]:
         if self._for_machines and self._remembers and self._goal_memories:
             # Machines follow the goal anyway. Consulting it forgives more detours, and stops work once won.
             yield greedy(plan, self._order, recalls=self._goal_memories).trimmed()
-        yield start.trimmed()
+        yield (self.start if plan is self._base else greedy(plan, self._order)).trimmed()
         eager = {player.name: ~plan.arena.idle(player) for player in self._order}
         yield greedy(plan, self._order, wishes=eager).trimmed()
         if len(self._order) > 1:
             yield greedy(plan, self._order[::-1]).trimmed()
 
-    def with_memory(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def with_memory(self, plan: Plan) -> Iterator[Strategy]:
         if self._remembers:
             if any(plan.arena.known_to(player, plan.arena.memories) for player in self._order):
                 yield greedy(plan, self._order, recalls=plan.arena.memories).trimmed()
-            yield from self._projected(plan, start)
+            yield from self._projected(plan)
 
-    def on_rotas(self, start: Strategy) -> Iterator[Strategy]:
+    def on_rotas(self) -> Iterator[Strategy]:
         for rota in rotas(self._arena) if self._remembers else ():
             counts = [record.memory for record in rota.arena.records]
             reads = frozenset[int]().union(*(each.update.reads for each in counts))
             counted = [each for each in rota.arena.goal.memories if not reads.isdisjoint(each.block.now)]
             recalls = dict.fromkeys((*self._goal_memories, *counted, *counts))
             yield greedy(rota, self._order, recalls=recalls).trimmed()
-            yield from self._projected(rota, start)
+            yield from self._projected(rota)
 
     def hastened(self, ranking: Ranking, strategy: Strategy) -> Iterator[Strategy]:
         """The same with no dawdling, if it is a greedy strategy that wins and has some."""
@@ -62,9 +63,9 @@ class Guesses:
             recalls = dict.fromkeys(each for rule in strategy.rules.values() for each in rule.memories)
             yield greedy(plan, self._order, recalls=recalls, wishes=wishes).trimmed()
 
-    def _projected(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def _projected(self, plan: Plan) -> Iterator[Strategy]:
         for order in (self._order, self._order[::-1])[: len(self._order)]:
-            if strategy := project(plan, order, start.rules):
+            if strategy := project(plan, order, self.start.rules):
                 yield strategy.trimmed()
 
     @cached_property

@@ -46,7 +46,6 @@ class Search:
         """`for_machines` spends time on better strategies, which a verdict does not need."""
         self.refutation: Refutation | None = None
         self._arena, self._max_memory, self._for_machines = arena, max_memory, for_machines
-        self._guesses = Guesses(arena, for_machines=for_machines)
         self._has_won = False
         self._is_shortest = False  # While candidates keep to a shortest plan, they waste no action.
 
@@ -63,34 +62,32 @@ class Search:
             yield strategy
 
     def _candidates(self) -> Iterator[Strategy]:
-        guesses, ranking = self._guesses, rank(self._arena)
-        plan, start = ranking.plan, None
+        arena, ranking = self._arena, rank(self._arena)
+        plan, guesses = ranking.plan, None
         if plan.is_won:
-            start = guesses.first(plan)
-            is_ongoing = self._arena.goal.kind == "ongoing"
-            yield from (
-                self._smallest_first(plan, start) if is_ongoing else self._shortest_first(ranking, start)
-            )
+            guesses = Guesses(arena, plan, for_machines=self._for_machines)
+            in_order = self._smallest_first if arena.goal.kind == "ongoing" else self._shortest_first
+            yield from in_order(ranking, guesses)
         elif ranking.is_bound:
             self.refutation = Refutation.FULL_VIEW
             return
         if not ranking.is_exact:
-            exact = solve(self._arena)
+            exact = solve(arena)
             if not exact.is_won:
                 self.refutation = Refutation.FULL_VIEW
                 return
-            other = guesses.first(exact)
-            yield from guesses.with_little_memory(exact, other)
-            yield from guesses.with_memory(exact, other)
-            plan, start = evolve(exact, arena=self._arena), start or other
-        assert start
-        yield from self._searched(ranking, plan, start)
+            guesses = guesses or Guesses(arena, exact, for_machines=self._for_machines)
+            yield from guesses.with_little_memory(exact)
+            yield from guesses.with_memory(exact)
+            plan = evolve(exact, arena=arena)
+        assert guesses
+        yield from self._searched(ranking, plan, guesses)
 
-    def _shortest_first(self, ranking: Ranking, start: Strategy) -> Iterator[Strategy]:
-        guesses, plan = self._guesses, ranking.plan
+    def _shortest_first(self, ranking: Ranking, guesses: Guesses) -> Iterator[Strategy]:
+        plan = ranking.plan
         longer: list[Strategy] = []
         self._is_shortest = True
-        for strategy in chain(guesses.with_little_memory(plan, start), guesses.with_memory(plan, start)):
+        for strategy in chain(guesses.with_little_memory(plan), guesses.with_memory(plan)):
             if within(strategy.moves_in(strategy.system.reachable), plan.best):
                 yield from guesses.hastened(ranking, strategy)
                 yield strategy
@@ -99,19 +96,19 @@ class Search:
         self._is_shortest = False
         yield from longer
 
-    def _smallest_first(self, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def _smallest_first(self, ranking: Ranking, guesses: Guesses) -> Iterator[Strategy]:
         """Laps have no natural start, so time saved on the first is not worth more memory."""
-        arena = self._arena
-        yield from self._guesses.with_little_memory(plan, start)
+        arena, plan = self._arena, ranking.plan
+        yield from guesses.with_little_memory(plan)
         if arena.game.is_small:
             safe = plan.safe.exists(arena.manager.cube(plan.arena.system.now - arena.system.now))
-            yield from Controllers(arena, safe, start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
-        yield from self._guesses.on_rotas(start)
-        yield from self._guesses.with_memory(plan, start)
+            yield from Controllers(arena, safe, guesses.start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
+        yield from guesses.on_rotas()
+        yield from guesses.with_memory(plan)
 
-    def _searched(self, ranking: Ranking, plan: Plan, start: Strategy) -> Iterator[Strategy]:
+    def _searched(self, ranking: Ranking, plan: Plan, guesses: Guesses) -> Iterator[Strategy]:
         remembers = not self._arena.game.task.memoryless
-        memoryless = Controllers(plan.arena, plan.safe, start.rules)
+        memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)
         yield from memoryless.strategies(_FIRST_ROUNDS)
         if remembers or not memoryless.is_exhausted:
             pooled = solve_pooled(ranking)
@@ -119,12 +116,12 @@ class Search:
                 self.refutation = Refutation.POOLED_VIEW
                 return
             if pooled.plan:
-                yield from self._guesses.with_memory(pooled.plan, start)
+                yield from guesses.with_memory(pooled.plan)
         yield from memoryless.strategies(_MEMORYLESS_ROUNDS if remembers else None)
         if not remembers:
             self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
         yield from scouted(self._arena)
         for size, patient in product(range(2, self._max_memory + 1), (True, False)):
-            controllers = Controllers(plan.arena, plan.safe, start.rules, size, patient=patient)
+            controllers = Controllers(plan.arena, plan.safe, guesses.start.rules, size, patient=patient)
             yield from controllers.strategies(_MEMORY_ROUNDS)
