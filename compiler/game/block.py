@@ -77,7 +77,7 @@ def next_bits(blocks: Iterable[Block]) -> frozenset[int]:
 
 
 def mover(manager: Manager, blocks: Collection[Block], *, to_next: bool) -> Callable[[Bdd], Bdd]:
-    """Moves a diagram over a few blocks to their next bits, or back. A renaming would visit every variable."""
+    """Moves a diagram over a few blocks to their next bits, or back, faster than a renaming of all."""
     unchanged = manager.all_of(block.unchanged for block in blocks)
     left = manager.cube(now_bits(blocks) if to_next else next_bits(blocks))
     return lambda diagram: and_exists(diagram, unchanged, left)
