@@ -84,7 +84,7 @@ def picture(name, panels, columns, *, logarithmic_from=None):
         if logarithmic_from:
             ticks = (logarithmic_from * 10**power for power in range(5))
             axes.set_xticks([0, *(tick for tick in ticks if tick < axes.get_xlim()[1])])
-    (DOCS / "pictures" / f"{name}.png").write_bytes(png_bytes(figure))
+    (DOCS / "images" / f"{name}.png").write_bytes(png_bytes(figure))
 
 
 def learners():
@@ -103,7 +103,7 @@ def learners():
         }
     picture("learners", panels, 2, logarithmic_from=100)
     ((run, learner),) = train(arena_of("buttons"), Settings(steps=10_000, seeds=range(1)))
-    (DOCS / "pictures" / "buttons.gif").write_bytes(animation(learner.arena, film(learner, run, 100)))
+    (DOCS / "images" / "buttons.gif").write_bytes(animation(learner.arena, film(learner, run, 100)))
     return table(*rows)
 
 
@@ -228,7 +228,6 @@ def main():
     parser.add_argument("--dqprm", metavar="CHECKOUT")
     checkout = parser.parse_args().dqprm
     processes = {name: start_peer(checkout, name) for name in LATE} if checkout else {}
-    (DOCS / "pictures").mkdir(exist_ok=True)
     page = (
         (HERE / "experiments.md.in")
         .read_text(encoding="utf-8")
