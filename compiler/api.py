@@ -1,6 +1,7 @@
 """What the commands do, as functions. Bad input raises `InputError`; every other outcome is a `Report`."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from attrs import evolve
 from ..runtime.machine import Machine
 from . import pipeline
 from .budget import stage
-from .diagnostics import Diagnostic
+from .diagnostics import Diagnostic, InputError
 from .inquiry import Inquiry
 from .limits import Limits
 from .loading import load, loads
@@ -148,6 +149,9 @@ def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) ->
     with stage("reading"):
         if isinstance(task, str) and "\n" in task:
             return loads(task, defines=defines, format=format or "team")
+        if isinstance(task, str) and re.search(r"\b(goal|check)\b.*:", task) and not os.path.exists(task):
+            hint = "a text without a line break is taken for a path; end it with one, or use `loads`"
+            raise InputError(Diagnostic("file", "there is no such file", hint=hint))
         return load(task, defines=defines, format=format)
 
 

@@ -1,6 +1,6 @@
 """Verifies machines from elsewhere, and claims no more of them than is checked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from attrs import evolve
 
@@ -15,7 +15,7 @@ from .game.game import Game
 from .logic.bdd import meets
 from .logic.expr import TRUE
 from .logic.translate import translate
-from .model.ir import Query
+from .model.ir import Query, Question
 from .model.suggest import suggestion
 from .results import Result, Verdict
 from .stored import Stored
@@ -27,12 +27,15 @@ def for_team(goal: Query, machines: Mapping[str, Machine]) -> Stored:
     """A machine named `all` or `team` is the whole team's, unless an agent has that name."""
     found = {name: _placed(goal, machine) for name, machine in machines.items()}
     own = [machine for machine in found.values() if not machine.members]
+    if not goal.team:
+        message = f"the team of `{goal.name}` is empty, so it has no machines to verify"
+        raise InputError(Diagnostic("machines", message, hint="`teamc check` gives its verdict"))
     if not own and not any(set(machine.members) == set(goal.team) for machine in found.values()):
         message = "there is no machine for any one agent, nor one for the whole team"
         raise InputError(Diagnostic("machines", message))
     served = {machine.name for machine in own}
     missing = [agent for agent in goal.team if agent not in served]
-    if missing and any(state.action for machine in own for state in machine.states):
+    if missing and _ask(own):
         message = f"there is no machine for {names_text(missing)}, so what the others ask for is not checked"
         return Stored(found, (Diagnostic("machines", message, severity="warning"),))
     return Stored(found, ())
@@ -41,6 +44,17 @@ def for_team(goal: Query, machines: Mapping[str, Machine]) -> Stored:
 def verified(game: Game, goal: Query, machines: Mapping[str, Machine]) -> Result:
     """Machines that are never paid cannot be cheated. Unless they are followed, no guarantee notices."""
     result = pipeline.verify(game, goal, machines)
+    if (
+        result.verdict is Verdict.FAILS
+        and goal.question is Question.EQUILIBRIUM
+        and not _ask(machines.values())
+    ):
+        message = (
+            "these machines ask for no actions, so they name no losers and are held to every agent's `wants`"
+        )
+        hint = "an equilibrium with losers is verified from its package or its JSON"
+        warning = Diagnostic("machines", message, hint=hint, severity="warning")
+        return evolve(result, diagnostics=(*result.diagnostics, warning))
     if result.verdict is not Verdict.HOLDS or Guarantee.FOLLOWING_WINS in result.certified:
         return result
     tables = [table_of(game, machine) for machine in machines.values()]
@@ -51,6 +65,11 @@ def verified(game: Game, goal: Query, machines: Mapping[str, Machine]) -> Result
         message = f"no run of the task makes the machine of {names_text(unpaid)} accept, so it proves nothing"
         return evolve(result, diagnostics=(Diagnostic("never-paid", message, severity="warning"),))
     return result
+
+
+def _ask(machines: Iterable[Machine]) -> bool:
+    """Whether they say what to do. The text formats only say what is paid."""
+    return any(state.action for machine in machines for state in machine.states)
 
 
 def _placed(goal: Query, machine: Machine) -> Machine:

@@ -166,3 +166,8 @@ def test_verify_warns_of_a_machine_that_is_honest_because_it_never_pays():
 def test_verify_refuses_machines_for_another_team_or_task(machines, message):
     with pytest.raises(InputError, match=message):
         verify(THREE, {machine.name: machine for machine in machines}, goal="easy")
+
+
+def test_a_task_on_one_line_is_not_just_a_missing_file():
+    with pytest.raises(InputError, match="line break"):
+        check("props p goal: G !p")

@@ -147,6 +147,26 @@ def test_exported_machines_verify(run, format):
     assert (status, "following wins" in out) == (0, format == "json")
 
 
+def test_an_empty_team_builds_and_has_nothing_to_verify_or_export(run):
+    Path("alone.team").write_text("props p goal: G !p")
+    assert run("build", "alone.team")[0] == 0
+    assert "team is empty" in run("simulate", "alone.team")[1]
+    for words in (("verify", "alone.team", "alone_rm"), ("export", "alone_rm")):
+        status, _, err = run(*words)
+        assert status == 2 and "is empty" in err
+
+
+def test_verify_says_that_text_files_name_no_losers(run):
+    Path("rivals.team").write_text(
+        "timing lockstep agents a, b props p action go by a { post p } b sees p\n"
+        "a wants F p  b wants G !p  goal: equilibrium F p"
+    )
+    run("build", "rivals.team")
+    run("export", "rivals_rm", "--to", "neary")
+    assert run("verify", "rivals.team", "rivals_rm")[0] == 0
+    assert "name no losers" in run("verify", "rivals.team", "neary")[2]
+
+
 def test_verify_shows_a_run_that_cheats(run):
     Path("early.txt").write_text("0\n(0, 1, 'br', 1)\n")
     status, out, _ = run("verify", BUTTONS, "a1=early.txt", "--map", "br=red")

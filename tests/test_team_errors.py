@@ -178,3 +178,7 @@ def test_what_only_looks_too_large_loads(text):
 def test_the_limit_holds_where_the_size_cannot_be_foreseen():
     (error,) = refusal("props p check: all(i in 1..2, j in 1..i * 250000: p)")
     assert "this statement has more than" in error.message
+
+
+def test_an_equilibrium_stands_only_at_the_top():
+    assert "just after `:`" in refusal("props p check: !equilibrium F p")[0].hint

@@ -29,6 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     machines, warnings = limited(arguments, lambda: load_machines(arguments.machines))
+    if not machines:
+        raise InputError(
+            Diagnostic("export", "there are no machines to export, since the goal's team is empty")
+        )
     notes = [warning.message for warning in warnings]
     if arguments.to != "json":
         files = _text_files(machines, arguments.to, arguments.output or Path(arguments.to), notes)

@@ -80,6 +80,8 @@ def run(arguments: Namespace) -> int:
         print_warnings(task.warnings if report is None else report.diagnostics)
         if not machines:
             why = "there is no goal" if report is None else f"the verdict is `{report.verdict}`"
+            if report:
+                why = "the goal's team is empty"
             say(f"{why}, so there are no machines, and every agent is free")
 
     player = _Player(played)

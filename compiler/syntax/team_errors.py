@@ -88,6 +88,10 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
         (found == "." and before.isdigit(), "numbers are whole, and a range is written `1..3`"),
         ((found == "/" and "agents" in expected) or found == before == "/", "a comment starts with `#`"),
         (lacks_type, "a variable's type is `bool`, `low..high` or `{one, other}`, as in `var x: 0..3 = 1`"),
+        (
+            "equilibrium" in (before, two_back) and "sees" in expected,
+            "`equilibrium` stands only just after `:`",
+        ),
         (found == "~", "negate with `!`"),
         (found in RESERVED and "a name" in expected and not wants_operand, f"`{found}` cannot be a name"),
     )
