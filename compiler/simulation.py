@@ -124,7 +124,7 @@ class Simulation:
         )
         for part in game.world:
             steps &= part.diagram
-        attempts = [(a.name, x) for a in game.task.agents for x in a.actions if x.name == actions[a.name]]
+        attempts = [(agent.name, agent.action[actions[agent.name]]) for agent in game.task.agents]
         self._random.shuffle(attempts)  # Or the first agent would win most contests.
         for name, action in attempts:
             completes = game.encoder.condition(action.completes)

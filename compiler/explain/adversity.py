@@ -77,7 +77,7 @@ def _delay(case: Case) -> Finding | None:
     marked = lost.outside(game.manager.all_of(fairness)) if lost else ()
     if not lost or not marked:
         return None
-    steps = [lost.steps[number] for number in marked]
+    steps = [lost.run.steps[number] for number in marked]
     late = {
         action.name: (name, action)
         for step in steps

@@ -62,7 +62,7 @@ class _Causes:
         self._game = game
         self._effects = effects(game.task)
         self._updates: dict[str, list[Update]] = {}
-        for update in (update for group in game.task.updates for update in group):
+        for update in game.task.all_updates:
             for name, _ in update.assignments:
                 self._updates.setdefault(name, []).append(update)
 
@@ -93,13 +93,7 @@ class _Causes:
     def _writer(self, gives: Expr, update: Update) -> _Writer:
         task = self._game.task
         parts = operands(Op.AND, update.guard)
-        actions = [
-            action
-            for part in parts
-            if isinstance(part, Chose)
-            for action in task.agent[part.agent].actions
-            if action.name == part.action
-        ]
+        actions = [task.agent[part.agent].action[part.action] for part in parts if isinstance(part, Chose)]
         on_state = [
             part
             for part in parts

@@ -25,7 +25,7 @@ def chance(case: Case) -> Finding:
     if not lost:
         return Finding(Explanation(Cause.CHANCE, message))
     caption = lost.caption("against a plan that wins with luck")
-    for number, step in enumerate(lost.steps[: len(lost.transitions)]):
+    for number, step in enumerate(lost.run.steps[: len(lost.transitions)]):
         if finding := _clash(task, step) or _contest(task, step):
             shown = evolve(finding.explanation, run=lost.run, caption=caption, marked=(number,))
             return evolve(finding, explanation=shown)

@@ -205,7 +205,7 @@ class _Descent:
         game, explanation = self._game, finding.explanation
         if not (run := explanation.run):
             return finding
-        first = (*run.prefix, *run.cycle)[0].state
+        first = run.steps[0].state
         state = game.manager.all_of(game.blocks[name].equals(value) for name, value in first.items())
         way = tuple(map(game.step, path_to(game.system, state).prefix))
         if not way:

@@ -42,7 +42,7 @@ def _counterexample(query: Query, result: Result) -> Explanation:
 
 def _deviating(task: Task, found: Deviation) -> Explanation:
     agent = task.agent[found.agent]
-    action = next(action for action in agent.actions if action.name == found.action)
+    action = agent.action[found.action]
     wants = [each.span for each in text.wants_of(task, agent.name)]
     return Explanation(
         Cause.DEVIATION,

@@ -109,7 +109,7 @@ def _conflict(case: Case, core: Sequence[Expr], places: Sequence[Span]) -> Findi
     others = {part: all_of(other for other in core if other != part) for part in core[:_PARTS_PURSUED]}
     runs = {part: found for part, rest in others.items() if (found := satisfying(game, game.system, rest))}
     if runs:
-        part = max(runs, key=lambda part: len(runs[part].steps))
+        part = max(runs, key=lambda part: len(runs[part].run.steps))
         caption = f"a run that satisfies the rest, and so breaks {quoted(part)}"
         explanation = evolve(explanation, run=runs[part].run, caption=caption)
     return Finding(explanation, (text.without_exclusive(game.task), dropping_a_part(case, places)))

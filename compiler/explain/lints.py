@@ -71,7 +71,7 @@ def _are(names: Sequence[str]) -> str:
 
 
 def _never_read(task: Task) -> Iterator[Diagnostic]:
-    updates = [update for group in task.updates for update in group]
+    updates = task.all_updates
     conditions: list[Expr] = [query.formula for query in task.queries]
     conditions += [update.guard for update in updates]
     conditions += [

@@ -102,10 +102,10 @@ def _no_help(case: Case, helpers: Sequence[str], strategy: Strategy | None) -> F
     # What happens for ever matters more than what led there.
     number = next((number for number in marked if number >= len(lost.run.prefix)), marked[0])
     name = next(name for name in helpers if number in lost.outside(rules[name]))
-    block, step = game.players[name].action, lost.steps[number]
+    block, step = game.players[name].action, lost.run.steps[number]
     situation = lost.transitions[number].exists(game.manager.cube(block.now))
     hoped = str(read(situation & rules[name], [block])[block.name])
-    wanted = next(action for action in task.agent[name].actions if action.name == hoped)
+    wanted = task.agent[name].action[hoped]
     taken = chosen(task, step, [name]).get(name)
     if taken:
         message = f"`{name}` can defeat the team by choosing `{taken.name}` where the team needs `{hoped}`"

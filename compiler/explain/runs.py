@@ -13,7 +13,7 @@ from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, meets
 from ..logic.expr import Expr, negate
 from ..logic.translate import translate
-from ..model.ir import Run, Step
+from ..model.ir import Run
 
 _KNOTS_COMPARED = 3
 
@@ -26,10 +26,6 @@ class Example:
 
     def caption(self, how: str) -> str:
         return f"a shortest {'run into a dead end' if self.is_stuck else 'losing run'}, {how}"
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return (*self.run.prefix, *self.run.cycle)
 
     def outside(self, allowed: Bdd) -> tuple[int, ...]:
         """The numbers of the steps that `allowed` rules out."""
@@ -57,7 +53,7 @@ def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = Fa
 
 def example(game: Game, trace: Trace) -> Example:
     run = tidied(trace.run(game))
-    return Example(run, (*trace.prefix, *trace.cycle)[: len(run.prefix) + len(run.cycle)])
+    return Example(run, (*trace.prefix, *trace.cycle)[: len(run.steps)])
 
 
 def tidied(run: Run, keep: int = 0) -> Run:
@@ -67,7 +63,7 @@ def tidied(run: Run, keep: int = 0) -> Run:
     """
     if not run.cycle:
         return run
-    steps, start = (*run.prefix, *run.cycle), len(run.prefix)
+    steps, start = run.steps, len(run.prefix)
     period = next(n for n in range(1, len(run.cycle) + 1) if run.cycle[n:] + run.cycle[:n] == run.cycle)
     start = max(start, keep - period)
     while start > max(keep - period, 0) and steps[start - 1] == steps[start - 1 + period]:

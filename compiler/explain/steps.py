@@ -12,10 +12,9 @@ from .wording import value_text
 def chosen(task: Task, step: Step, agents: Iterable[str]) -> dict[str, Action]:
     """The action of each of the agents that does not idle."""
     return {
-        name: action
+        name: task.agent[name].action[step.actions[name]]
         for name in agents
-        for action in task.agent[name].actions
-        if action.name == step.actions[name] and action.name not in task.idle_actions[name]
+        if step.actions[name] not in task.idle_actions[name]
     }
 
 
@@ -23,7 +22,7 @@ def effects(task: Task) -> dict[Expr, list[Update]]:
     """The writes in each attempt's own `post`, by `Action.completes`. A rule may have the same guard."""
     writes = {action.completes: action.writes for agent in task.agents for action in agent.actions}
     found: dict[Expr, list[Update]] = {guard: [] for guard in writes}
-    for update in (update for group in task.updates for update in group):
+    for update in task.all_updates:
         if update.guard in writes and any(name in writes[update.guard] for name, _ in update.assignments):
             found[update.guard].append(update)
     return found
@@ -32,10 +31,9 @@ def effects(task: Task) -> dict[Expr, list[Update]]:
 def fired(task: Task, step: Step) -> Iterator[tuple[Update, str, Value]]:
     """Each write that was made, whether or not it won."""
     value = evaluator(step)
-    for group in task.updates:
-        for update in group:
-            if value(update.guard):
-                yield from ((update, name, value(new)) for name, new in update.assignments)
+    for update in task.all_updates:
+        if value(update.guard):
+            yield from ((update, name, value(new)) for name, new in update.assignments)
 
 
 def last_writes(task: Task, run: Run, names: Container[str]) -> Iterator[tuple[Span | None, str]]:

@@ -29,13 +29,13 @@ def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
     groups: dict[frozenset[str], tuple[str, ...]] = {}
 
     def with_action(agent: str, state: State) -> State:
-        for action in task.agent[agent].actions if agent in order else ():
-            if action.name == state.action:
-                group = frozenset((agent, *action.partners) if action.partners else ())
-                if group not in groups:
-                    groups[group] = tuple(sorted(group, key=order.__getitem__))
-                return evolve(state, together=groups[group], changes=action.writes)
-        return state
+        action = task.agent[agent].action.get(state.action) if agent in order else None
+        if not action:
+            return state
+        group = frozenset((agent, *action.partners) if action.partners else ())
+        if group not in groups:  # All the members share one tuple.
+            groups[group] = tuple(sorted(group, key=order.__getitem__))
+        return evolve(state, together=groups[group], changes=action.writes)
 
     described: dict[str, Machine] = {}
     for name, machine in machines.items():

@@ -121,12 +121,11 @@ def _writes(task: Task) -> Iterator[_Write]:
             for guard, (name, value) in product(operands(Op.OR, update.guard), update.assignments):
                 is_shared = is_uniform and name not in together.get((guard, -1), ())
                 together.setdefault((guard, -1 if is_shared else len(together)), {})[name] = value
-    enabled = {(agent.name, action.name): action.enabled for agent in task.agents for action in agent.actions}
     for (guard, _), assignments in together.items():
         checkpoint()
         chosen = [part for part in operands(Op.AND, guard) if isinstance(part, Chose)]
         players = [part for part in chosen if not task.agent[part.agent].is_environment] or chosen
-        condition = all_of([*(enabled[part.agent, part.action] for part in chosen), guard])
+        condition = all_of([*(task.agent[part.agent].action[part.action].enabled for part in chosen), guard])
         reads = tuple(dict.fromkeys((*assignments, *variables_of(condition, *assignments.values()))))
         yield _Write({part.agent: part.action for part in players}, condition, assignments, reads)
 

@@ -79,7 +79,7 @@ def _faults(game: Game) -> Iterator[tuple[str, Update, Bdd]]:
     def misfit(name: str, value: Expr) -> Bdd:
         return ~game.encoder.assignment(name, value).exists(game.manager.cube(game.blocks[name].next))
 
-    for line in (line for group in game.task.updates for line in group):
+    for line in game.task.all_updates:
         for name, value in line.assignments:
             if misfit(name, value).satisfiable():
                 yield name, line, misfit(name, value) & game.encoder.condition(line.guard)

@@ -64,7 +64,7 @@ def _influences(task: Task, formula: Expr) -> set[Expr]:
                     yield from (Var(name), value)
         elif isinstance(node, Chose):
             agent = task.agent[node.agent]
-            yield next(action.enabled for action in agent.actions if action.name == node.action)
+            yield agent.action[node.action].enabled
             if not agent.may_wait:
                 yield from (Chose(agent.name, action.name) for action in agent.actions)
         else:
