@@ -44,10 +44,9 @@ class Alphabet:
     def condition(self, letters: Bdd) -> Expr:
         """The same set as an expression, whose shared nodes are no more than the diagram's."""
         known = self._conditions
-        for node in bottom_up(letters, lambda node: () if node in known else node.cofactors() or ()):
-            if node not in known:
-                self.manager.checkpoint()
-                known[node] = self._expand(node)
+        for node in bottom_up(letters, lambda node: node.cofactors() or (), known):
+            self.manager.checkpoint()
+            known[node] = self._expand(node)
         return known[letters]
 
     def _expand(self, letters: Bdd) -> Expr:

@@ -110,11 +110,8 @@ def _paritise(product: Product) -> Graph:
             for depth in reversed(range(len(branch))):
                 inside = guard & branch[depth].letters[state]
                 if inside.satisfiable():
-                    yield (
-                        inside,
-                        (target, _descend(branch[: depth + 1], target, branch[depth + 1 :])),
-                        top + depth,
-                    )
+                    turned = _descend(branch[: depth + 1], target, left_behind=branch[depth + 1 :])
+                    yield inside, (target, turned), top + depth
                     guard &= ~inside
 
     return explore(enter(0), moves)

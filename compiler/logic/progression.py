@@ -53,11 +53,8 @@ class _LetterReader:
         self._known: dict[_Debts, dict[_Debts, Bdd]] = {}
 
     def successors(self, state: _Debts) -> dict[_Debts, Bdd]:
-        for debts in bottom_up(
-            state, lambda debts: [] if debts in self._known else [*self._branches(debts).values()]
-        ):
-            if debts not in self._known:
-                self._known[debts] = self._combine(debts)
+        for debts in bottom_up(state, lambda debts: [*self._branches(debts).values()], self._known):
+            self._known[debts] = self._combine(debts)
         return self._known[state]
 
     def _branches(self, debts: _Debts) -> dict[Bdd, _Debts]:

@@ -83,11 +83,13 @@ class Checker:
 
     def _cost(self, formula: Expr) -> _Cost:
         costs = self._costs
-        if formula not in costs:
-            for node in bottom_up(formula, lambda node: () if node in costs else children(node)):
-                if node not in costs:
-                    costs[node] = max([self._own_cost(node), *(costs[child] for child in children(node))])
+        for node in bottom_up(formula, children, costs):
+            costs[node] = max([self._own_cost(node), *(costs[child] for child in children(node))])
         return costs[formula]
+
+    def _searches(self, formula: Expr) -> bool:
+        """Then it is evaluated only where it matters. Any other is as cheap in all states at once."""
+        return self._cost(formula) is _Cost.SEARCH
 
     def _own_cost(self, node: Expr) -> _Cost:
         if not isinstance(node, Modal):
@@ -149,9 +151,7 @@ class Checker:
     def _modal(self, formula: Modal, asked: Bdd) -> Bounds:
         space, agents, body = self.space, formula.agents, formula.body
         if formula.modality is Modality.KNOWS:
-            inner = self._bounds(
-                body, space.alike(agents, asked) if self._cost(body) is _Cost.SEARCH else space.states
-            )
+            inner = self._bounds(body, space.alike(agents, asked) if self._searches(body) else space.states)
             return _monotone([inner], lambda sets: exactly(space.known(agents, sets[0])))
         if formula.modality is Modality.COMMON:
             inner = self._bounds(body, space.states)
@@ -159,7 +159,7 @@ class Checker:
         if formula.modality is Modality.CAN and (self.is_uniform or not agents):
             return self._over_runs(formula, asked)
         assert isinstance(body, Apply)
-        inside = space.future(asked) if self._cost(body) is _Cost.SEARCH else space.states
+        inside = space.future(asked) if self._searches(body) else space.states
         operands = [self._bounds(operand, inside) for operand in body.args]
         if formula.modality is Modality.CAN:
             coalition = self._coalitions.setdefault(agents, Coalition(space, agents))
@@ -172,7 +172,7 @@ class Checker:
 
         space, team, body = self.space, modal.agents, modal.body
         start = space.alike(team, asked) if team else asked
-        inside = space.future(start) if self._cost(body) is _Cost.SEARCH else space.states
+        inside = space.future(start) if self._searches(body) else space.states
         atoms = {atom: self._bounds(atom, inside) for atom in self._atoms_of(body)}
 
         def decided(formula: Expr, asked: Bdd) -> Bounds:
@@ -191,7 +191,7 @@ class Checker:
             bounds = decided(weak, start & ~lower)
         elif weak != strong:
             return Bounds(lower, space.states)
-        if self._cost(body) is not _Cost.SEARCH:
+        if not self._searches(body):
             return Bounds(lower, bounds.upper)
         # Runs from other states may pass where the atoms have not been decided.
         return Bounds(lower & start, bounds.upper | (space.states & ~start))
