@@ -9,7 +9,8 @@ from gymnasium.utils import RecordConstructorArgs
 from ..machine import Machine
 from ..observation import Observation
 from ..team import Team
-from .episode import Augmenter, Episode, RewardMode, Transition, counterfactual_transitions
+from .augmenter import Augmenter
+from .episode import Episode, RewardMode, Transition, counterfactual_transitions
 
 Info = dict[str, Any]
 Label = Callable[[Any, Any, Info], Observation]

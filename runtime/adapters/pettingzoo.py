@@ -9,7 +9,8 @@ from pettingzoo.utils.wrappers import BaseParallelWrapper
 
 from ..observation import Observation, suggestion
 from ..team import Team
-from .episode import Augmenter, Episode, RewardMode, Transition, counterfactual_transitions
+from .augmenter import Augmenter
+from .episode import Episode, RewardMode, Transition, counterfactual_transitions
 
 ByAgent = dict[Any, Any]
 

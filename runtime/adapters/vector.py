@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from ..machine import Machine
 from ..observation import Observation
 from ..team import Team
-from .episode import Augmenter, Episode, RewardMode
+from .augmenter import Augmenter
+from .episode import Episode, RewardMode
 
 Info = dict[str, Any]
 Flags = NDArray[np.bool_]

@@ -34,9 +34,8 @@ def machine_from_rows(
 ) -> Imported:
     """`ends` are the states at which the other library ends the episode."""
     try:
-        return _Conversion(initial, {s: _disjoint(each, domains) for s, each in rows.items()}, ends).run(
-            name, domains
-        )
+        disjoint = {source: _disjoint(each, domains) for source, each in rows.items()}
+        return _Conversion(initial, disjoint, ends).run(name, domains)
     except TooManyTermsError as error:
         raise FormatError(f"the guards overlap too much to be told apart: {error}") from None
 
@@ -84,12 +83,7 @@ class _Conversion:
             states.append(State("", accepting=bool(node and node[1]), failed=node is None, edges=edges))
         read = {variable for state in states for edge in state.edges for variable, _ in entries(edge.guard)}
         variables = {variable: domain for variable, domain in domains.items() if variable in read}
-        is_clocked = any(
-            conjoin([first.guard, second.guard])
-            for state in states
-            for first in state.edges
-            for second in states[first.target].edges
-        )
+        is_clocked = _can_move_twice(states)
         machine = Machine(name, self._kind, variables, states, clocked=is_clocked, ignored=tuple(domains))
         return Imported(machine, tuple(self._notes))
 
@@ -113,6 +107,16 @@ class _Conversion:
             paid_to_stay = any(other.target == source and other.reward > 0 for other in self._rows[source])
             accepting = accepting and row.target == source and not paid_to_stay
         return (row.target, accepting) if accepting or row.target in self._can_pay else None
+
+
+def _can_move_twice(states: Sequence[State]) -> bool:
+    """Whether one observation, read again, can take a second edge."""
+    return any(
+        conjoin([first.guard, second.guard])
+        for state in states
+        for first in state.edges
+        for second in states[first.target].edges
+    )
 
 
 def _closure(start: Iterable[int], successors: Mapping[int, Sequence[int]]) -> set[int]:
