@@ -139,3 +139,56 @@ RADIO = "props radio  action tune by a { post radio }"
 )
 def test_each_check_finds_a_poor_machine(check, text, poor):
     assert any(check(Play(Game(text), [poor])))
+
+
+@pytest.mark.parametrize("posts", [2, 3, 6])
+def test_a_lone_patrol_is_paid_once_for_each_round_at_any_tick_rate(posts):
+    text = f"""agents guard  var at: 0..{posts - 1} = 0
+        action walk by guard {{ post at := (at + 1) % {posts} }}
+        goal: all(i in 0..{posts - 1}: G F at == i)"""
+    machine = build(text).machines["guard"]
+    for ticks in (1, 3):
+        state, total = machine.initial, 0
+        for tick in range(5 * posts * ticks):
+            state, reward = machine.step(state, {"at": tick // ticks % posts})
+            total += reward
+        assert total == 5
+
+
+def test_two_events_in_one_observation_are_not_lost():
+    machine = build(case("buttons")).machines["a2"]
+    state, _ = machine.step(machine.initial, {"yellow", "green"})
+    assert machine.states[state].action == "press_red"
+
+
+def test_an_agent_with_time_to_spare_starts_at_once():
+    text = """agents a, b  props p, q, r  a, b sees everything  goal: F (q & r)
+        action first by a { post p }  action second by a { pre p  post q }  action other by b { post r }"""
+    machine = build(text).machines["b"]
+    assert machine.states[machine.step(machine.initial, set())[0]].action == "other"
+
+
+def test_a_scout_searches_before_it_signals():
+    played("""agents drone, medic  props spotted, saved  goal: F saved
+        var victim: 1..2 = unknown  var over: 0..2 = 0  var radio: 0..2 = 0  var at: 0..2 = 0
+        for i in 1..2 {
+          action fly[i] by drone { post over := i }
+          action call[i] by drone { pre radio == 0  post radio := i }
+          action walk[i] by medic { pre at == 0  post at := i }
+        }
+        rule { when true  post spotted := over == victim }  rule { when at == victim  post saved }
+        drone sees spotted  medic sees radio, saved""")
+
+
+def test_many_responses_take_a_state_each():
+    text = """agents server  props asked[1..8]  goal: all(i in 1..8: G (asked[i] -> F !asked[i]))
+        for i in 1..8 {
+          action ask[i] by environment { pre !asked[i]  post asked[i] }
+          action serve[i] by server { pre asked[i]  post !asked[i] }
+        }"""
+    assert len(build(text).machines["server"].states) <= 10
+
+
+def test_a_team_of_nobody_gets_no_machines():
+    report = build("agents a  props p  goal: <<>> G !p", joint=(("all",),))
+    assert report.verdict == "holds" and not report.machines
