@@ -23,7 +23,9 @@ Coalitions = Mapping[str, tuple[str, ...]]  # The members of each joint machine,
 
 
 def coalitions_of(query: Query, options: Options) -> Coalitions:
-    return {",".join(names): query.team if names == ("all",) else names for names in options.joint}
+    return {
+        ",".join(names): query.team if names == ("all",) else names for names in options.joint if query.team
+    }
 
 
 def machines_for(

@@ -73,7 +73,11 @@ def share_out(
 
 @frozen(eq=False)
 class Tally:
-    """Values below `ended` say what has been met. `ended + n` says that duty `n` has just ended a lap."""
+    """Values below `ended` say what has been met. `ended + n` says that duty `n` has just ended a lap.
+
+    Where that lasts one step, the values after those say that the duty still holds. It must not count
+    for the next lap as well, or a patrol would be paid more often than it goes round.
+    """
 
     duties: Sequence[Bdd]
     lingers: bool = False  # The end of a lap lasts as long as that duty holds, and not for one step only.
@@ -81,27 +85,38 @@ class Tally:
 
     @property
     def is_ordered(self) -> bool:
-        return self.in_turn or len(self.duties) > MOST_UNORDERED
+        """Two duties alternate anyway, so their order matters only to where a lap lingers."""
+        return (
+            self.in_turn or len(self.duties) > MOST_UNORDERED or (len(self.duties) == 2 and not self.lingers)
+        )
 
     @property
     def ended(self) -> int:
         return len(self.duties) if self.is_ordered else 2 ** len(self.duties) - 1
 
     @property
+    def _ends(self) -> range:
+        return range(self.ended, self.ended + (1 if self.is_ordered else len(self.duties)))
+
+    @property
     def size(self) -> int:
-        return self.ended + (len(self.duties) if self.lingers and not self.is_ordered else 1)
+        return self._ends.stop + len(self._ends) * (not self.lingers and len(self._ends) > 1)
 
     def kept_in(self, block: Block) -> "Record":
-        return Record(self, memory(block, self._updates(block)), ~block.below(self.ended, next=True))
+        lap = block.below(self._ends.stop, next=True) & ~block.below(self.ended, next=True)
+        return Record(self, memory(block, self._updates(block)), lap)
 
     def _updates(self, block: Block) -> Iterator[tuple[int, Bdd]]:
         advance = self._in_turn if self.is_ordered else self._in_any_order
         for value in range(self.size):
             states = block.at(value)
-            if value >= self.ended and self.lingers:
-                last = self.duties[-1 if self.is_ordered else value - self.ended]
-                yield value, states & last
-                states &= ~last
+            if value >= self.ended and (self.lingers or len(self._ends) > 1):
+                end = (value - self.ended) % len(self._ends)
+                last = held = self.duties[-1 if self.is_ordered else end]
+                if not self.lingers:
+                    held &= ~block.manager.any_of(duty for duty in self.duties if duty is not last)
+                yield value if self.lingers else self._ends.stop + end, states & held
+                states &= ~held
             yield from advance(value if value < self.ended else 0, states)
 
     def _in_turn(self, done: int, states: Bdd) -> Iterator[tuple[int, Bdd]]:
@@ -111,7 +126,7 @@ class Tally:
         yield self.ended, states
 
     def _in_any_order(self, done: int, states: Bdd) -> Iterator[tuple[int, Bdd]]:
-        last = (self.ended & ~done).bit_length() - 1 if self.lingers else 0
+        last = (self.ended & ~done).bit_length() - 1
         for met in product((False, True), repeat=len(self.duties)):
             now = states
             for duty, is_met in zip(self.duties, met, strict=True):
