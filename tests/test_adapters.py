@@ -199,6 +199,25 @@ def test_the_vector_wrapper_equals_a_vector_of_wrappers(vector, mode):
     assert successes > 5
 
 
+def test_each_sub_environment_has_a_team_of_its_own():
+    env = VectorMachineWrapper(SyncVectorEnv([Counter] * 2), reach(), at_two)
+    env.reset(seed=0)
+    env.step(env.action_space.sample())
+    env.reset(options={"reset_mask": np.array([True, False])})
+    assert [team.steps for team in env.teams] == [0, 1]
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_a_gymnasium_step_is_among_its_own_counterfactuals(flat):
+    env = MachineWrapper(Counter(), reach(), lambda env, *_: {"there": env.steps == 1}, flat=flat)
+    before, _ = env.reset(seed=0)
+    with pytest.raises(RuntimeError, match="has not just taken a step"):
+        env.counterfactuals()
+    after, reward, terminated, *_ = env.step(env.action_space.sample())
+    assert (reward, terminated) == (1, True)
+    np.testing.assert_equal(env.counterfactuals(), [(before, reward, after, terminated)])
+
+
 def test_a_vector_environment_that_cannot_reset_one_member_is_refused():
     with pytest.raises(TypeError, match="vectorization_mode"):
         VectorMachineWrapper(gymnasium.make_vec("CartPole-v1", 2), reach(), at_two)

@@ -208,3 +208,10 @@ def test_a_missed_response_comes_with_a_cycle():
     run = decide(text, "check").run
     assert is_possible(loads(text), run)
     assert run.cycle and all(step.state["green"] and not step.state["goal"] for step in run.cycle)
+
+
+@pytest.mark.parametrize(("able", "expected"), [(0, "fails"), (1, "holds"), (2, "fails")])
+def test_state_formulas_can_be_counted(able, expected):
+    text = "agents a, b  props p  action set by a { post p }"
+    each = (f"(if (<<{agent}>> F p) then 1 else 0)" for agent in "ab")
+    assert verdict(text, f"{' + '.join(each)} == {able}") == expected
