@@ -136,3 +136,10 @@ def test_what_is_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
 def test_a_formula_of_too_many_brackets_is_refused(capsys):
     assert main(["ltl", bracketed("a")]) == 2
     assert "50,000 deep" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["task.ispl", "task.rml"])
+def test_a_language_with_ascii_names_says_so(name, tmp_path, capsys):
+    (tmp_path / name).write_text(FILES[name].replace(" x", " xé"), encoding="utf-8")
+    assert main(command(tmp_path / name)) == 2
+    assert "only ASCII letters" in capsys.readouterr().err

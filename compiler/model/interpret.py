@@ -20,7 +20,7 @@ _OPERATIONS: Mapping[Op, Callable[..., Value]] = {
     Op.GE: operator.ge,
     Op.SUB: operator.sub,
     Op.MUL: operator.mul,
-    Op.ABS: abs,
+    Op.ABS: int.__abs__,
 }
 
 
