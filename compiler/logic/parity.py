@@ -12,12 +12,13 @@ A cycle here gives each of its states a set of letters, so the sets of marks are
 from collections.abc import Iterator
 from functools import cached_property
 
+from ...runtime.digraphs import cycles
 from .. import budget
 from . import bdd, zielonka
 from .acceptance import marks_of
 from .bdd import Bdd
 from .expr import Expr
-from .graph import BAD, GOOD, Graph, cycles, explore, gather
+from .graph import BAD, GOOD, Graph, explore, gather
 from .letters import Alphabet
 from .product import Product
 from .reduction import lower_priorities, minimise

@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 
+from ...runtime.digraphs import components, cycles, reaching
 from .. import budget
 from . import bdd
 from .bdd import Bdd
-from .graph import BAD, GOOD, Graph, Move, components, cycles, explore, gather, reaching
+from .graph import BAD, GOOD, Graph, Move, explore, gather
 
 _MOST_COMPARISONS = 100_000  # Of guards, when looking for states with the same language.
 

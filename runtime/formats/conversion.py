@@ -11,6 +11,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from ..algebra import Domains, TooManyTermsError, conjoin, negated
+from ..digraphs import cycles, reaching
 from ..guards import Guard, Term, entries
 from ..machine import Edge, FormatError, Kind, Machine, State
 
@@ -52,17 +53,13 @@ def _disjoint(rows: Sequence[Row], domains: Domains) -> list[Row]:
 class _Conversion:
     def __init__(self, initial: int, rows: Mapping[int, Sequence[Row]], ends: Iterable[int]) -> None:
         self._initial, self._ends = initial, frozenset(ends)
-        forward = {source: [row.target for row in each] for source, each in rows.items()}
-        self._rows = {state: rows.get(state, ()) for state in _closure([initial], forward)}
-        backward: dict[int, list[int]] = {}
-        for source, each in self._rows.items():
-            for row in each:
-                backward.setdefault(row.target, []).append(source)
-        paid = [(source, row.target) for source, each in self._rows.items() for row in each if row.reward > 0]
-        self._can_pay = _closure([source for source, _ in paid], backward)
-        self._can_move = {s for s, each in self._rows.items() if any(row.target != s for row in each)}
-        repeats = any(source in _closure([target], forward) for source, target in paid)
-        self._kind: Kind = "ongoing" if repeats else "finishing" if paid else "safety"
+        reachable = reaching(((row.target, source) for source in rows for row in rows[source]), [initial])
+        self._rows = {state: rows.get(state, ()) for state in reachable}
+        arcs = [(source, row.target, row.reward > 0) for source in reachable for row in self._rows[source]]
+        self._can_pay = reaching(arcs, (source for source, _, is_paid in arcs if is_paid))
+        self._can_move = {source for source, target, _ in arcs if target != source}
+        repeats = any(is_paid for cycle in cycles(arcs) for _, _, is_paid in cycle)
+        self._kind: Kind = "ongoing" if repeats else "finishing" if self._can_pay else "safety"
         self._notes: dict[str, None] = {}
 
     def run(self, name: str, domains: Domains) -> Imported:
@@ -117,13 +114,3 @@ def _can_move_twice(states: Sequence[State]) -> bool:
         for first in state.edges
         for second in states[first.target].edges
     )
-
-
-def _closure(start: Iterable[int], successors: Mapping[int, Sequence[int]]) -> set[int]:
-    found = set(start)
-    pending = list(found)
-    while pending:
-        new = set(successors.get(pending.pop(), ())) - found
-        found |= new
-        pending += new
-    return found
