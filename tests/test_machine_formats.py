@@ -154,6 +154,8 @@ def test_a_paid_cycle_imports_as_an_ongoing_task():
         ("0\n(0, 1, 'red == 3', 1)", "must compare `red`"),
         ("0\n(0, 1, 'red', -1)\n(1, 2, 'goal', 1)", "has a penalty"),
         ("0\n(0, 1, 'red'", "2:1: .*never closed"),
+        pytest.param(f"0\n(0x{'f' * 5000}, 1, 'red', -1)", "2:1: the number is too large", id="huge state"),
+        pytest.param(f"0\n(0, 1, 'red{' ' * 100_000}x!', 1)", "2:1: ", id="many spaces"),
         ("import os", "1:1: expected a state"),
         ("# nothing", "starting state"),
     ],
@@ -163,3 +165,11 @@ def test_bad_text_is_refused_and_never_run(tmp_path, capsys, text, message):
     with pytest.raises(InputError, match=message):
         load_machines([tmp_path / "a1.txt"], TASK)
     assert not capsys.readouterr().out
+
+
+def test_json_holds_the_largest_numbers_of_a_task_but_no_endless_range():
+    machines = {"a": Machine("a", "safety", {"x": range(2**62 - 4, 2**62 + 1)}, [State(accepting=True)])}
+    text = json.dumps(machines)
+    assert json.loads(text) == machines
+    with pytest.raises(FormatError, match="the range is too wide"):
+        json.loads(text.replace(str(2**62 - 4), str(-(2**62))))

@@ -11,12 +11,12 @@ from ..guards import BOOLEAN, Guard, Term, Value, entries, is_boolean
 from ..machine import FORMAT, FormatError, Machine, require_format
 from ..observation import domain_text, suggestion
 from .json import parse
-from .nodes import Node
+from .nodes import LARGEST, Node
 from .package import parse_python
 from .records import plain, read_domains, read_guard
 
 _LEGEND = "# teamc "
-_LITERAL = re.compile(r"\s*(!*)\s*([^=!]+?)\s*(?:==?\s*(\S+)\s*)?")
+_LITERAL = re.compile(r"(!*+)\s*+([^=!]++)(?:==?\s*+(\S+))?")  # Possessive, so it never backtracks far.
 
 
 def first_line(machine: Machine, legend: Mapping[str, Guard]) -> str:
@@ -54,6 +54,8 @@ def lines_of(text: str) -> Iterator[tuple[int, ast.expr]]:
 
 def constant(node: ast.expr, line: int, what: str, *kinds: type) -> Any:
     match node:
+        case ast.Constant(int(value)) | ast.UnaryOp(operand=ast.Constant(int(value))) if value > LARGEST:
+            raise FormatError("the number is too large", line)
         case ast.Constant(value) if type(value) in kinds:
             return value
         case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(int(value) | float(value))) if (
@@ -110,10 +112,10 @@ class Symbols:
         return [term for literals in alternatives for term in conjoin(literals)]
 
     def _literal(self, text: str, line: int) -> Guard:
-        found = _LITERAL.fullmatch(text)
+        found = _LITERAL.fullmatch(text.strip())
         if not found:
             raise FormatError(f"`{text}` is not a condition such as `red`, `!red` or `at == door`", line)
-        negations, name, written = found.groups()
+        negations, name, written = found[1], found[2].rstrip(), found[3]
         if self._is_open and written is None:
             self.domains.setdefault(name, BOOLEAN)
         if name not in self.domains:

@@ -8,7 +8,7 @@ from ..machine import FormatError
 from ..observation import suggestion
 
 _T = TypeVar("_T")
-_LARGEST = 2**62
+LARGEST = 2**63 - 1  # Of a number, and of the length of a range.
 
 
 class Node:
@@ -32,7 +32,7 @@ class Node:
         return self.typed(bool, "true or false")
 
     def number(self) -> int:
-        if abs(self.typed(int, "a whole number")) >= _LARGEST:
+        if abs(self.typed(int, "a whole number")) > LARGEST:
             raise self.error("the number is too large")
         return self.data
 
@@ -66,6 +66,8 @@ class Node:
     def values(self) -> Values:
         if isinstance(self.data, dict):
             ends = self.record(("from", "to"), **{"from": Node.number, "to": Node.number})
+            if ends["to"] - ends["from"] >= LARGEST:
+                raise self.error("the range is too wide")
             found: Values = range(ends["from"], ends["to"] + 1)
         elif isinstance(self.data, list):
             found = self.each(Node._value)
