@@ -57,7 +57,8 @@ def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:
     """Certifies machines from elsewhere."""
     own = [machine for machine in machines if not machine.members]
     joint = (claim.joint_violation(own, machine) for machine in machines if machine.members)
-    if violation := (claim.violation(own) if own else None) or next(filter(None, joint), None):
+    only_joint = machines and not own
+    if violation := (None if only_joint else claim.violation(own)) or next(filter(None, joint), None):
         return refusal(name, claim, Verdict.FAILS, "", violation)
     return Result(name, Verdict.HOLDS, kind=claim.kind, certified=claim.covered(own or machines))
 
