@@ -28,7 +28,9 @@ def demand_of(acceptance: Acceptance, parts: Sequence[Part]) -> Demand:
     # Of alternatives, one may look done and then be spoilt while another is still open.
     if "repeat" in demands or (alternatives and (len(demands) > 1 or "both" in demands)):
         return "repeat"
-    return "both" if len(demands) > 1 else next(iter(demands), "start")
+    if len(demands) > 1:
+        return "both"
+    return demands.pop() if demands else "start"
 
 
 def _demand_of_part(part: Part, wants_marks: bool) -> Demand:
