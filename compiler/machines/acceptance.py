@@ -49,17 +49,25 @@ def resting_once_paid(draft: Draft) -> Draft:
 def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
     """A reader that undoes its own work fails. So does one whose teammate would earn it a lap that way."""
 
+    is_paid_once = kind == "ongoing" and not _laps_again(nodes, done)
+
+    def unpunished(node: Node, views: Bdd) -> Bdd | None:
+        """Those of the views on which a paid reader may find its work undone."""
+        if kind == "finishing":
+            return views & node.excused
+        if is_paid_once:
+            return None
+        if not node.is_idle:
+            return views
+        return views & (node.excused if any(t not in done for t in _followed(node)) else node.followed)
+
     def expand(state: tuple[int, bool]) -> Iterator[tuple[Bdd, tuple[int, bool]]]:
         node, is_paid = nodes[state[0]], state[1]
-        is_at_rest = is_paid and (kind == "finishing" or node.is_idle)
-        moves_on = kind == "finishing" or any(
-            t not in done and meets(v, node.followed) for v, t in node.edges
-        )
         for views, target in node.edges:
-            if is_at_rest and target not in done and target != state[0]:
-                views &= node.excused if moves_on else node.followed
-            if views.satisfiable():
-                yield views, (target, target in done or (is_paid and kind == "finishing"))
+            is_undone = is_paid and target not in done and target != state[0]
+            kept = unpunished(node, views) if is_undone else views
+            if kept and kept.satisfiable():
+                yield kept, (target, target in done or (is_paid and kind == "finishing"))
 
     graph = explore(expand((0, False)), expand, 2 * len(nodes))
     assert graph
@@ -84,3 +92,22 @@ def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
     # Sharing a later state's action lets the two be merged.
     action = next((row.action for row in firsts if row.accepting == starts_paid), nodes[0].action)
     return Draft((Row(action, graph.edges[0], starts_paid), *rows, Row(nodes[0].action, (), failed=True)))
+
+
+def _followed(node: Node) -> list[int]:
+    return [target for views, target in node.edges if meets(views, node.followed)]
+
+
+def _laps_again(nodes: Sequence[Node], done: Collection[int]) -> bool:
+    """Whether a reader that does as asked can ever leave acceptance."""
+    reached = {0}
+    pending = [0]
+    while pending:
+        number = pending.pop()
+        for target in _followed(nodes[number]):
+            if number in done and target not in done:
+                return True
+            if target not in reached:
+                reached.add(target)
+                pending.append(target)
+    return False
