@@ -17,7 +17,7 @@ from .logic.expr import TRUE
 from .logic.translate import translate
 from .model.ir import Query, Question
 from .model.suggest import suggestion
-from .results import Result, Verdict
+from .results import Options, Result, Verdict
 from .stored import Stored
 
 _WHOLE_TEAM = ("all", "team")
@@ -44,17 +44,13 @@ def for_team(goal: Query, machines: Mapping[str, Machine]) -> Stored:
 def verified(game: Game, goal: Query, machines: Mapping[str, Machine]) -> Result:
     """Machines that are never paid cannot be cheated. Unless they are followed, no guarantee notices."""
     result = pipeline.verify(game, goal, machines)
-    if (
-        result.verdict is Verdict.FAILS
-        and goal.question is Question.EQUILIBRIUM
-        and not _ask(machines.values())
-    ):
-        message = (
-            "these machines ask for no actions, so they name no losers and are held to every agent's `wants`"
+    is_unclear = result.verdict is Verdict.FAILS and not _ask(machines.values())
+    if is_unclear and goal.question is Question.EQUILIBRIUM and pipeline.decide(game, goal, Options()).losers:
+        reason = (
+            "not every agent can win, and machines that ask for no actions name no losers; "
+            "verify the package or its JSON"
         )
-        hint = "an equilibrium with losers is verified from its package or its JSON"
-        warning = Diagnostic("machines", message, hint=hint, severity="warning")
-        return evolve(result, diagnostics=(*result.diagnostics, warning))
+        return Result(goal.name, Verdict.UNKNOWN, reason, result.kind)
     if result.verdict is not Verdict.HOLDS or Guarantee.FOLLOWING_WINS in result.certified:
         return result
     tables = [table_of(game, machine) for machine in machines.values()]

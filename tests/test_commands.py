@@ -164,7 +164,8 @@ def test_verify_says_that_text_files_name_no_losers(run):
     run("build", "rivals.team")
     run("export", "rivals_rm", "--to", "neary")
     assert run("verify", "rivals.team", "rivals_rm")[0] == 0
-    assert "name no losers" in run("verify", "rivals.team", "neary")[2]
+    status, out, _ = run("verify", "rivals.team", "neary")
+    assert status == 3 and "name no losers" in out
 
 
 def test_verify_shows_a_run_that_cheats(run):

@@ -11,16 +11,9 @@ from pathlib import Path
 import pytest
 from commands import BUTTONS, TASKS, program
 from compiling import CASES
-from places import ROOT
+from manual import blocks
 from teamc.compiler import build
 from teamc.compiler.cli.main import main
-
-
-def blocks(page, language):
-    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
-    found = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    assert found
-    return found
 
 
 @pytest.fixture(autouse=True)

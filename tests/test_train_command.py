@@ -1,7 +1,6 @@
 """`teamc train`, as a user runs it."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import fenced
 from PIL import Image
-from places import ROOT
 from sample_worlds import TASKS
 from teamc.compiler.cli.main import main
 
@@ -120,7 +119,7 @@ def test_the_time_limit_leaves_earlier_results(capsys):
 
 
 def test_the_manuals_world_and_snippets_work(capsys):
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs" / "training.md").read_text("utf-8"), re.DOTALL)
+    blocks = fenced("training")
     Path("buttons.toml").write_text(dict(blocks)["toml"])
     printed, shown = as_json(capsys, *SHORT), json.loads(dict(blocks)["json"])
     assert list(printed) == list(shown)

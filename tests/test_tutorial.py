@@ -8,17 +8,13 @@ import sys
 
 import pytest
 from commands import teamc
+from manual import blocks, fenced
 from places import ROOT
 from teamc.compiler import build, check
 
 
-def blocks(page):
-    text = (ROOT / page).read_text(encoding="utf-8")
-    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-
-
 def test_the_tutorial_runs_from_top_to_bottom(tmp_path):
-    for language, text in blocks("docs/tutorial.md"):
+    for language, text in fenced("tutorial"):
         first, _, rest = text.partition("\n")
         if language == "console":
             printed = teamc(*shlex.split(first)[2:], cwd=tmp_path).stdout
@@ -31,14 +27,14 @@ def test_the_tutorial_runs_from_top_to_bottom(tmp_path):
     assert list(tmp_path.glob("bridge_training/*.gif"))
 
 
-@pytest.mark.parametrize("task", [text for _, text in blocks("docs/modelling.md")], ids=lambda _: "task")
+@pytest.mark.parametrize("task", blocks("modelling", "team"), ids=lambda _: "task")
 def test_only_the_goals_marked_as_lost_fail(task):
     for result in check(task, explain=False).results:
         assert result.verdict == ("fails" if result.name.startswith("lost") else "holds")
 
 
 def test_the_readme_builds_its_task_and_wraps_an_environment(tmp_path):
-    code = dict(blocks("README.md"))
+    code = dict(fenced("README"))
     build(code["team"], tmp_path / "buttons_rm")
     shutil.copy(ROOT / "docs" / "examples" / "corridors.py", tmp_path)
     subprocess.run([sys.executable, "-c", code["python"]], cwd=tmp_path, check=True)

@@ -10,7 +10,7 @@ from ..game.watch import watch
 from ..logic.expr import Value, variables_of
 from ..model.interpret import evaluator
 from ..model.ir import Step, Task, Update
-from ..solve.strategy import preferred
+from ..solve.strategy import resting_rule
 from . import text
 from .case import Case
 from .records import Cause, Explanation, Finding
@@ -51,10 +51,7 @@ def _hoping(case: Case) -> System:
             break
         moves |= nearer
         covered |= control.states(nearer)
-    idle = (
-        preferred(player, player.enabled.diagram, player.action.among(game.task.idle_actions[player.name]))
-        for player in control.team
-    )
+    idle = (resting_rule(game, player) for player in control.team)
     return system.restricted([covered.ite(moves, manager.all_of(idle))])
 
 

@@ -9,7 +9,7 @@ from ..game.game import Game, Player
 from ..game.system import read
 from ..logic.bdd import Bdd, meets
 from ..solve.arena import Rule
-from ..solve.strategy import Strategy, preferred
+from ..solve.strategy import Strategy, preferred, resting_rule
 from . import text
 from .case import Case, seeing
 from .records import Cause, Confusion, Explanation, Finding
@@ -63,7 +63,7 @@ def _acted_out(case: Case, strategy: Strategy, explanation: Explanation) -> Expl
         idle = strategy.arena.idle(player)
         known = by_view.exists(game.manager.cube(player.action.now))
         boldest = preferred(player, by_view, ~idle)
-        rules[player.name] = Rule(known.ite(boldest, preferred(player, player.enabled.diagram, idle)))
+        rules[player.name] = Rule(known.ite(boldest, resting_rule(game, player)))
         if not confusions and meets(moves, ~boldest):
             confusions.append(_confusion(game, player, moves, boldest))
     lost = case.against(Strategy(strategy.arena, rules))

@@ -24,7 +24,7 @@ from ..game.traces import lasso
 from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, and_exists, first_solution, meets
 from ..solve.equilibria.strategies import Progress, punishment
-from ..solve.strategy import Strategy, preferred
+from ..solve.strategy import Strategy, resting_rule
 from .asking import asks_of
 from .course import Course, Tolerance
 from .readers import Reader, reader_for
@@ -177,7 +177,7 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     if list(alarm.suspects) == [player.name]:
         action = str(player.action.values[0])
         return [Row(action, ((manager.true, 1),)), Row(action, (), failed=True)]
-    rule = preferred(player, player.enabled.diagram, player.action.among(idle))
+    rule = resting_rule(game, player)
     own = manager.cube(player.action.now)
     asks = {
         str(action): and_exists(rule, player.action.equals(action), own) for action in player.action.values

@@ -7,7 +7,7 @@ from attrs import frozen
 
 from ..game.block import next_bits, now_bits
 from ..game.cycles import Cycles, Knot
-from ..game.game import Player
+from ..game.game import Game, Player
 from ..game.relation import Conjunct
 from ..game.system import System
 from ..game.traces import lasso
@@ -29,6 +29,11 @@ def preferred(player: Player, options: Bdd, first: Bdd) -> Bdd:
     for wish in (first, *(~manager.variable(bit) for bit in player.action.now)):
         options &= wish | ~(options & wish).exists(actions)
     return options
+
+
+def resting_rule(game: Game, player: Player) -> Bdd:
+    """For each view, an action that changes nothing if one is enabled, and else the first that is."""
+    return preferred(player, player.enabled.diagram, player.action.among(game.task.idle_actions[player.name]))
 
 
 def _consulted(rule: Rule) -> tuple[Memory, ...]:
