@@ -173,7 +173,7 @@ def _punishers(strategy: Strategy, patient: bool) -> dict[str, list[Row]]:
 
 def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     """For an agent with no part in the punishment. A known deviator fails, and a suspect is not paid."""
-    manager, idle = game.manager, game.task.idle_actions[player.name]
+    manager = game.manager
     if list(alarm.suspects) == [player.name]:
         action = str(player.action.values[0])
         return [Row(action, ((manager.true, 1),)), Row(action, (), failed=True)]
