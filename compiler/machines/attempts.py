@@ -16,7 +16,6 @@ from .acceptance import Draft, draft, first_guess, resting_once_paid
 from .asking import asks_of
 from .course import Course, Tolerance, harmless_states
 from .finish import finish
-from .lap_search import LapSearch, table_of_sketch
 from .laps import with_laps
 from .readers import Reader
 from .sketch import Node, sketch
@@ -116,6 +115,8 @@ class Attempts:
     ) -> list[set[int]] | None:
         if sum(map(len, sketches.values())) > _MOST_NODES_SEARCHED:
             return None
+        from .lap_search import LapSearch, table_of_sketch
+
         game, monitor = self._claim.game, self._claim.monitor
         tables = [table_of_sketch(reader, nodes) for reader, nodes in sketches.items()]
         if self._followed is None:

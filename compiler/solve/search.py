@@ -1,4 +1,7 @@
-"""Looks for uniform strategies, cheapest method first, and for a proof that there are none."""
+"""Looks for uniform strategies, cheapest method first, and for a proof that there are none.
+
+Most tasks never get to the later methods, so those are imported when their turn comes.
+"""
 
 from collections.abc import Iterator
 from enum import StrEnum
@@ -9,12 +12,8 @@ from attrs import evolve
 from ..budget import stage
 from ..logic.bdd import within
 from .arena import Arena, Plan
-from .controllers import Controllers
-from .fixpoint import solve
 from .guesses import Guesses
-from .pooled import solve_pooled
 from .ranks import Ranking, rank
-from .scouting import scouted
 from .strategy import Strategy
 from .thrift import thrifty
 
@@ -72,6 +71,8 @@ class Search:
             self.refutation = Refutation.FULL_VIEW
             return
         if not ranking.is_exact:
+            from .fixpoint import solve
+
             exact = solve(arena)
             if not exact.is_won:
                 self.refutation = Refutation.FULL_VIEW
@@ -101,12 +102,18 @@ class Search:
         arena, plan = self._arena, ranking.plan
         yield from guesses.with_little_memory(plan)
         if arena.game.is_small:
+            from .controllers import Controllers
+
             safe = plan.safe.exists(arena.manager.cube(plan.arena.system.now - arena.system.now))
             yield from Controllers(arena, safe, guesses.start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
         yield from guesses.on_rotas()
         yield from guesses.with_memory(plan)
 
     def _searched(self, ranking: Ranking, plan: Plan, guesses: Guesses) -> Iterator[Strategy]:
+        from .controllers import Controllers
+        from .pooled import solve_pooled
+        from .scouting import scouted
+
         remembers = not self._arena.game.task.memoryless
         memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)
         yield from memoryless.strategies(_FIRST_ROUNDS)
