@@ -9,7 +9,7 @@ from ..model.ir import Task
 from ..report import Report
 from ..results import Result, Verdict
 from .diagnostics import diagnostic_json, print_diagnostics
-from .terminal import console, print_json, print_table, say
+from .terminal import console, print_json, say, say_table
 
 if TYPE_CHECKING:
     from ..explain.records import Explanation
@@ -81,10 +81,11 @@ def _print_machines(task: Task, machines: Mapping[str, Machine]) -> None:
         for name, machine in machines.items()
     ]
     say()
-    print_table(console(), ["agent", "does", "sees", "states"], rows)
+    say_table(["agent", "does", "sees", "states"], rows)
     say()
     if clocked := [name for name, machine in machines.items() if machine.clocked]:
-        say(f"  clocked: {_listed(clocked)}. Step such a machine exactly once for each step of the task.")
+        when = "exactly once for each step of the task" if task.lockstep else "at every tick, changed or not"
+        say(f"  clocked: {_listed(clocked)}. Step such a machine {when}.")
 
 
 def _actions(task: Task, machine: Machine) -> list[str]:

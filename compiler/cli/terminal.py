@@ -61,6 +61,17 @@ def print_table(
         console.print(line, soft_wrap=True)
 
 
+def say_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """A table on standard output. One that needs neither style nor wrapping is just plain lines."""
+    widths = [max(map(len, column)) for column in zip(headers, *rows, strict=True)]
+    lines = ["".join(map("  {:<{}}".format, row, widths)) for row in (headers, *rows)]
+    is_plain = all(line.isascii() and line.isprintable() and len(line) <= _WIDTH_IN_A_FILE for line in lines)
+    if is_plain and not sys.stdout.isatty():
+        print("\n".join(map(str.rstrip, lines)))
+    else:
+        print_table(console(), headers, rows)
+
+
 def print_json(document: Mapping[str, object]) -> None:
     import json
 

@@ -26,7 +26,7 @@ from .arguments import (
 from .diagnostics import diagnostic_json
 from .progress import command_limits, limited
 from .reports import print_warnings, show_report
-from .terminal import console, print_json, print_table, say
+from .terminal import console, print_json, say, say_table
 
 if TYPE_CHECKING:
     from ..train.arena import Arena
@@ -154,7 +154,7 @@ def _print_summary(session: "Session", settings: Settings) -> None:
         ]
         for index in _milestones(curve)
     ]
-    print_table(console(), ["steps", "completed", f"median {curve.measure}", "quartiles"], rows)
+    say_table(["steps", "completed", f"median {curve.measure}", "quartiles"], rows)
     moves, seconds = sum(run.moves for run in session.runs), sum(run.seconds for run in session.runs)
     say(f"{moves:,} moves in {seconds:.2f} s")
 

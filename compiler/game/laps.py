@@ -1,6 +1,6 @@
 """Splits an ongoing goal into duties, and records how far through them the current lap is.
 
-The chef of `cases/soup.team` can tell, and bring about, both `hands == soup` and `hands == empty`, so
+The chef of `tests/cases/soup.team` can tell, and bring about, both `hands == soup` and `hands == empty`, so
 its lap ends when it has seen both. The passer can tell neither, and has no duties.
 """
 

@@ -2,7 +2,7 @@
 
 Every fair run that follows the machines must meet an accepting node of each, and no run that misses
 the goal may. The certifier supplies runs that break either rule, and SAT picks nodes that respect all
-so far. In `cases/soup.team` the cooks must never both be accepting, or they could stop there.
+so far. In `tests/cases/soup.team` the cooks must never both be accepting, or they could stop there.
 """
 
 from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
 Counterexample-guided synthesis (Solar-Lezama, 2006). A candidate is model-checked. A run that it
 loses becomes a clause, "some agent does something else at some point of this run", so when the
-clauses cannot be satisfied, no strategy with this much memory exists. In `cases/shells.team` the
+clauses cannot be satisfied, no strategy with this much memory exists. In `tests/cases/shells.team` the
 lone player first learns not to choose shell 1, then not shell 2, then not to wait. Only views that
 occur in a lost run get variables; the others keep the action of the candidate that it starts from.
 """

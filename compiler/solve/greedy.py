@@ -2,7 +2,7 @@
 
 It walks forward from the start. When an agent meets a new view, it takes an action that the plan
 allows in every state with that view, given what the others have settled on; waiting, if that will
-do. In `cases/bridge.team` the car that sees both goes first, and waits, which leaves `enter` to
+do. In `tests/cases/bridge.team` the car that sees both goes first, and waits, which leaves `enter` to
 the other. Where no action suits every state it takes a safe one, and the result may or may not win.
 """
 

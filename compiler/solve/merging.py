@@ -2,7 +2,7 @@
 
 Moore's refinement (1956), for machines whose edges are only partly specified. States start in one
 class for each label. Then each class is packed again, first fit, into classes whose members send no
-view to different classes. In `cases/errands.team` the clerk has one state for fetching coffee, with
+view to different classes. In `tests/cases/errands.team` the clerk has one state for fetching coffee, with
 or without the mail and the radio.
 """
 

@@ -3,7 +3,7 @@
 Reif's construction (1984), with the breakpoints of Miyano and Hayashi (1984): beside its belief the
 team keeps the states that still owe a lap, and must empty that set again and again. The debt follows
 only steps without delay, since a blind agent may win by trying until a delay ends. In
-`cases/shells.team` the lone player's belief always holds both peas, and no choice clears it.
+`tests/cases/shells.team` the lone player's belief always holds both peas, and no choice clears it.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """Projects a full-view plan onto each agent's history of views.
 
 One agent at a time follows what it can tell of the plan's runs, and takes an action that the plan
-allows in all the states that it may be in. The walker of `cases/recall.team` reaches the fork with
+allows in all the states that it may be in. The walker of `tests/cases/recall.team` reaches the fork with
 a single state in mind, and so with a single door. The next agent then plans around that choice.
 """
 

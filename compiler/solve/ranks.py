@@ -1,7 +1,7 @@
 """Shortest plans: a Büchi game on laps, in which delays threaten safety but never hold up progress.
 
 A move is safe when it stays in the winning region under any delay, and best when, with no delay, it
-brings the next lap nearer. In `cases/bridge.team` both cars entering is unsafe, and one entering
+brings the next lap nearer. In `tests/cases/bridge.team` both cars entering is unsafe, and one entering
 is best. This takes one fixpoint, where the exact game takes one for each agent that can be delayed.
 """
 
