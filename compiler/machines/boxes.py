@@ -1,6 +1,6 @@
 """`Box`: the values that each variable can have, taken one variable at a time."""
 
-from ...runtime.guards import Guard, Term, Value, allowed
+from ...runtime.guards import Guard, Term, Value, Values, allowed
 
 MOST_VALUES = 256  # A variable that can have more is taken to have any.
 
@@ -9,16 +9,20 @@ Box = dict[str, frozenset[Value]]
 
 
 def may_hold(box: Box, guard: Guard) -> bool:
-    return any(not beyond(box, term) for term in guard)
+    return any(all(_may_have(box, name, values) for name, values in term.items()) for term in guard)
 
 
 def beyond(box: Box, term: Term) -> Term:
     """The entries of the term that no value in the box meets."""
-    return {
-        name: values
-        for name, values in term.items()
-        if name in box and not any(value in allowed(values) for value in box[name])
-    }
+    return {name: values for name, values in term.items() if not _may_have(box, name, values)}
+
+
+def _may_have(box: Box, name: str, values: Values) -> bool:
+    if name not in box:
+        return True
+    if isinstance(values, tuple | range):
+        return any(value in values for value in box[name])
+    return values in box[name]
 
 
 def narrowed(box: Box, term: Term) -> Box | None:

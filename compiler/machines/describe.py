@@ -6,6 +6,7 @@ What a guard asks beyond those must be brought about, and the events say by whom
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from attrs import evolve
@@ -77,6 +78,7 @@ class _Describer:
         for move in self._moves:
             for name in move.writes:
                 self._writers.setdefault(name, []).append(move)
+        self._makers = cache(self._find_makers)
         self._arrivals = self._find_arrivals(obedient=True)
         if any(not state.failed and n not in self._arrivals for n, state in enumerate(machine.states)):
             self._arrivals = self._find_arrivals(obedient=False) | self._arrivals
@@ -136,9 +138,11 @@ class _Describer:
         """What the term asks that need not hold on arrival, each with the moves that can bring it about."""
         for name, values in self._opened(term):
             is_given = name in arrival and all(value in allowed(values) for value in arrival[name])
-            moves = [move for move in self._writers.get(name, ()) if common(move.writes[name], values)]
-            if moves and not is_given:
+            if not is_given and (moves := self._makers(name, values)):
                 yield name, values, moves
+
+    def _find_makers(self, name: str, values: Values) -> list[_Move]:
+        return [move for move in self._writers.get(name, ()) if common(move.writes[name], values)]
 
     def _opened(self, term: Term) -> Iterable[tuple[str, Values]]:
         """The entries of a term. A named condition stands for any value of the variables beneath it."""
