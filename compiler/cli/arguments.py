@@ -120,11 +120,16 @@ def _memory_states(text: str) -> int:
     return positive_integer(text)
 
 
-def _seconds(text: str) -> float:
+def number_or_nan(text: str) -> float:
+    """What is no number then fails every test of its range."""
     try:
-        seconds = float(text)
+        return float(text)
     except ValueError:
-        seconds = math.nan
+        return math.nan
+
+
+def _seconds(text: str) -> float:
+    seconds = number_or_nan(text)
     if not seconds > 0:
         raise ArgumentTypeError(f"expected a number of seconds above 0, found `{text}`")
     return seconds

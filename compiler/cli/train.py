@@ -20,6 +20,7 @@ from .arguments import (
     add_solver_arguments,
     add_task_arguments,
     load_task,
+    number_or_nan,
     positive_integer,
     solver_settings,
 )
@@ -197,10 +198,7 @@ def _seed(text: str) -> int:
 
 
 def _fraction(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
+    number = number_or_nan(text)
     if not 0 < number <= 1:
         raise ArgumentTypeError(f"expected a number above 0 and at most 1, found `{text}`")
     return number

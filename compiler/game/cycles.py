@@ -14,8 +14,8 @@ from itertools import count
 
 from attrs import frozen
 
-from ..logic.acceptance import assume, both, complement, marks_of
-from ..logic.automaton import Acceptance, Both, Either, Fin, Inf
+from ..logic.acceptance import assume, both, clauses_of, complement, marks_of
+from ..logic.automaton import Acceptance, Either, Fin, Inf
 from ..logic.bdd import Bdd, and_exists, meets
 from .graph import Graph
 from .relation import Conjunct
@@ -115,7 +115,7 @@ class Cycles:
         acceptance = assume(
             acceptance, {m: False for m in marks_of(acceptance) if not meets(states, marks[m])}
         )
-        clauses = acceptance.members if isinstance(acceptance, Both) else (acceptance,)
+        clauses = clauses_of(acceptance)
         avoided = [marks[clause.mark] for clause in clauses if isinstance(clause, Fin)]
         if avoided:
             states &= ~self._manager.any_of(avoided)

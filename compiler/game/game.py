@@ -62,6 +62,10 @@ class Game:
         seen = {block for agent in agents for block in self.players[agent].view}
         return tuple(block for block in self.system.state if block in seen)
 
+    def idle_choices(self, player: Player) -> Bdd:
+        """The steps in which it chooses an action that changes nothing."""
+        return player.action.among(self.task.idle_actions[player.name])
+
     def step(self, diagram: Bdd) -> Step:
         """The least step in a set of steps."""
         values = read(diagram, self.blocks.values())

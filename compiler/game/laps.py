@@ -9,8 +9,8 @@ from itertools import product
 
 from attrs import frozen
 
-from ..logic.acceptance import marks_of
-from ..logic.automaton import Both, Fin, Inf
+from ..logic.acceptance import clauses_of, marks_of
+from ..logic.automaton import Fin, Inf
 from ..logic.bdd import Bdd, support, within
 from .block import Block
 from .game import Game
@@ -44,7 +44,7 @@ def duties_of(game: Game, goal: Goal) -> list[Duty]:
         )
 
     duties: list[Duty] = []
-    for clause in goal.acceptance.members if isinstance(goal.acceptance, Both) else (goal.acceptance,):
+    for clause in clauses_of(goal.acceptance):
         met = evaluate(manager, clause, goal.met.__getitem__)
         if not within(~goal.lost, met):
             inputs = support(met).union(*(goal.memories[mark].update.reads for mark in marks_of(clause)))

@@ -36,8 +36,8 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     places = _interleaved(reads.compared, [bits[name] if name in task.variable else 0 for name in names])
     place_of = {member: number for number, members in enumerate(places) for member in members}
     edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
-    tallies = {place_of[member] for member in _members(reads.tallies)}
-    order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], tallies)
+    totals = {place_of[member] for member in _members(reads.totals)}
+    order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals)
     for action, masks in reads.enabling.items():
         conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
@@ -64,7 +64,7 @@ class _Reads:
         self.edges: dict[int, None] = {}
         self.compared: dict[int, None] = {}
         self.enabling: dict[int, set[int]] = {}  # For each agent's choice, what each of its actions reads.
-        self.tallies = 0  # The variables whose next value depends on much of the model.
+        self.totals = 0  # The variables whose next value depends on much of the model.
 
     def scan(self, task: Task, extra: Sequence[Expr]) -> None:
         for agent in task.agents:
@@ -80,7 +80,7 @@ class _Reads:
                     whole |= self._mask[name] | self._of(value)
                 self.edges[whole] = None
                 if whole.bit_count() > _LOCAL_EDGE:
-                    self.tallies |= sum(self._mask[name] for name, _ in update.assignments)
+                    self.totals |= sum(self._mask[name] for name, _ in update.assignments)
         for condition in (*task.constraints, *(fairness.condition for fairness in task.fairness)):
             self.edges[self._of(condition)] = None
         for formula in (*(q.formula for q in task.queries), *(a.wants for a in task.agents), *extra):
@@ -123,7 +123,7 @@ def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list
     return [members for number, members in enumerate(place) if members[0] == number]
 
 
-def _linearise(count: int, edges: Edges, tallies: set[int]) -> list[int]:
+def _linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
     edges = [edge for edge in edges if len(edge) <= _LOCAL_EDGE]
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for edge in edges:
@@ -143,9 +143,9 @@ def _linearise(count: int, edges: Edges, tallies: set[int]) -> list[int]:
         for start in (rest, _grown(rest, edges, edges_at))
         for order in _polished(start, edges, edges_at)
     ]
-    # A tally that nothing else holds in place goes after what it counts.
+    # A total that nothing else holds in place goes after what it counts.
     best = min(tried, key=lambda order: _length(order, edges))
-    return hubs + sorted(best, key=lambda node: node in tallies and not edges_at[node])
+    return hubs + sorted(best, key=lambda node: node in totals and not edges_at[node])
 
 
 def _length(order: Sequence[int], edges: Edges) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from attrs import frozen
 
 from ...runtime.machine import Kind
+from ..logic.acceptance import leaves_of
 from ..logic.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.bdd import Bdd, Manager, and_exists, meets, support
 from ..logic.kinds import Demand, demand_of, kind_of
@@ -112,7 +113,7 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
         return not_bad_sink(leaf) if demand == "keep" else good_sink(leaf)
 
     demands: dict[Inf | Fin, Demand] = {
-        leaf: demand_of(leaf, monitor.parts) for leaf in _leaves(monitor.acceptance)
+        leaf: demand_of(leaf, monitor.parts) for leaf in leaves_of(monitor.acceptance)
     }
     goal = Goal(
         tuple(memories),
@@ -125,9 +126,3 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
         met={leaf: met(leaf, demand) for leaf, demand in demands.items()},
     )
     return system.restricted(each.update for each in memories), goal
-
-
-def _leaves(acceptance: Acceptance) -> list[Inf | Fin]:
-    if isinstance(acceptance, Inf | Fin):
-        return [acceptance]
-    return [leaf for member in acceptance.members for leaf in _leaves(member)]

@@ -39,10 +39,19 @@ def complement(acceptance: Acceptance) -> Acceptance:
             return both(map(complement, members))
 
 
-def marks_of(acceptance: Acceptance) -> frozenset[int]:
+def clauses_of(acceptance: Acceptance) -> tuple[Acceptance, ...]:
+    """The conditions that must all hold, which may be this one alone."""
+    return acceptance.members if isinstance(acceptance, Both) else (acceptance,)
+
+
+def leaves_of(acceptance: Acceptance) -> list[Inf | Fin]:
     if isinstance(acceptance, Inf | Fin):
-        return frozenset((acceptance.mark,))
-    return frozenset[int]().union(*map(marks_of, acceptance.members))
+        return [acceptance]
+    return [leaf for member in acceptance.members for leaf in leaves_of(member)]
+
+
+def marks_of(acceptance: Acceptance) -> frozenset[int]:
+    return frozenset(leaf.mark for leaf in leaves_of(acceptance))
 
 
 def substitute(acceptance: Acceptance, meanings: Mapping[int, Acceptance]) -> Acceptance:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from ...runtime.digraphs import reaching
 from ...runtime.machine import Kind
 from ..certify.tables import Row
 from ..game.block import Edges
@@ -100,14 +101,5 @@ def _followed(node: Node) -> list[int]:
 
 def _laps_again(nodes: Sequence[Node], done: Collection[int]) -> bool:
     """Whether a reader that does as asked can ever leave acceptance."""
-    reached = {0}
-    pending = [0]
-    while pending:
-        number = pending.pop()
-        for target in _followed(nodes[number]):
-            if number in done and target not in done:
-                return True
-            if target not in reached:
-                reached.add(target)
-                pending.append(target)
-    return False
+    steps = [(source, target) for source, node in enumerate(nodes) for target in _followed(node)]
+    return 0 in reaching(steps, (source for source, target in steps if source in done and target not in done))

@@ -55,7 +55,7 @@ class Arena:
         return (self.control.enabled | self.game.idle) & self.region & ~self.dead_ends
 
     def idle(self, player: Player) -> Bdd:
-        return player.action.among(self.game.task.idle_actions[player.name])
+        return self.game.idle_choices(player)
 
     def remembering(self, system: System, memories: Sequence[Memory]) -> "Arena":
         """`system` is ours with the blocks of `memories` added."""

@@ -9,7 +9,8 @@ from attrs import frozen
 
 from ..game.control import Control
 from ..game.watch import evaluate
-from ..logic.automaton import Both, Fin, Inf
+from ..logic.acceptance import clauses_of
+from ..logic.automaton import Fin, Inf
 from ..logic.bdd import Bdd, within
 from .arena import Arena, Plan
 
@@ -37,8 +38,7 @@ def rank(arena: Arena) -> Ranking:
         progress = arena.manager.any_of(fresh).exists(arena.manager.cube(arena.system.next))
         plan = plan_for(arena, prompt, (arena.lap | progress) & _settled(arena), None)
         assert plan
-    acceptance = arena.goal.acceptance
-    conjuncts = acceptance.members if isinstance(acceptance, Both) else (acceptance,)
+    conjuncts = clauses_of(arena.goal.acceptance)
     is_buchi = all(isinstance(leaf, Inf) and leaf in conjuncts for leaf in arena.goal.recurring)
     is_exact = (
         whole_laps

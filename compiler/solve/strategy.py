@@ -33,7 +33,7 @@ def preferred(player: Player, options: Bdd, first: Bdd) -> Bdd:
 
 def resting_rule(game: Game, player: Player) -> Bdd:
     """For each view, an action that changes nothing if one is enabled, and else the first that is."""
-    return preferred(player, player.enabled.diagram, player.action.among(game.task.idle_actions[player.name]))
+    return preferred(player, player.enabled.diagram, game.idle_choices(player))
 
 
 def _consulted(rule: Rule) -> tuple[Memory, ...]:
@@ -72,11 +72,6 @@ class Strategy:
     def system(self) -> System:
         """The runs on which the whole team follows it."""
         return self.arena.system.restricted(map(self.obeyed_by, self.arena.team))
-
-    @cached_property
-    def moves(self) -> Bdd:
-        """Its move in each state."""
-        return self.moves_in(self.arena.manager.true)
 
     def moves_in(self, states: Bdd) -> Bdd:
         manager = self.arena.manager
