@@ -13,13 +13,13 @@ from pathlib import Path
 from random import Random
 
 from teamc.compiler.loading import loads
-from teamc.compiler.pipeline import decide, open_game
-from teamc.compiler.results import Options, Verdict
+from teamc.compiler.model.results import Options, Verdict
+from teamc.compiler.pipeline.pipeline import decide, open_game
 from teamc.compiler.solve.checks import model_warnings
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-from random_ispl import Model
+from support.random_ispl import Model
 
 SECONDS = 2
 DIFFERENT = "unexplained differences"

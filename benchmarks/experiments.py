@@ -19,8 +19,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from teamc.compiler import build, load
 from teamc.compiler.loading import read_source
-from teamc.compiler.train.arena import Arena
 from teamc.compiler.train.curves import draw_curves, png_bytes
+from teamc.compiler.train.grid_arrays import GridArrays
 from teamc.compiler.train.pictures import animation
 from teamc.compiler.train.reader import read_world
 from teamc.compiler.train.results import curve_of
@@ -43,7 +43,7 @@ def arena_of(name, world=None, joint=False, **defines):
     task = load(file, defines=defines)
     report = build(task, joint=["all"] * joint, explain=False)
     grid = read_world(read_source(world or file.with_suffix(".toml")), task)
-    return Arena(grid, report.machines, *report.results[0].joint.values())
+    return GridArrays(grid, report.machines, *report.results[0].joint.values())
 
 
 @cache

@@ -4,11 +4,12 @@ import time
 from functools import partial
 from pathlib import Path
 
-from teamc.compiler import loads, pipeline
+from teamc.compiler import loads
 from teamc.compiler.explain.explain import explain
 from teamc.compiler.explain.lints import lint
 from teamc.compiler.loading import reread
-from teamc.compiler.results import Options
+from teamc.compiler.model.results import Options
+from teamc.compiler.pipeline import pipeline
 
 CASES = Path(__file__).resolve().parent.parent / "tests" / "cases"
 

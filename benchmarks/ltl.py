@@ -7,13 +7,13 @@ import sys
 import time
 from pathlib import Path
 
-from teamc.compiler.diagnostics import Source
-from teamc.compiler.logic.translate import translate
+from teamc.compiler.base.diagnostics import Source
+from teamc.compiler.logic.ltl.translate import translate
 from teamc.compiler.syntax.ltl import parse_ltl
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-import spot_oracle as spot
+from support import spot_oracle as spot
 
 CONJUNCTIONS = (("G F p{0}", 50), ("F p{0}", 200), ("G (a{0} -> F b{0})", 50))
 

@@ -11,11 +11,10 @@ from collections import defaultdict
 from pathlib import Path
 from random import Random
 
-from teamc.compiler.budget import LimitError, time_limit
+from teamc.compiler.base.budget import LimitError, time_limit
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-from compiling import build, decide
 from oracle.controllers import find_controllers
 from oracle.full_view import winning_positions
 from oracle.game import Game
@@ -23,7 +22,8 @@ from oracle.graphs import TooLargeError
 from oracle.guarantees import Play, broken_guarantees
 from oracle.qualities import CHECKS
 from oracle.twins import Twinned
-from random_tasks import random_maze, random_task
+from support.compiling import build, decide
+from support.random_tasks import random_maze, random_task
 
 SECONDS = 20
 BUILT = "built and certified"

@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import build, check, verify
-    from .diagnostics import Diagnostic, InputError
-    from .limits import Limits
+    from .base.diagnostics import Diagnostic, InputError
+    from .driver.api import build, check, verify
+    from .driver.report import Report
+    from .driver.supervisor import Limits
     from .loading import load, loads
     from .model.ir import Run, Step, Task
-    from .report import Report
-    from .results import Result, Verdict
+    from .model.results import Result, Verdict
 
 __all__ = [
     "Diagnostic",
@@ -35,13 +35,13 @@ __all__ = [
 
 # Imported on first use, so that each command starts with only what it needs.
 _EXPORTS = {
-    "api": ("build", "check", "verify"),
-    "diagnostics": ("Diagnostic", "InputError"),
-    "limits": ("Limits",),
+    "driver.api": ("build", "check", "verify"),
+    "base.diagnostics": ("Diagnostic", "InputError"),
+    "driver.supervisor": ("Limits",),
     "loading": ("load", "loads"),
     "model.ir": ("Run", "Step", "Task"),
-    "report": ("Report",),
-    "results": ("Result", "Verdict"),
+    "driver.report": ("Report",),
+    "model.results": ("Result", "Verdict"),
 }
 
 

@@ -1,11 +1,11 @@
 """Steps reward machines. Adapters, arrays and file formats are in modules of their own."""
 
+from .display.text import guard_text
 from .guards import BOOLEAN
 from .machine import FORMAT, Edge, Event, FormatError, Machine, State, require_format
 from .observation import ObservationError
 from .rewards import Rewards
 from .team import Experience, Outcome, Status, Team
-from .words import guard_text
 
 __all__ = [
     "BOOLEAN",

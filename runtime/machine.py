@@ -129,7 +129,7 @@ class Machine:
         return Machine, tuple(getattr(self, each.name) for each in fields(Machine) if each.init)
 
     def __str__(self) -> str:
-        from .words import machine_text
+        from .display.text import machine_text
 
         return machine_text(self)
 
@@ -194,7 +194,7 @@ class Machine:
 
     def explain(self, state: int, observation: Observation | None = None) -> str:
         """Says in words what the agent should be doing, and what it is waiting for."""
-        from .advice import explain
+        from .display.hints import explain
 
         return explain(self, state, None if observation is None else self.view(observation))
 

@@ -6,10 +6,10 @@ alarm. It can miss an impossible change that depends on what no single agent see
 
 from collections.abc import Iterable, Sequence
 
+from .display.text import event_text, guard_text, names_text, term_text
 from .guards import Value, View, allowed, holds
 from .machine import Event, Machine
 from .observation import Observation, ObservationError
-from .words import event_text, guard_text, names_text, term_text
 
 
 class ImpossibleChangeError(ObservationError):

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from attrs import frozen
 
+from .display.text import guard_text, names_text, term_text
 from .machine import Cause, Edge, Machine
-from .words import guard_text, names_text, term_text
 
 Format = Literal["dot", "mermaid", "svg", "png"]
 

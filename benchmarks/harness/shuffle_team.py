@@ -11,9 +11,9 @@ from functools import partial, reduce
 from itertools import product
 from random import Random
 
-from teamc.compiler.diagnostics import Source
-from teamc.compiler.syntax import team_tree as tree
-from teamc.compiler.syntax.team import parse_team
+from teamc.compiler.base.diagnostics import Source
+from teamc.compiler.syntax.team import tree
+from teamc.compiler.syntax.team.parser import parse_team
 
 from .names import fresh_names
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from attrs import frozen
 
 from ...runtime.machine import Kind, Machine
-from ..budget import stage
+from ..base.budget import stage
 from ..game.game import Game
-from ..logic.automaton import Monitor
-from ..logic.kinds import kind_of
+from ..logic.ltl.automaton import Monitor
+from ..logic.ltl.kinds import kind_of
 from .product import Product
 from .shape import shape_violations
 from .tables import Table, table_of
@@ -54,7 +54,7 @@ class Claim:
         product = Product(self.game, self.monitor, tables)
         if self.can_follow(machines):
             yield from product.failures()
-        yield from product.cheats()
+        yield from product.honesty_violations()
 
     def _joint_violations(self, machines: Collection[Machine], joint: Machine) -> Iterator[Violation]:
         watchers = self._tables([joint])
@@ -63,7 +63,7 @@ class Claim:
             yield from Product(self.game, self.monitor, self._tables(machines), watchers).failures()
         if set(joint.members) >= set(self.team):
             alone = Product(self.game, self.monitor, (), watchers)
-            yield from alone.cheats()
+            yield from alone.honesty_violations()
 
     def _tables(self, machines: Collection[Machine]) -> Sequence[Table]:
         return [table_of(self.game, machine) for machine in machines]

@@ -10,14 +10,14 @@ from functools import cached_property, partial
 from attrs import evolve
 
 from ..game.block import Block, mover, now_bits
-from ..game.cycles import Cycles, Knot
+from ..game.cycles import Cycles, FairHull
 from ..game.game import Game, Player
+from ..game.goal_product import watch
 from ..game.system import System
 from ..game.traces import bottom_component, lasso, path_to
-from ..game.watch import watch
-from ..logic.acceptance import both, complement
-from ..logic.automaton import Inf, Monitor
 from ..logic.bdd import Bdd, meets, within
+from ..logic.ltl.acceptance import both, complement
+from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
 from .violation import Guarantee, Violation
 
@@ -68,13 +68,13 @@ class Product:
         """The runs on which everyone does as asked. They stop where a machine has failed."""
         return self.free.restricted(self.asked.values())
 
-    def visited(self, knot: Knot) -> list[set[int]]:
-        """For each table, its states on one of the knot's cycles."""
-        states = bottom_component(self.free, knot, self.free.one_of(knot.states))
+    def visited(self, hull: FairHull) -> list[set[int]]:
+        """For each table, its states on one of the hull's cycles."""
+        states = bottom_component(self.free, hull, self.free.one_of(hull.states))
         seen = ((block, states.exists(self.free.all_but([block]))) for block in self.blocks)
         return [{n for n in range(len(block.values)) if meets(some, block.at(n))} for block, some in seen]
 
-    def stumbles(self) -> Iterator[Violation]:
+    def safety_violations(self) -> Iterator[Violation]:
         """Where a run that follows the machines cannot go on."""
         system, game = self.following, self.game
         for states, cause in self._obstacles():
@@ -135,30 +135,30 @@ class Product:
 
     def failures(self) -> Iterator[Violation]:
         """All that can go wrong when everyone does as asked."""
-        yield from self.stumbles()
+        yield from self.safety_violations()
         for what, find in (
-            ("the goal is missed", self.missed),
+            ("the goal is missed", self.losing_cycle),
             ("some machine stops accepting", partial(self.unpaid, self.accepting)),
         ):
-            if knot := find():
+            if hull := find():
                 cause = f"{what} on a fair run on which everyone does as asked"
-                yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, self.following, knot))
+                yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, self.following, hull))
 
-    def cheats(self) -> Iterator[Violation]:
-        if knot := self.overpaid(self.accepting):
+    def honesty_violations(self) -> Iterator[Violation]:
+        if hull := self.false_acceptance(self.accepting):
             cause = "there is a fair run on which no machine fails and all are paid, but the goal is missed"
-            yield Violation(Guarantee.HONEST, cause, partial(lasso, self.free, knot))
+            yield Violation(Guarantee.HONEST, cause, partial(lasso, self.free, hull))
 
-    def missed(self) -> Knot | None:
+    def losing_cycle(self) -> FairHull | None:
         """Fair cycles that follow the machines and miss the goal."""
         return self._following_cycles.find(complement(self.goal.acceptance), self.goal.marks)
 
-    def unpaid(self, accepting: Accepting) -> Knot | None:
+    def unpaid(self, accepting: Accepting) -> FairHull | None:
         """Fair cycles that follow the machines, on which one of them never accepts."""
         marks, recurs = self._marks(accepting)
         return self._following_cycles.find(complement(both(recurs)), marks)
 
-    def overpaid(self, accepting: Accepting) -> Knot | None:
+    def false_acceptance(self, accepting: Accepting) -> FairHull | None:
         """Fair cycles, of any actions, on which all machines accept but the goal is missed."""
         marks, recurs = self._marks(accepting)
         region = self._tolerated

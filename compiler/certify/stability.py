@@ -12,11 +12,11 @@ from attrs import evolve, frozen
 from ...runtime.machine import Machine
 from ..game.cycles import Cycles
 from ..game.game import Game
+from ..game.goal_product import Goal, watch
 from ..game.traces import lasso, path_to
-from ..game.watch import Goal, watch
-from ..logic.acceptance import ACCEPT
-from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
+from ..logic.ltl.acceptance import ACCEPT
+from ..logic.ltl.automaton import Monitor
 from .certifier import Claim
 from .product import Product
 from .shape import shape_violations
@@ -67,7 +67,7 @@ class StableClaim(Claim):
             violations = shape_violations(self.game, self.kind, machine, _as_followed(product, number))
             yield from (each for each in violations if each.guarantee is Guarantee.PAID_ONCE)
         yield from _Stability(LoneDeviations(self.game, tables, self.losers)).violations()
-        yield from product.cheats()
+        yield from product.honesty_violations()
 
 
 def _as_followed(product: Product, number: int) -> Table:
@@ -93,7 +93,7 @@ class _Stability:
         self._manager = runs.system.manager
 
     def violations(self) -> Iterator[Violation]:
-        yield from self._stumbles()
+        yield from self._safety_violations()
         yield from self._gains()
         yield from self._unpaid()
 
@@ -104,7 +104,7 @@ class _Stability:
     def _deviator(self, states: Bdd) -> tuple[str, Bdd]:
         return next((name, states & by) for name, by in self._runs.by.items() if meets(states, by))
 
-    def _stumbles(self) -> Iterator[Violation]:
+    def _safety_violations(self) -> Iterator[Violation]:
         product = self._runs.product
         for table, block in zip(product.tables, product.blocks, strict=True):
             (player,) = table.members
@@ -121,9 +121,9 @@ class _Stability:
     def _gains(self) -> Iterator[Violation]:
         for name, goal in self._runs.goals.items():
             cycles = Cycles(self._system, self._system.reachable & self._runs.by[name] & ~goal.lost)
-            if knot := cycles.find(goal.acceptance, goal.marks):
+            if hull := cycles.find(goal.acceptance, goal.marks):
                 cause = f"{name} can win by deviating alone"
-                yield Violation(Guarantee.STABLE, cause, partial(lasso, self._system, knot))
+                yield Violation(Guarantee.STABLE, cause, partial(lasso, self._system, hull))
 
     def _unpaid(self) -> Iterator[Violation]:
         """A loser may be one of several who could have deviated. It need be paid only for work."""
@@ -134,7 +134,7 @@ class _Stability:
                 idle = product.game.task.idle_actions[table.name]
                 working = block.among(state for state, row in enumerate(table.rows) if row.action not in idle)
                 unpaid = system.graph.closure(working, unpaid)
-            if unpaid.satisfiable() and (knot := Cycles(system, unpaid).find(ACCEPT, ())):
-                name, states = self._deviator(knot.states)
+            if unpaid.satisfiable() and (hull := Cycles(system, unpaid).find(ACCEPT, ())):
+                name, states = self._deviator(hull.states)
                 cause = f"{table.name} may never be paid again after {name} deviates"
-                yield Violation(Guarantee.STABLE, cause, partial(lasso, system, evolve(knot, states=states)))
+                yield Violation(Guarantee.STABLE, cause, partial(lasso, system, evolve(hull, states=states)))

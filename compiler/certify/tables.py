@@ -7,11 +7,11 @@ from attrs import frozen
 
 from ...runtime.guards import Guard, allowed, entries
 from ...runtime.machine import Machine
-from ..diagnostics import Diagnostic, InputError
+from ..base.diagnostics import Diagnostic, InputError
+from ..base.suggest import suggestion
 from ..game.block import Block, Edges
 from ..game.game import Game, Player
 from ..logic.bdd import Bdd
-from ..model.suggest import suggestion
 
 
 @frozen(eq=False)

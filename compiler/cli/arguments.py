@@ -5,11 +5,11 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import TYPE_CHECKING, TypedDict
 
-from ..memory import DEFAULT_MEMORY
+from ..base.memory import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
     from ..model.ir import Task
-    from ..results import Options
+    from ..model.results import Options
 
 _SIZE = r"(\d{1,9}(?:\.\d+)?) *([mgt])(?:i?b)?"
 _UNITS = {"m": 2**20, "g": 2**30, "t": 2**40}
@@ -59,7 +59,7 @@ def add_task_arguments(parser: ArgumentParser) -> None:
 
 def add_solver_arguments(parser: ArgumentParser) -> None:
     """`--max-memory` and `--perfect-information`."""
-    from ..results import Options
+    from ..model.results import Options
 
     parser.add_argument(
         "--max-memory",
@@ -97,7 +97,7 @@ def solver_settings(arguments: Namespace) -> SolverSettings:
 
 
 def solver_options(arguments: Namespace) -> "Options":
-    from ..results import Options
+    from ..model.results import Options
 
     return Options(**solver_settings(arguments))
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..api import build
+from ..driver.api import build
 from ..emit.names import package_name
 from .arguments import (
     add_explain_argument,

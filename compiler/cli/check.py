@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..api import check
-from ..report import Report
-from ..results import Verdict
+from ..driver.api import check
+from ..driver.report import Report
+from ..model.results import Verdict
 from .arguments import (
     add_explain_argument,
     add_json_argument,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Diagnostic, Label, Span
+from ..base.diagnostics import Diagnostic, Label, Span
 from .terminal import visible
 
 if TYPE_CHECKING:

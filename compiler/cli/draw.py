@@ -9,12 +9,12 @@ from typing import get_args
 
 from ...runtime.machine import Machine
 from ...runtime.pictures import MOST_STATES, Format, Picture, picture_of
-from .. import pipeline
-from ..api import build
-from ..diagnostics import Diagnostic, InputError
+from ..base.diagnostics import Diagnostic, InputError
+from ..base.suggest import suggestion
+from ..driver.api import build
 from ..model.ir import Task
-from ..model.suggest import suggestion
-from ..queries import choose_goal
+from ..model.queries import choose_goal
+from ..pipeline import pipeline
 from .arguments import (
     add_solver_arguments,
     add_task_arguments,
@@ -82,7 +82,7 @@ def run(arguments: Namespace) -> int:
     if arguments.what == "game":
         picture = _states(arguments, load_task(arguments), None)
     elif arguments.what == "machines" and (source.is_dir() or source.suffix.lower() == ".json"):
-        from ..stored import load_machines
+        from ..loading.machine_files import load_machines
 
         machines, warnings = load_machines([source])
         print_warnings(warnings)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ... import stdlib
-from ..diagnostics import Diagnostic, InputError
-from ..model.suggest import suggestion
+from ..base.diagnostics import Diagnostic, InputError
+from ..base.suggest import suggestion
 
 TASKS = Path(stdlib.__file__).with_name("tasks")
 

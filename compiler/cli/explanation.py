@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Label
-from ..explain.records import Cause, Confusion, Explanation, Mend
+from ..base.diagnostics import Label
+from ..explain.records import Cause, Confusion, Explanation, Fix
 from ..model.ir import State, Task
 from .diagnostics import label_json, label_lines
 from .runs import print_run, run_json, values_text
@@ -37,7 +37,7 @@ def explanation_json(task: Task, explanation: Explanation) -> dict[str, object]:
     }
 
 
-def _mend_json(mend: Mend) -> dict[str, object]:
+def _mend_json(mend: Fix) -> dict[str, object]:
     edits = [label_json(Label(edit.span, edit.text)) for edit in mend.edits]
     return {"description": mend.description, "edits": edits}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...runtime.formats import icarte, json, neary
 from ...runtime.machine import FormatError, Machine
-from ..diagnostics import Diagnostic, InputError
+from ..base.diagnostics import Diagnostic, InputError
 from ..emit.names import module_names
-from ..stored import load_machines
+from ..loading.machine_files import load_machines
 from .progress import limited
 
 

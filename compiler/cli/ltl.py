@@ -3,8 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ..diagnostics import Source
-from ..logic.hoa import formula_to_hoa
+from ..base.diagnostics import Source
+from ..logic.ltl.hoa import formula_to_hoa
 from ..syntax.ltl import parse_ltl
 from .progress import limited
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from ..budget import OUT_OF_MEMORY, LimitError, time_limit
-from ..diagnostics import Diagnostic, InputError
-from ..limits import is_work_left_behind
+from ..base.budget import OUT_OF_MEMORY, LimitError, time_limit
+from ..base.diagnostics import Diagnostic, InputError
+from ..driver.supervisor import is_work_left_behind
 from .arguments import add_limit_arguments
 from .diagnostics import diagnostic_json, print_diagnostics
 from .terminal import console, print_json
@@ -126,7 +126,7 @@ def _overview() -> str:
 
 
 def _command_hint(word: str) -> str:
-    from ..model.suggest import suggestion
+    from ..base.suggest import suggestion
 
     if os.path.isfile(word):
         return f"did you mean `teamc build {word}` or `teamc check {word}`?"
@@ -136,7 +136,7 @@ def _command_hint(word: str) -> str:
 def _unknown_argument(parser: ArgumentParser, word: str) -> Diagnostic:
     import re
 
-    from ..model.suggest import suggestion
+    from ..base.suggest import suggestion
 
     options = re.findall(r"--[\w-]+", parser.format_help())
     hint = suggestion(word.partition("=")[0], options, likeness=0.7) or f"see `{parser.prog} --help`"

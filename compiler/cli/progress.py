@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from ..limits import Limits, supervise
-from ..memory import usable_memory
+from ..base.memory import usable_memory
+from ..driver.supervisor import Limits, supervise
 from .terminal import console
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from ...runtime.machine import Machine
-from ..diagnostics import Diagnostic
+from ..base.diagnostics import Diagnostic
+from ..driver.report import Report
 from ..model.ir import Task
-from ..report import Report
-from ..results import Result, Verdict
+from ..model.results import Result, Verdict
 from .diagnostics import diagnostic_json, print_diagnostics
 from .terminal import console, print_json, say, say_table
 

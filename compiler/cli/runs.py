@@ -37,7 +37,7 @@ def state_text(state: State) -> str:
 
 def choices_text(task: Task, step: Step) -> str:
     """Such as `a1: go, a2 and a3: press (delayed)`. Agents that wait are left out."""
-    from ...runtime.words import names_text
+    from ...runtime.display.text import names_text
 
     delayed = set(delayed_agents(task, step))
     choosers: dict[str, list[str]] = {}

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import count, pairwise
 
+from ...runtime.display.text import names_text, state_text
 from ...runtime.machine import Machine
 from ...runtime.team import Status
-from ...runtime.words import names_text, state_text
-from .. import pipeline
-from ..api import build
-from ..budget import checkpoint
-from ..diagnostics import Diagnostic, InputError
+from ..base.budget import checkpoint
+from ..base.diagnostics import Diagnostic, InputError
+from ..base.suggest import suggestion
+from ..driver.api import build
 from ..model.ir import Task
-from ..model.suggest import suggestion
-from ..simulation import WORLD, Decision, Reading, Simulation
+from ..pipeline import pipeline
+from ..simulate.simulation import WORLD, Decision, Reading, Simulation
 from . import runs
 from .arguments import (
     add_json_argument,

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from ..diagnostics import Diagnostic, InputError
-from ..limits import supervise
+from ..base.diagnostics import Diagnostic, InputError
+from ..driver.supervisor import supervise
 from ..train.settings import LEARNER_STEPS, TEST_RULES, Settings
 from .arguments import (
     add_json_argument,
@@ -30,7 +30,7 @@ from .reports import print_warnings, show_report
 from .terminal import console, print_json, say, say_table
 
 if TYPE_CHECKING:
-    from ..train.arena import Arena
+    from ..train.grid_arrays import GridArrays
     from ..train.results import Curve
     from ..train.session import Session
     from ..train.world import World
@@ -61,8 +61,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from ..api import build
-    from ..train.arena import Arena
+    from ..driver.api import build
+    from ..train.grid_arrays import GridArrays
 
     settings = _settings(arguments)
     world = limited(arguments, lambda: _read_world(arguments))
@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> int:
         return show_report(report, arguments.json, runs=[])
     if not report.machines:
         raise InputError(Diagnostic("goal", "the goal's team is empty, so there is nobody to train"))
-    arena = limited(arguments, lambda: Arena(world, report.machines, *report.results[0].joint.values()))
+    arena = limited(arguments, lambda: GridArrays(world, report.machines, *report.results[0].joint.values()))
     session, files = _train(arguments, arena, settings)
     paths = _write(folder, {f"{settings.learner}.{suffix}": content for suffix, content in files.items()})
 
@@ -116,7 +116,9 @@ def _read_world(arguments: Namespace) -> "World":
     return read_world(read_source(beside if arguments.world is None else arguments.world), task)
 
 
-def _train(arguments: Namespace, arena: "Arena", settings: Settings) -> tuple["Session", dict[str, bytes]]:
+def _train(
+    arguments: Namespace, arena: "GridArrays", settings: Settings
+) -> tuple["Session", dict[str, bytes]]:
     from ..train.session import Session
 
     session = Session(arena, settings)

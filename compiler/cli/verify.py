@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from ..api import verify
+from ..driver.api import verify
 from .arguments import add_json_argument, add_task_arguments, task_settings
 from .progress import command_limits
 from .reports import show_report

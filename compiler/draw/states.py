@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from ...runtime.display.text import names_text
 from ...runtime.machine import Cause, Machine
 from ...runtime.pictures import ARROWS_PER_STATE, Arrow, Node, Panel, Picture, wrapped
-from ...runtime.words import names_text
 from ..certify.product import Product
 from ..certify.tables import table_of
 from ..game.block import Block, now_bits
 from ..game.game import Game
 from ..game.system import System, read
-from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
 from ..logic.expr import Chose, all_of
+from ..logic.ltl.automaton import Monitor
 from ..model.ir import Action
 
 _MOST_ALTERNATIVES = 3  # In the label of one arrow.

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
+from ...runtime.display.text import machine_text, names_text
 from ...runtime.machine import FORMAT, Machine
-from ...runtime.words import machine_text, names_text
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 from ..model.ir import Task
-from ..results import Result
+from ..model.results import Result
 from .literals import WIDTH, Literals, docstring, text_literal
 from .names import module_names
 

@@ -1,9 +1,9 @@
 """The pytest file of `teamc build --tests`. It holds a copy of the task, so it runs from anywhere."""
 
+from ..base.source import TaskSource
 from ..logic.expr import has_state_formula
 from ..model.ir import Task
-from ..origin import TaskSource
-from ..results import Result
+from ..model.results import Result
 from .literals import Literals, docstring
 
 _OPENING = '''\

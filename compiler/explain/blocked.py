@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import frozen
 
-from ..diagnostics import Span
+from ..base.diagnostics import Span
 from ..game.game import Game
 from ..logic.bdd import meets
 from ..logic.expr import (
@@ -35,7 +35,7 @@ from . import text
 from .case import Case
 from .minimal import minimal
 from .reach import is_never
-from .records import Cause, Explanation, Finding, Mend
+from .records import Cause, Explanation, Finding, Fix
 from .runs import satisfying
 from .steps import effects
 from .wording import labelled, listed, quoted
@@ -183,7 +183,7 @@ def _condition_of(game: Game, writer: _Writer) -> Span | None:
     return condition.span if condition else writer.update.span
 
 
-def _starting_true(game: Game, core: Sequence[Expr]) -> Iterator[Mend]:
+def _starting_true(game: Game, core: Sequence[Expr]) -> Iterator[Fix]:
     match core:
         case [Var() | Apply(Op.NOT, (Var(),)) as literal]:
             yield from text.adding(game.task, [f"init {show(literal)}"])
@@ -193,7 +193,7 @@ def _starting_true(game: Game, core: Sequence[Expr]) -> Iterator[Mend]:
             pass
 
 
-def _loosened(game: Game, writer: _Writer) -> Iterator[Mend]:
+def _loosened(game: Game, writer: _Writer) -> Iterator[Fix]:
     node = writer.action and text.declaration(game.task, writer.action)
     if node and node.pre:
         for part in text.conjuncts(node.pre):

@@ -5,22 +5,22 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from ..diagnostics import Span
+from ..base.diagnostics import Span
 from ..game.block import now_bits
 from ..game.cycles import Cycles
 from ..game.game import Game, Player
+from ..game.goal_product import watch
 from ..game.system import System
 from ..game.traces import path_to
-from ..game.watch import watch
-from ..logic.automaton import Monitor
 from ..logic.bdd import Bdd, meets
 from ..logic.expr import Expr
-from ..logic.translate import translate
-from ..solve.arena import arena_for
-from ..solve.greedy import greedy
-from ..solve.ranks import rank
+from ..logic.ltl.automaton import Monitor
+from ..logic.ltl.translate import translate
 from ..solve.search import Search
 from ..solve.strategy import Strategy
+from ..solve.symbolic.arena import arena_for
+from ..solve.symbolic.attractor import rank
+from ..solve.uniform.greedy import greedy
 from .runs import Example, breaking, example
 
 

@@ -24,18 +24,18 @@ from ..logic.expr import (
 )
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Run
-from ..results import Result, Verdict
+from ..model.results import Result, Verdict
 from ..solve.checks import settle
 from ..solve.checks.verdicts import checker_of
 from .blocked import blocked
 from .case import Case
 from .goals import not_won
-from .hopeless import hopeless
+from .observability import sights_added, smallest_sights
 from .records import Cause, Confusion, Explanation, Finding
 from .runs import breaking
-from .sights import sights_added, smallest_sights
 from .steps import last_writes
 from .trials import Trials
+from .unsatisfiable import hopeless
 from .wording import labelled, listed, quoted, values_text
 
 

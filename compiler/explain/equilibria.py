@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..model.ir import Query, Question, Task
-from ..results import Result, Verdict
+from ..model.results import Result, Verdict
 from ..solve.equilibria import Deviation, deviation
 from ..solve.equilibria.verdicts import everything_wanted
 from . import text
 from .case import Case
 from .goals import not_won
-from .hopeless import hopeless
-from .records import Cause, Explanation, Finding, Mend
+from .records import Cause, Explanation, Finding, Fix
 from .runs import tidied
 from .trials import Trials
+from .unsatisfiable import hopeless
 from .wording import labelled, listed, quoted
 
 
@@ -72,7 +72,7 @@ def _undecided(case: Case, trials: Trials) -> Iterator[Finding]:
         yield (finding if is_view else finding.offering(exact)).noting(note)
 
 
-def _into_the_exact_case(case: Case) -> list[Mend]:
+def _into_the_exact_case(case: Case) -> list[Fix]:
     """Edits that may meet the conditions under which losers are decided."""
     task = case.game.task
     seeing = list(text.seeing_everything(task, case.team))

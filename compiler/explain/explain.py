@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from ..budget import stage
+from ..base.budget import stage
 from ..game.game import Game
 from ..logic.expr import Modal
 from ..model.ir import Query, Question
-from ..results import Options, Result, Verdict
+from ..model.results import Options, Result, Verdict
 from .goals import case_of, not_certified, not_won
-from .records import Cause, Explanation, Finding, Mend
+from .records import Cause, Explanation, Finding, Fix
 from .trials import Reread, Trials
 
 SECONDS = 5.0
@@ -49,7 +49,7 @@ def explain(
 
 def _explanation(findings: Iterator[Finding], trials: Trials, seconds: float) -> Explanation | None:
     best: Finding | None = None
-    mends: dict[str, Mend] = {}
+    mends: dict[str, Fix] = {}
     with trials.within(seconds):
         with trials.within(seconds * _SHARE_FOR_THE_CAUSE):
             for finding in findings:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..diagnostics import Diagnostic
+from ..base.diagnostics import Diagnostic
 from ..game.game import Game
 from ..logic.bdd import Bdd, within
 from ..logic.expr import Apply, Const, Expr, Op, all_of, negate, operands
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Query, Question
-from ..results import Options, Result
+from ..model.results import Options, Result
 from .races import races
 from .reach import is_never
 from .wording import quoted, warning

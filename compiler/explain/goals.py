@@ -7,15 +7,15 @@ from attrs import evolve
 from ..game.game import Game
 from ..logic.expr import has_state_formula
 from ..model.ir import Query
-from ..results import Options, Result
+from ..model.results import Options, Result
 from ..solve.search import Refutation
 from . import text
-from .adversity import adversity
 from .case import Case
-from .hopeless import hopeless
+from .observability import sees_lines, sights_labels, sights_text, smallest_sights
 from .records import Cause, Explanation, Finding
-from .sights import sees_lines, sights_labels, sights_text, smallest_sights
 from .trials import Trials
+from .unrealisable import adversity
+from .unsatisfiable import hopeless
 from .views import lacking
 from .wording import quoted
 

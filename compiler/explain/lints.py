@@ -9,14 +9,14 @@ from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
-from ..budget import LimitError, stage, time_limit
-from ..diagnostics import Diagnostic, Span
+from ..base.budget import LimitError, stage, time_limit
+from ..base.diagnostics import Diagnostic, Span
 from ..game.game import Game
 from ..game.system import read
 from ..logic.bdd import OutOfNodesError, within
 from ..logic.expr import FALSE, Expr, variables_of
 from ..model.ir import WAIT, Action, Query, Task, Variable
-from ..results import Options, Result, Verdict
+from ..model.results import Options, Result, Verdict
 from .goal_lints import goal_lints
 from .reach import is_never, varying
 from .steps import effects
@@ -131,7 +131,7 @@ def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
     task, system = game.task, game.system
     if system.count(system.initial) == 1:
         return
-    from ..syntax.team_tree import Sees, Word
+    from ..syntax.team.tree import Sees, Word
     from . import text
 
     unknown = set(varying(game, system.initial))

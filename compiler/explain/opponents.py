@@ -5,20 +5,20 @@ from functools import cache, reduce
 
 from attrs import evolve
 
-from ..diagnostics import Span
+from ..base.diagnostics import Span
 from ..game.game import Game
 from ..game.system import read
 from ..logic.bdd import Bdd
 from ..logic.expr import Const, Op, Var, apply, has_value, negate, variables_of
-from ..logic.kinds import kind_of
+from ..logic.ltl.kinds import kind_of
 from ..logic.printing import show
 from ..model.ir import Action
 from ..solve.strategy import Strategy
-from ..syntax import team_tree as tree
+from ..syntax.team import tree
 from . import text
 from .case import Case, only
 from .minimal import minimal
-from .records import Cause, Explanation, Finding, Mend
+from .records import Cause, Explanation, Finding, Fix
 from .steps import chosen, effects
 from .wording import labelled, listed
 
@@ -86,7 +86,7 @@ def _harm(case: Case, moves: Sequence[_Move], strategy: Strategy | None) -> Find
         for node in nodes
         for mend in text.removing(task, node.span, f"remove the action `{node.name.span.text}`")
     }
-    removal = [reduce(Mend.__add__, removals.values())] if removals else []
+    removal = [reduce(Fix.__add__, removals.values())] if removals else []
     return Finding(explanation, (_joining(case, agents), removal))
 
 
@@ -125,7 +125,7 @@ def _no_help(case: Case, helpers: Sequence[str], strategy: Strategy | None) -> F
     return Finding(explanation, (must_act, _assuming(case, wanted), _joining(case, helpers)))
 
 
-def _joining(case: Case, agents: Sequence[str]) -> Iterator[Mend]:
+def _joining(case: Case, agents: Sequence[str]) -> Iterator[Fix]:
     task = case.game.task
     node = text.formula_at(task, case.span)
     if (
@@ -138,7 +138,7 @@ def _joining(case: Case, agents: Sequence[str]) -> Iterator[Mend]:
         yield from text.replacing(task, end, f", {', '.join(agents)}", f"put {listed(agents)} in the team")
 
 
-def _assuming(case: Case, action: Action) -> Iterator[Mend]:
+def _assuming(case: Case, action: Action) -> Iterator[Fix]:
     """Assumes an effect of the action, unless the goal is about it or the team can prevent it."""
     task = case.game.task
     body = text.body_at(task, case.span)

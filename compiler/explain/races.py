@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
-from .. import pipeline
-from ..diagnostics import Diagnostic, InputError
+from ..base.diagnostics import Diagnostic, InputError
 from ..game.game import Game
 from ..logic.expr import all_of, variables_of
 from ..model.ir import Action, Query, Task
-from ..results import Options, Result, Verdict
+from ..model.results import Options, Result, Verdict
+from ..pipeline import pipeline
 from .minimal import minimal
 from .steps import effects
 from .wording import listed, warning

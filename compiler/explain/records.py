@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from attrs import evolve, frozen
 
-from ..diagnostics import Label, Span
+from ..base.diagnostics import Label, Span
 from ..model.ir import Run, State
 
 
@@ -32,14 +32,14 @@ class Edit:
 
 
 @frozen
-class Mend:
+class Fix:
     """Edits to the task's own file. Those in an `Explanation` have been tried, and gave `holds`."""
 
     description: str  # An instruction, such as "add `timing lockstep`".
     edits: tuple[Edit, ...]
 
-    def __add__(self, other: "Mend") -> "Mend":
-        return Mend(f"{self.description}, and {other.description}", self.edits + other.edits)
+    def __add__(self, other: "Fix") -> "Fix":
+        return Fix(f"{self.description}, and {other.description}", self.edits + other.edits)
 
     def applied(self) -> str:
         """The whole text of the mended file."""
@@ -69,7 +69,7 @@ class Explanation:
     marked: tuple[int, ...] = ()  # The steps to blame, counted from 0 through the prefix and the cycle.
     confusion: Confusion | None = None
     conflict: tuple[str, ...] = ()  # Parts of the formula that cannot all be had, unless one is left out.
-    mends: tuple[Mend, ...] = ()  # Each is enough by itself.
+    mends: tuple[Fix, ...] = ()  # Each is enough by itself.
     is_complete: bool = True  # False if a limit cut the search short.
 
 
@@ -78,10 +78,10 @@ class Finding:
     """An explanation whose mends are yet to be tried. Of each group, the first that works is kept."""
 
     explanation: Explanation
-    candidates: tuple[Iterable[Mend], ...] = ()
+    candidates: tuple[Iterable[Fix], ...] = ()
 
     def noting(self, note: str) -> "Finding":
         return evolve(self, explanation=evolve(self.explanation, notes=(*self.explanation.notes, note)))
 
-    def offering(self, *groups: Iterable[Mend]) -> "Finding":
+    def offering(self, *groups: Iterable[Fix]) -> "Finding":
         return evolve(self, candidates=(*self.candidates, *groups))

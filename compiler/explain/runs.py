@@ -6,16 +6,16 @@ from attrs import frozen
 
 from ..game.cycles import Cycles
 from ..game.game import Game
+from ..game.goal_product import watch
 from ..game.system import System
 from ..game.traces import Trace, lasso, path_to
-from ..game.watch import watch
-from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, meets
 from ..logic.expr import Expr, negate
-from ..logic.translate import translate
+from ..logic.ltl.acceptance import ACCEPT
+from ..logic.ltl.translate import translate
 from ..model.ir import Run
 
-_KNOTS_COMPARED = 3
+_HULLS_COMPARED = 3
 
 
 @frozen(eq=False)
@@ -46,8 +46,8 @@ def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = Fa
             settled &= cycles.starts(ACCEPT, ())
         if settled.satisfiable():
             return example(game, path_to(system, settled))
-    knots = islice(cycles.knots(goal.acceptance, goal.marks), _KNOTS_COMPARED)
-    examples = (example(game, lasso(system, knot)) for knot in knots)
+    hulls = islice(cycles.hulls(goal.acceptance, goal.marks), _HULLS_COMPARED)
+    examples = (example(game, lasso(system, hull)) for hull in hulls)
     return min(examples, key=lambda each: len(each.transitions), default=None)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator
 
-from ..diagnostics import Span
+from ..base.diagnostics import Span
 from ..logic.expr import Expr, Value
 from ..model.interpret import evaluator
 from ..model.ir import Action, Run, Step, Task, Update

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from ..diagnostics import Source, Span
+from ..base.diagnostics import Source, Span
 from ..model.ir import Action, Task
-from ..syntax import team_tree as tree
-from ..syntax.team import parse_team
-from .records import Edit, Mend
+from ..syntax.team import tree
+from ..syntax.team.parser import parse_team
+from .records import Edit, Fix
 from .wording import listed
 
 _Statement = TypeVar("_Statement")
@@ -77,11 +77,11 @@ def one_line(span: Span) -> str:
     return " ".join(word for line in span.text.split("\n") for word in line.partition("#")[0].split())
 
 
-def adding(task: Task, lines: Sequence[str]) -> Iterator[Mend]:
+def adding(task: Task, lines: Sequence[str]) -> Iterator[Fix]:
     if task.language == "team":
         text = task.source.text
         addition = "\n" * (not text.endswith("\n")) + "".join(f"{line}\n" for line in lines)
-        yield Mend(f"add {listed(lines)}", (Edit(Span(task.source, len(text), len(text)), addition),))
+        yield Fix(f"add {listed(lines)}", (Edit(Span(task.source, len(text), len(text)), addition),))
 
 
 def agents_text(task: Task, agents: Sequence[str]) -> str:
@@ -91,20 +91,20 @@ def agents_text(task: Task, agents: Sequence[str]) -> str:
     return ", ".join(dict.fromkeys(name if family in incomplete else family for name, family in families))
 
 
-def seeing_everything(task: Task, agents: Sequence[str]) -> Iterator[Mend]:
+def seeing_everything(task: Task, agents: Sequence[str]) -> Iterator[Fix]:
     return adding(task, [f"{agents_text(task, agents)} sees everything"])
 
 
-def replacing(task: Task, span: Span, text: str, description: str) -> Iterator[Mend]:
+def replacing(task: Task, span: Span, text: str, description: str) -> Iterator[Fix]:
     if span.source is task.source:
-        yield Mend(description, (Edit(span, text),))
+        yield Fix(description, (Edit(span, text),))
 
 
-def removing(task: Task, span: Span, description: str | None = None) -> Iterator[Mend]:
+def removing(task: Task, span: Span, description: str | None = None) -> Iterator[Fix]:
     return replacing(task, span, "", description or f"remove `{one_line(span)}`")
 
 
-def dropping(task: Task, node: tree.Expression, part: Span, place: str) -> Iterator[Mend]:
+def dropping(task: Task, node: tree.Expression, part: Span, place: str) -> Iterator[Fix]:
     """Leaves out one of the node's `conjuncts`."""
     parts = conjuncts(node)
     description = f"drop `{one_line(part)}` from {place}"
@@ -115,18 +115,18 @@ def dropping(task: Task, node: tree.Expression, part: Span, place: str) -> Itera
     return removing(task, Span(part.source, start, end), description)
 
 
-def in_lockstep(task: Task) -> Iterator[Mend]:
+def in_lockstep(task: Task) -> Iterator[Fix]:
     for setting in settings(task, "timing"):
         return replacing(task, setting.value.span, "lockstep", "change to `timing lockstep`")
     return adding(task, ["timing lockstep"])
 
 
-def with_memory(task: Task) -> Iterator[Mend]:
+def with_memory(task: Task) -> Iterator[Fix]:
     for setting in settings(task, "memory"):
         yield from removing(task, setting.span)
 
 
-def without_exclusive(task: Task) -> Iterator[Mend]:
+def without_exclusive(task: Task) -> Iterator[Fix]:
     for statement in statements(task, tree.Exclusive):
         yield from removing(task, statement.span)
 

@@ -6,14 +6,14 @@ from itertools import islice
 
 from attrs import define, evolve
 
-from .. import pipeline
-from ..budget import LimitError, checkpoint, time_limit
-from ..diagnostics import InputError
+from ..base.budget import LimitError, checkpoint, time_limit
+from ..base.diagnostics import InputError
 from ..game.game import Game
 from ..logic.bdd import OutOfNodesError
 from ..model.ir import Query, Task
-from ..results import Options, Verdict
-from .records import Mend
+from ..model.results import Options, Verdict
+from ..pipeline import pipeline
+from .records import Fix
 
 # Lowers an edited text with the constants and the folder that the original had.
 Reread = Callable[[str], Task]
@@ -48,7 +48,7 @@ class Trials:
             return answer(game, query, evolve(self.options, max_memory=1, joint=())).verdict is Verdict.HOLDS
         return False
 
-    def first_working(self, candidates: Iterable[Mend]) -> Mend | None:
+    def first_working(self, candidates: Iterable[Fix]) -> Fix | None:
         if self.reread:
             for mend in islice(candidates, _MOST_CANDIDATES):
                 try:

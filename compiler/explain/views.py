@@ -8,12 +8,12 @@ from ..game.block import next_bits, now_bits
 from ..game.game import Game, Player
 from ..game.system import read
 from ..logic.bdd import Bdd, meets
-from ..solve.arena import Rule
 from ..solve.strategy import Strategy, preferred, resting_rule
+from ..solve.symbolic.arena import Rule
 from . import text
 from .case import Case, seeing
+from .observability import sees_lines, sights_added, sights_labels, sights_text, smallest_sights, with_sights
 from .records import Cause, Confusion, Explanation, Finding
-from .sights import sees_lines, sights_added, sights_labels, sights_text, smallest_sights, with_sights
 from .trials import Trials
 from .wording import labelled
 

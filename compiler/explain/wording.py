@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ...runtime.words import names_text
-from ..diagnostics import Diagnostic, Label, Span
+from ...runtime.display.text import names_text
+from ..base.diagnostics import Diagnostic, Label, Span
 from ..logic.expr import Expr, Value, Var, has_value
 from ..logic.printing import show
 from ..model.ir import State

@@ -14,13 +14,13 @@ from itertools import count
 
 from attrs import frozen
 
-from ..logic.acceptance import assume, both, clauses_of, complement, marks_of
-from ..logic.automaton import Acceptance, Either, Fin, Inf
 from ..logic.bdd import Bdd, and_exists, meets
+from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
+from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
+from .goal_product import accepts_at_rest
 from .graph import Graph
 from .relation import Conjunct
 from .system import System
-from .watch import accepts_at_rest
 
 _ROUNDS_BEFORE_FREEZING = 8
 _BITS_AT_ONCE = 8
@@ -28,7 +28,7 @@ _NEAREST = 4
 
 
 @frozen(eq=False)
-class Knot:
+class FairHull:
     """Each bottom component of `graph` in `states` has a good cycle, through the `visits` that it meets."""
 
     states: Bdd
@@ -44,19 +44,19 @@ class Cycles:
         self.region = region
         self._manager = system.manager
 
-    def find(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Knot | None:
-        return next(self.knots(acceptance, marks), None)
+    def find(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> FairHull | None:
+        return next(self.hulls(acceptance, marks), None)
 
     def starts(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Bdd:
         """The states from which some fair run inside the region is accepted."""
-        ends = self._manager.any_of(knot.states for knot in self.knots(acceptance, marks))
+        ends = self._manager.any_of(hull.states for hull in self.hulls(acceptance, marks))
         return self.system.graph.closure(ends, self.region, backward=True)
 
-    def knots(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[Knot]:
+    def hulls(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[FairHull]:
         """Every good cycle lies in one of these."""
         resting = self.resting & accepts_at_rest(self._manager, acceptance, marks)
         if resting.satisfiable():
-            yield Knot(resting, self.system.graph.narrowed(self.system.unchanged))
+            yield FairHull(resting, self.system.graph.narrowed(self.system.unchanged))
         yield from self._search(self._moving[2], acceptance, marks, None)
 
     @cached_property
@@ -108,7 +108,7 @@ class Cycles:
 
     def _search(
         self, states: Bdd, acceptance: Acceptance, marks: Sequence[Bdd], seed: Bdd | None, near: int = 0
-    ) -> Iterator[Knot]:
+    ) -> Iterator[FairHull]:
         """Only cycles through `seed`, if there is one, need be found."""
         if not states.satisfiable():
             return
@@ -131,19 +131,19 @@ class Cycles:
                 self._hull(states, simple, near) if simple else states, hard[0], others, marks
             )
         elif (states := self._hull(states, simple, near)).satisfiable():
-            yield Knot(states, self._moving[1], tuple(response for _, response in simple))
+            yield FairHull(states, self._moving[1], tuple(response for _, response in simple))
 
     def _by_cases(
         self, states: Bdd, clause: Either, others: list[Acceptance], marks: Sequence[Bdd]
-    ) -> Iterator[Knot]:
+    ) -> Iterator[FairHull]:
         # Once no cycle avoids a mark, the next search starts from that mark. Neighbours in the order
         # of the variables tend to follow each other in time too, so that search is short.
         seed = None
         for case in sorted(clause.members, key=lambda c: _place(marks[c.mark]) if isinstance(c, Fin) else -1):
             found = False
-            for knot in self._search(states, both([case, *others]), marks, seed):
+            for hull in self._search(states, both([case, *others]), marks, seed):
                 found = True
-                yield knot
+                yield hull
             if not found and isinstance(recurs := complement(case), Inf):
                 seed = marks[recurs.mark]
 

@@ -5,9 +5,9 @@ from functools import reduce
 
 from ..logic.bdd import Bdd, Manager
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Value, Var
+from .bitvectors import Arithmetic, Word
 from .block import Block
 from .order import choice_of
-from .words import Arithmetic, Word
 
 _NUMERIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MOD, Op.MIN, Op.MAX, Op.ABS})
 

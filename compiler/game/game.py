@@ -5,7 +5,7 @@ from functools import cached_property
 
 from attrs import frozen
 
-from ..budget import stage
+from ..base.budget import stage
 from ..logic import bdd
 from ..logic.bdd import Bdd, Manager
 from ..logic.expr import Expr, Value

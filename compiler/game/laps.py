@@ -9,12 +9,12 @@ from itertools import product
 
 from attrs import frozen
 
-from ..logic.acceptance import clauses_of, marks_of
-from ..logic.automaton import Fin, Inf
 from ..logic.bdd import Bdd, support, within
+from ..logic.ltl.acceptance import clauses_of, marks_of
+from ..logic.ltl.automaton import Fin, Inf
 from .block import Block
 from .game import Game
-from .watch import Goal, Memory, evaluate, memory
+from .goal_product import Goal, Memory, evaluate, memory
 
 MOST_UNORDERED = 4  # More duties must be met in turn, since any order takes a state for each subset.
 

@@ -4,7 +4,7 @@ from attrs import frozen
 
 from ..logic.bdd import Bdd, meets, within
 from ..model.ir import Run, Step
-from .cycles import Knot
+from .cycles import FairHull
 from .game import Game
 from .graph import Graph
 from .system import System
@@ -29,19 +29,19 @@ def path_to(system: System, target: Bdd, start: Bdd | None = None) -> Trace:
     return Trace(tuple(steps), (), end)
 
 
-def lasso(system: System, knot: Knot, start: Bdd | None = None) -> Trace:
-    """A fair run into the knot and round it. The knot must be reachable."""
-    component = bottom_component(system, knot, path_to(system, knot.states, start).end)
+def lasso(system: System, hull: FairHull, start: Bdd | None = None) -> Trace:
+    """A fair run into the hull and round it. The hull must be reachable."""
+    component = bottom_component(system, hull, path_to(system, hull.states, start).end)
     prefix = path_to(system, component, start)
     cycle: list[Bdd] = []
     here = prefix.end
 
     def go(target: Bdd) -> None:
         nonlocal here
-        steps, here = _path(system, knot.graph, here, target, component)
+        steps, here = _path(system, hull.graph, here, target, component)
         cycle.extend(steps)
 
-    for visit in knot.visits:
+    for visit in hull.visits:
         if meets(visit, component) and not any(meets(visit, step) for step in cycle):
             go(visit)
     for fair in (*system.fairness, system.manager.true):
@@ -53,14 +53,14 @@ def lasso(system: System, knot: Knot, start: Bdd | None = None) -> Trace:
     return Trace(prefix.prefix, tuple(cycle), prefix.end)
 
 
-def bottom_component(system: System, knot: Knot, state: Bdd) -> Bdd:
-    """A strongly connected set of the knot's states after `state`, which no edge of the knot leaves."""
+def bottom_component(system: System, hull: FairHull, state: Bdd) -> Bdd:
+    """A strongly connected set of the hull's states after `state`, which no edge of the hull leaves."""
     while True:
-        later = knot.graph.closure(state, knot.states)
-        returning = knot.graph.closure(state, later, backward=True)
+        later = hull.graph.closure(state, hull.states)
+        returning = hull.graph.closure(state, later, backward=True)
         if within(later, returning):
             return later
-        *_, farthest = (layer for layer in knot.graph.layers(state, later) if not within(layer, returning))
+        *_, farthest = (layer for layer in hull.graph.layers(state, later) if not within(layer, returning))
         state = system.one_of(farthest & ~returning)
 
 

@@ -15,8 +15,8 @@ from functools import cache
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
-from ..budget import OUT_OF_MEMORY, LimitError, checkpoint
-from ..memory import DEFAULT_MEMORY, usable_memory
+from ..base.budget import OUT_OF_MEMORY, LimitError, checkpoint
+from ..base.memory import DEFAULT_MEMORY, usable_memory
 
 Bdd = BDDFunction
 OutOfNodesError = DDMemoryError

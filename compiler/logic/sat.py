@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
 
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 
 _CONFLICTS_BETWEEN_CHECKPOINTS = 5_000
 

@@ -1,4 +1,4 @@
-"""Decides where a sketch accepts and where it fails."""
+"""Decides where a quotient accepts and where it fails."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -10,8 +10,8 @@ from ..certify.tables import Row
 from ..game.block import Edges
 from ..logic.bdd import Bdd, meets, within
 from ..model.ir import WAIT
-from ..solve.beliefs import explore
-from .sketch import Node
+from ..solve.symbolic.beliefs import explore
+from .quotient import QuotientState
 
 
 @frozen(eq=False)
@@ -21,15 +21,15 @@ class Draft:
     rows: tuple[Row, ...]
 
 
-def first_guess(nodes: Sequence[Node], kind: Kind, *, has_duties: bool) -> set[int]:
-    """The nodes at which the reader's part is done: for good, or for this lap."""
+def first_guess(nodes: Sequence[QuotientState], kind: Kind, *, has_duties: bool) -> set[int]:
+    """The nodes at which the observer's part is done: for good, or for this lap."""
     live = range(1, len(nodes))
     if kind == "safety":
         return set(live)
     if kind == "ongoing":
         return {n for n in live if (nodes[n].is_lap if has_duties else nodes[n].is_idle)}
     done = {n for n in live if nodes[n].is_finished}
-    # A clocked reader need not sit out the steps in which it would only wait and see the same.
+    # A clocked observer need not sit out the steps in which it would only wait and see the same.
     for n in reversed(live):
         node = nodes[n]
         later = [(views, target) for views, target in node.edges if meets(views, node.followed)]
@@ -47,13 +47,13 @@ def resting_once_paid(draft: Draft) -> Draft:
     return Draft(tuple(evolve(row, action=WAIT) if row.accepting else row for row in draft.rows))
 
 
-def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
-    """A reader that undoes its own work fails. So does one whose teammate would earn it a lap that way."""
+def draft(nodes: Sequence[QuotientState], kind: Kind, done: Collection[int]) -> Draft:
+    """An observer that undoes its own work fails. So does one whose teammate would earn it a lap that way."""
 
     is_paid_once = kind == "ongoing" and not _laps_again(nodes, done)
 
-    def unpunished(node: Node, views: Bdd) -> Bdd | None:
-        """Those of the views on which a paid reader may find its work undone."""
+    def unpunished(node: QuotientState, views: Bdd) -> Bdd | None:
+        """Those of the views on which a paid observer may find its work undone."""
         if kind == "finishing":
             return views & node.excused
         if is_paid_once:
@@ -74,7 +74,7 @@ def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
     assert graph
     failed = len(graph.edges)
 
-    def completed(node: Node, edges: Edges) -> Edges:
+    def completed(node: QuotientState, edges: Edges) -> Edges:
         unexpected = node.possible
         for views, _ in edges:
             unexpected &= ~views
@@ -95,11 +95,11 @@ def draft(nodes: Sequence[Node], kind: Kind, done: Collection[int]) -> Draft:
     return Draft((Row(action, graph.edges[0], starts_paid), *rows, Row(nodes[0].action, (), failed=True)))
 
 
-def _followed(node: Node) -> list[int]:
+def _followed(node: QuotientState) -> list[int]:
     return [target for views, target in node.edges if meets(views, node.followed)]
 
 
-def _laps_again(nodes: Sequence[Node], done: Collection[int]) -> bool:
-    """Whether a reader that does as asked can ever leave acceptance."""
+def _laps_again(nodes: Sequence[QuotientState], done: Collection[int]) -> bool:
+    """Whether an observer that does as asked can ever leave acceptance."""
     steps = [(source, target) for source, node in enumerate(nodes) for target in _followed(node)]
     return 0 in reaching(steps, (source for source, target in steps if source in done and target not in done))

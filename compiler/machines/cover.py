@@ -1,4 +1,4 @@
-"""`Cover`: a condition of the task as a guard on one view, which errs towards true.
+"""`ViewCover`: a condition of the task as a guard on one view, which errs towards true.
 
 To an agent that sees only `red`, `green & !red` is `[{"red": False}]`.
 """
@@ -18,7 +18,7 @@ _MOST_TERMS = 32
 _MOST_VIEWS_TRIED = 1024  # For one comparison.
 
 
-class Cover:
+class ViewCover:
     """Turns a condition into a guard on a view that holds wherever the condition may."""
 
     def __init__(self, task: Task, view: Container[str]) -> None:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from ...runtime.algebra import conjoin
 from ...runtime.guards import Term, Value, Values, allowed, pack
 from ...runtime.machine import Event, Machine
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, all_of, operands, variables_of
 from ..model.interpret import evaluate
 from ..model.ir import Task
-from .cover import Cover
+from .cover import ViewCover
 
 _MOST_CASES = 64  # Of one computed effect.
 _MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
@@ -35,7 +35,7 @@ def start_values(task: Task) -> Term:
     """The values that each variable can start with, where that is known and not all of them."""
     known: dict[str, Values] = {}
     for part in operands(Op.AND, task.initial):
-        terms = Cover(task, task.variable).of(part)
+        terms = ViewCover(task, task.variable).of(part)
         for name in terms[0] if terms else ():
             if all(name in term for term in terms):
                 known[name] = pack(sorted({value for term in terms for value in allowed(term[name])}))
@@ -77,7 +77,7 @@ class Events:
         assignments = {name: value for name, value in write.assignments.items() if name in view}
         if not assignments:
             return
-        cover = Cover(self._task, view)
+        cover = ViewCover(self._task, view)
         adds = {
             name: step for name, value in assignments.items() if (step := _added(name, value)) is not None
         }

@@ -8,7 +8,7 @@ from ..logic.bdd import Bdd, Manager, meets
 from ..solve.merging import merged
 from .acceptance import Draft
 from .guards import GuardWriter
-from .readers import Reader
+from .observers import Observer
 
 _MOST_STATES_TO_CATCH_UP = 12
 
@@ -16,11 +16,11 @@ _MOST_STATES_TO_CATCH_UP = 12
 _Bounds = list[tuple[int, Bdd, Bdd]]
 
 
-def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine:
-    manager = reader.manager
+def finish(observer: Observer, kind: Kind, draft: Draft, most_terms: int) -> Machine:
+    manager = observer.manager
     states = merged(manager, [((row.action, row.accepting, row.failed), row.edges) for row in draft.rows])
     rows = [Row(action, edges, accepting, failed) for (action, accepting, failed), edges in states]
-    writer = GuardWriter(manager, reader.view, most_terms)
+    writer = GuardWriter(manager, observer.view, most_terms)
     arrivals = [manager.false] * len(rows)
     for row in rows:
         for views, target in row.edges:
@@ -48,13 +48,13 @@ def finish(reader: Reader, kind: Kind, draft: Draft, most_terms: int) -> Machine
 
     written = [state(n) for n in used]
     return Machine(
-        reader.name,
+        observer.name,
         kind,
-        {block.name: block.values for block in reader.view},
+        {block.name: block.values for block in observer.view},
         written,
         clocked=is_clocked,
         conditions=writer.conditions,
-        members=tuple(player.name for player in reader.members) if reader.is_joint else (),
+        members=tuple(player.name for player in observer.members) if observer.is_joint else (),
     )
 
 

@@ -13,7 +13,7 @@ from attrs import frozen
 from ...runtime.guards import Guard, Term, Values, pack
 from ..game.block import Block, now_bits
 from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, support, within
-from .sketch import TooLargeError
+from .quotient import MachineSizeError
 
 _MOST_TERMS = 48
 _FEW_TERMS = 3
@@ -30,7 +30,7 @@ class GuardWriter:
     """Writes the guards of one machine, which share `conditions`."""
 
     def __init__(self, manager: Manager, view: Sequence[Block], most_terms: int) -> None:
-        """Raises `TooLargeError` once the conditions have more than `most_terms` between them."""
+        """Raises `MachineSizeError` once the conditions have more than `most_terms` between them."""
         self.conditions: dict[str, Guard] = {}
         self._manager = manager
         self._view = view
@@ -58,7 +58,7 @@ class GuardWriter:
         if opposite := self._terms(self._valid & ~allowed, ~needed):
             return [{self._condition(opposite.guard): False}]
         if needed.node_count() > self._terms_left:
-            raise TooLargeError
+            raise MachineSizeError
         return self._branches(needed)
 
     def short_guard(self, views: Bdd) -> Guard:
@@ -133,7 +133,7 @@ class GuardWriter:
     def _condition(self, guard: Guard) -> str:
         self._terms_left -= len(guard)
         if self._terms_left < 0:
-            raise TooLargeError
+            raise MachineSizeError
         name = f"#{len(self.conditions) + 1}"
         self.conditions[name] = guard
         return name

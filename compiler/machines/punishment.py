@@ -21,15 +21,15 @@ from ..game.block import Edges, next_bits, now_bits
 from ..game.cycles import Cycles
 from ..game.game import Game, Player
 from ..game.traces import lasso
-from ..logic.acceptance import ACCEPT
 from ..logic.bdd import Bdd, and_exists, first_solution, meets
+from ..logic.ltl.acceptance import ACCEPT
 from ..solve.equilibria.strategies import Progress, punishment
 from ..solve.strategy import Strategy, resting_rule
-from .asking import asks_of
-from .course import Course, Tolerance
-from .readers import Reader, reader_for
-from .sketch import TooLargeError, sketch
-from .trimming import shifted, trimmed
+from .allowed_runs import AllowedRuns, Tolerance
+from .minimise import shifted, trimmed
+from .observers import Observer, observer_for
+from .outputs import asks_of
+from .quotient import MachineSizeError, quotient
 
 _MOST_EDGES = 40_000
 
@@ -52,7 +52,7 @@ def with_punishments(
     for patient in (True, False) if may_be_patient else (False,):
         for unrolls in (False, True):
             runs = LoneDeviations(game, _unrolled(given, patient), claim.losers) if unrolls else given
-            with suppress(TooLargeError):
+            with suppress(MachineSizeError):
                 if tables := _grafted(claim, runs, patient, max_memory):
                     yield from trimmed(claim, tables, patient=patient)
 
@@ -61,9 +61,9 @@ def _unrolled(runs: LoneDeviations, patient: bool) -> list[Table]:
     """Tables that do the same on the run, with a state for each of its steps, and fail anywhere else."""
     system, game = runs.system, runs.product.game
     start = system.initial & runs.nobody
-    knot = Cycles(system, system.graph.closure(start)).find(ACCEPT, ())
-    assert knot
-    trace = lasso(system, knot, start)
+    hull = Cycles(system, system.graph.closure(start)).find(ACCEPT, ())
+    assert hull
+    trace = lasso(system, hull, start)
     steps = (*trace.prefix, *trace.cycle)
     views = [game.system.one_of(step) for step in steps]
     failed = len(steps) + 1
@@ -146,19 +146,19 @@ def _punishers(strategy: Strategy, patient: bool) -> dict[str, list[Row]]:
     if not arena.team:
         return {}
     moves = strategy.moves_in(system.reachable)
-    readers: list[Reader] = []
+    observers: list[Observer] = []
     for player in arena.team:
         working = arena.control.states(moves & ~arena.idle(player))
-        endless = arena.manager.any_of(knot.states for knot in Cycles(system, working).knots(ACCEPT, ()))
-        readers.append(
-            evolve(reader_for(strategy, [player.name]), lap=endless.exists(system.all_but(player.view)))
+        endless = arena.manager.any_of(hull.states for hull in Cycles(system, working).hulls(ACCEPT, ()))
+        observers.append(
+            evolve(observer_for(strategy, [player.name]), lap=endless.exists(system.all_but(player.view)))
         )
-    outlooks = Course(strategy, readers, None).outlooks(Tolerance.STRICT)
+    projections = AllowedRuns(strategy, observers, None).projections(Tolerance.STRICT)
     punishers: dict[str, list[Row]] = {}
-    for reader in readers:
-        outlook = outlooks[reader.name]
-        asks = asks_of(strategy, reader, outlook)
-        nodes = sketch(strategy, reader, outlook, asks, patient=patient, most_edges=_MOST_EDGES)
+    for observer in observers:
+        projection = projections[observer.name]
+        asks = asks_of(strategy, observer, projection)
+        nodes = quotient(strategy, observer, projection, asks, patient=patient, most_edges=_MOST_EDGES)
         rows = [
             Row(
                 node.action,
@@ -167,7 +167,7 @@ def _punishers(strategy: Strategy, patient: bool) -> dict[str, list[Row]]:
             )
             for node in nodes
         ]
-        punishers[reader.name] = [*rows, Row(asks.resting, (), failed=True)]
+        punishers[observer.name] = [*rows, Row(asks.resting, (), failed=True)]
     return punishers
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
-from ..diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.suggest import suggestion
 from ..syntax.terms import Term
-from .suggest import suggestion
 
 MAX_NESTING = 100
 _MOST_FINDINGS = 50

@@ -18,7 +18,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from ..diagnostics import Diagnostic, Source, Span
+from ..base.diagnostics import Diagnostic, Source, Span
 from ..logic.expr import FALSE, TRUE, Chose, Expr, Value, walk
 
 WAIT = "wait"

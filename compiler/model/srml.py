@@ -10,8 +10,8 @@ environment's guards can read them.
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from ..budget import checkpoint
-from ..diagnostics import Source
+from ..base.budget import checkpoint
+from ..base.diagnostics import Source
 from ..logic.expr import FALSE, TRUE, Apply, Chose, Expr, Op, Var, all_of, any_of, apply, negate
 from ..syntax.srml import CHAIN, RESERVED, Command, Module, SrmlFile, parse_srml
 from ..syntax.terms import NAME, Term

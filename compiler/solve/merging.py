@@ -9,7 +9,7 @@ or without the mail and the radio.
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
 
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 from ..game.block import Edges
 from ..logic.bdd import Bdd, Manager, within
 

@@ -9,13 +9,13 @@ from itertools import chain, product
 
 from attrs import evolve
 
-from ..budget import stage
+from ..base.budget import stage
 from ..logic.bdd import within
-from .arena import Arena, Plan
-from .guesses import Guesses
-from .ranks import Ranking, rank
 from .strategy import Strategy
-from .thrift import thrifty
+from .symbolic.arena import Arena, Plan
+from .symbolic.attractor import Ranking, rank
+from .uniform.action_pruning import thrifty
+from .uniform.candidates import Guesses
 
 # Candidates that each search may try before the next has its turn.
 _ROUNDS_BEFORE_MEMORY = 12
@@ -71,7 +71,7 @@ class Search:
             self.refutation = Refutation.FULL_VIEW
             return
         if not ranking.is_exact:
-            from .fixpoint import solve
+            from .symbolic.fixpoint import solve
 
             exact = solve(arena)
             if not exact.is_won:
@@ -102,7 +102,7 @@ class Search:
         arena, plan = self._arena, ranking.plan
         yield from guesses.with_little_memory(plan)
         if arena.game.is_small:
-            from .controllers import Controllers
+            from .uniform.bounded_synthesis import Controllers
 
             safe = plan.safe.exists(arena.manager.cube(plan.arena.system.now - arena.system.now))
             yield from Controllers(arena, safe, guesses.start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
@@ -110,9 +110,9 @@ class Search:
         yield from guesses.with_memory(plan)
 
     def _searched(self, ranking: Ranking, plan: Plan, guesses: Guesses) -> Iterator[Strategy]:
-        from .controllers import Controllers
-        from .pooled import solve_pooled
-        from .scouting import scouted
+        from .symbolic.knowledge_game import solve_pooled
+        from .uniform.bounded_synthesis import Controllers
+        from .uniform.signalling import scouted
 
         remembers = not self._arena.game.task.memoryless
         memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)

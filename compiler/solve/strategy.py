@@ -6,16 +6,16 @@ from functools import cached_property
 from attrs import frozen
 
 from ..game.block import next_bits, now_bits
-from ..game.cycles import Cycles, Knot
+from ..game.cycles import Cycles, FairHull
 from ..game.game import Game, Player
+from ..game.goal_product import Memory
 from ..game.relation import Conjunct
 from ..game.system import System
 from ..game.traces import lasso
-from ..game.watch import Memory
-from ..logic.acceptance import ACCEPT, complement
 from ..logic.bdd import Bdd, meets, support
+from ..logic.ltl.acceptance import ACCEPT, complement
 from ..model.ir import Run
-from .arena import Arena, Rule, Rules
+from .symbolic.arena import Arena, Rule, Rules
 
 
 def known_bits(player: Player, rule: Rule) -> frozenset[int]:
@@ -96,18 +96,18 @@ class Strategy:
         )
 
     @cached_property
-    def losing_knot(self) -> Knot | None:
+    def losing_hull(self) -> FairHull | None:
         goal = self.arena.goal
         return Cycles(self.system, self.system.reachable).find(complement(goal.acceptance), goal.marks)
 
     @cached_property
     def wins(self) -> bool:
-        return not meets(self.system.reachable, self.doomed) and not self.losing_knot
+        return not meets(self.system.reachable, self.doomed) and not self.losing_hull
 
     def sample_run(self) -> Run | None:
         """One fair run that follows it, if it has any."""
-        knot = Cycles(self.system, self.system.reachable).find(ACCEPT, ())
-        return knot and lasso(self.system, knot).run(self.arena.game)
+        hull = Cycles(self.system, self.system.reachable).find(ACCEPT, ())
+        return hull and lasso(self.system, hull).run(self.arena.game)
 
     def winning_states(self, region: Bdd) -> Bdd:
         """Where in `region` it wins. No run that follows it may leave the region but for a lost state."""

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, cast
 
 from lark import Token
 
-from ..budget import checkpoint
-from ..diagnostics import Source
+from ..base.budget import checkpoint
+from ..base.diagnostics import Source
 from .parsing import parse, parser
 from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
@@ -105,7 +105,7 @@ def unpack(packed: Term, source: Source) -> Iterator[Term]:
         yield Term("!", (comparison,), start, position) if parts["negated"] else comparison
 
 
-class _Builder(TermBuilder):
+class _IsplBuilder(TermBuilder):
     def start(self, parts: list[Any]) -> IsplFile:
         return IsplFile(*parts)
 
@@ -194,4 +194,4 @@ class _Builder(TermBuilder):
         return Term(STRATEGIC, (group, self.infix(until)), opening.start_pos, closing.end_pos)
 
 
-_BUILDER = _Builder()
+_BUILDER = _IsplBuilder()

@@ -6,7 +6,7 @@ import unicodedata
 from attrs import evolve
 from lark import Token, Tree
 
-from ..diagnostics import Diagnostic, InputError, Label, Source
+from ..base.diagnostics import Diagnostic, InputError, Label, Source
 from ..logic.expr import FALSE, TRUE, Apply, Expr, Op, Var, apply, negate
 from . import parsing
 

@@ -15,7 +15,7 @@ import lark
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from ... import grammar
-from ..diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
 
 END = "$END"
 MOST_OPEN_BRACKETS = 50_000  # Programs that write ISPL often bracket each link of a long chain.

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, cast
 
 from lark import Token
 
-from ..budget import checkpoint
-from ..diagnostics import Source
+from ..base.budget import checkpoint
+from ..base.diagnostics import Source
 from .parsing import parse, parser
 from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
@@ -49,7 +49,7 @@ def parse_srml(source: Source) -> SrmlFile:
         return cast(SrmlFile, parse(source, parser("srml", lexer="basic", transformer=_BUILDER)))
 
 
-class _Builder(TermBuilder):
+class _SrmlBuilder(TermBuilder):
     def start(self, parts: list[Any]) -> SrmlFile:
         return SrmlFile(tuple(parts[:-1]), parts[-1])
 
@@ -81,4 +81,4 @@ class _Builder(TermBuilder):
         return leaf(NAME, parts[0])
 
 
-_BUILDER = _Builder()
+_BUILDER = _SrmlBuilder()

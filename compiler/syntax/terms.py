@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from attrs import evolve
 from lark import Token
 
-from ..diagnostics import InputError
+from ..base.diagnostics import InputError
 
 NAME = "name"
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from attrs import frozen
 
+from ...runtime.display.text import names_text
 from ...runtime.machine import Machine
 from ...runtime.monitor import check_change
 from ...runtime.observation import Observation, ObservationError, check_names, read_view, settle
-from ...runtime.words import names_text
 from ..game.satisfy import find_step
 from ..logic.expr import Expr, Var, all_of, any_of, has_value, negate
 from ..model.ir import State, Task

@@ -10,10 +10,10 @@ from hypothesis import strategies
 from ...runtime.machine import Machine
 from ..loading import load, loads, reread
 from ..logic.expr import Expr, Modal, children, has_state_formula
-from ..logic.lasso import holds_on
+from ..logic.ltl.lasso import holds_on
 from ..model.interpret import evaluate
 from ..model.ir import Question, Run, Task
-from ..queries import choose_goal
+from ..model.queries import choose_goal
 from .environment import Agreement, check_environment
 from .playing import Label, Policy, play
 from .runs import Dice, Runner

@@ -5,8 +5,8 @@ import tomllib
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from ..diagnostics import Diagnostic, InputError, Label, Source, Span
-from ..model.suggest import suggestion
+from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.suggest import suggestion
 
 MOST_CHARACTERS = 2**20
 _MOST_DOTS = 300  # In a line. A dotted key takes quadratic time to read.

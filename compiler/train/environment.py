@@ -10,9 +10,9 @@ from pettingzoo import ParallelEnv
 from ...runtime.machine import Machine
 from ...runtime.team import Status
 from ..logic.expr import Value
-from .arena import Arena
-from .kernel.chance import new_dice
+from .grid_arrays import GridArrays
 from .kernel.jit import Ints
+from .kernel.rng import new_dice
 from .kernel.rules import FIRST_DOOR, RUNNING, STATUS, SUCCEEDED
 from .kernel.team import operate
 from .world import World
@@ -40,7 +40,7 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise ValueError(f"`render_mode` is 'ansi', 'rgb_array' or None, not {render_mode!r}")
         self.render_mode = render_mode
-        self._arena = arena = Arena(world, machines)
+        self._arena = arena = GridArrays(world, machines)
         self._play = arena.new_play(int(np.random.default_rng().integers(2**63)))
         self._painter: Any = None
         self._steps = 0

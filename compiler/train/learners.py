@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..budget import LimitError
-from .arena import Arena
+from ..base.budget import LimitError
+from .grid_arrays import GridArrays
 from .kernel import centralised
-from .kernel.chance import new_dice
 from .kernel.dqprm import Tuning, train_dqprm
 from .kernel.explorer import RIGOUR, Agenda, train_explorers
 from .kernel.grid import NOTHING, STAY
 from .kernel.independent import train_independent
 from .kernel.jit import Floats, Ints
-from .kernel.knowledge import BEARING, ROUTE_LENGTH, UNKNOWN, Memory
+from .kernel.knowledge import BEARING, ROUTE_LENGTH, UNKNOWN, Knowledge
 from .kernel.planner import Desk, plan
 from .kernel.policy import Policy
+from .kernel.rng import new_dice
 from .kernel.solo import LOST, Trainees
 from .kernel.team import Play, test_team
 from .settings import Settings
+from .solo_model import survey_of
 from .stages import stages_of
-from .survey import survey_of
 
 MOST_VALUES = 2**27  # In the tables of one run.
 MOST_ENTRIES = 2**22  # Of the centralised learner. A full table takes no more.
@@ -33,7 +33,7 @@ _TRAINING, _SETUP = 0, 2  # Streams of random numbers. Tests have stream 1.
 
 
 class Learner(ABC):
-    def __init__(self, arena: Arena, settings: Settings) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings) -> None:
         self.arena = arena
         self._tuning = Tuning(
             float(settings.rate), float(settings.discount), 1 / settings.temperature, arena.world.episode
@@ -56,7 +56,7 @@ class Learner(ABC):
 class _Tabular(Learner):
     """`stages` and `signatures` are as a `Policy` has them."""
 
-    def __init__(self, arena: Arena, settings: Settings, stages: Ints, signatures: Ints) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings, stages: Ints, signatures: Ints) -> None:
         super().__init__(arena, settings)
         shape = len(signatures), arena.size, arena.widest
         if math.prod(shape) > MOST_VALUES:
@@ -80,7 +80,7 @@ class _Tabular(Learner):
 
 
 class Dqprm(_Tabular):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings, seed: int) -> None:
         survey = survey_of(arena)
         states = len(survey.owners)
         super().__init__(arena, settings, _undivided(np.arange(states)), _zeros(states))
@@ -94,13 +94,13 @@ class Dqprm(_Tabular):
 
 
 class Explorer(_Tabular):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings, seed: int) -> None:
         survey = survey_of(arena)
         self._stages = stages_of(survey)
         super().__init__(arena, settings, self._stages.by_state, self._stages.signatures)
         self._solo, self._trainees = survey.solo, _trainees(arena, seed)
         agents, stages, size = len(arena.walkers), len(self._stages.signatures), arena.size
-        self._memory = Memory(
+        self._memory = Knowledge(
             np.full((agents, size), UNKNOWN, np.int64),
             _zeros(agents, size),
             _zeros(stages, size),
@@ -144,7 +144,7 @@ class Explorer(_Tabular):
 
 
 class Independent(_Tabular):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings, seed: int) -> None:
         sizes = [len(machine.states) for machine in arena.machines]
         super().__init__(arena, settings, _undivided(np.repeat(range(len(sizes)), sizes)), _zeros(len(sizes)))
         self._play, self._age = arena.new_play(seed, _TRAINING), self._tuning.limit
@@ -159,12 +159,12 @@ class Independent(_Tabular):
 
 
 class Centralised(Learner):
-    def __init__(self, arena: Arena, settings: Settings, seed: int) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings, seed: int) -> None:
         super().__init__(arena, settings)
         self._play, self._age = arena.new_play(seed, _TRAINING), self._tuning.limit
         agents, entries = len(arena.walkers), min(settings.total_steps + 2, MOST_ENTRIES)
         shape = agents + 1, max(arena.size, len(arena.rules.states))
-        self._table = centralised.Table(
+        self._table = centralised.QTable(
             np.random.default_rng((seed, _SETUP)).integers(2**62, size=shape),
             _zeros(2 ** entries.bit_length() + 1),
             _zeros(entries, centralised.CELLS + 2 * agents),
@@ -205,7 +205,7 @@ LEARNERS: Mapping[str, type[Explorer | Dqprm | Centralised | Independent]] = {
 }
 
 
-def _trainees(arena: Arena, seed: int) -> Trainees:
+def _trainees(arena: GridArrays, seed: int) -> Trainees:
     """Their episodes are over, so the first step begins new ones."""
     agents = len(arena.walkers)
     situations = np.full(agents, LOST, np.int64)

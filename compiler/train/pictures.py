@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 from ..model.ir import WAIT
-from .arena import Arena
+from .grid_arrays import GridArrays
 from .kernel.jit import Ints
 from .kernel.rules import FAILED, FIRST_DOOR, LAPS, STATUS, SUCCEEDED
 from .world import Cell
@@ -23,7 +23,7 @@ _MILLISECONDS, _FASTEST, _LAST_MILLISECONDS = 250, 60, 2000
 class Painter:
     """A place is framed in its agent's colour, or in black if several agents share it."""
 
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: GridArrays) -> None:
         self._arena, world = arena, arena.world
         self._side = side = min(max(_MAP_PIXELS // max(world.height, world.width), 4), 44)
         self._small, self._font = ImageFont.load_default(max(side // 2, 8)), ImageFont.load_default(14)
@@ -102,7 +102,7 @@ class Painter:
         return left + inset, top + inset, left + self._side - inset, top + self._side - inset
 
 
-def animation(arena: Arena, film: Ints) -> bytes:
+def animation(arena: GridArrays, film: Ints) -> bytes:
     """A GIF of what `runs.film` recorded."""
     painter, walkers = Painter(arena), len(arena.walkers)
     palette = _palette()

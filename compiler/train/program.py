@@ -8,7 +8,7 @@ import numpy as np
 
 from ...runtime.guards import Guard, Values, allowed, names_read
 from ...runtime.machine import Machine
-from ..budget import checkpoint
+from ..base.budget import checkpoint
 from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_of, any_of, negate, rewrite
 from ..machines.events import start_values
 from ..model.ir import Agent, Update

@@ -7,14 +7,14 @@ from unicodedata import normalize
 
 from attrs import evolve
 
-from ..diagnostics import Diagnostic, InputError, Label, Source
+from ..base.diagnostics import Diagnostic, InputError, Label, Source
+from ..base.suggest import suggestion
 from ..game.satisfy import find_step
 from ..loading import reread
 from ..logic.expr import Expr, all_of, has_state_formula
 from ..model.ir import Task
-from ..model.suggest import suggestion
-from .chart import Chart, is_one_place
 from .document import Item, read_document
+from .grid_map import GridMap, is_one_place
 from .world import Cell, Door, Place, World
 
 MOST_STEPS = 1_000_000  # Of an episode.
@@ -42,7 +42,7 @@ def read_world(source: Source, task: Task) -> World:
         items = list(settings[name].items()) if name in settings else []
         return [item._replace(key=normalize("NFC", "".join(item.key.split()))) for item in items]
 
-    reader = _Reader(task, Chart(settings["map"]))
+    reader = _WorldReader(task, GridMap(settings["map"]))
     chart = reader.chart
     pits = frozenset(chart.cells(settings["pits"]) if "pits" in settings else ())
     starts = reader.starts(entries("starts"), pits)
@@ -66,8 +66,8 @@ def read_world(source: Source, task: Task) -> World:
     )
 
 
-class _Reader:
-    def __init__(self, task: Task, chart: Chart) -> None:
+class _WorldReader:
+    def __init__(self, task: Task, chart: GridMap) -> None:
         self.chart = chart
         self._task = task
         self._agents = [agent.name for agent in task.agents]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arena import Arena
+from .grid_arrays import GridArrays
 from .kernel.jit import Floats
 from .learners import Learner
-from .runs import Run, Test
+from .runs import Test, TrainingRun
 
 
 class Curve(NamedTuple):
@@ -23,7 +23,7 @@ class Curve(NamedTuple):
     completed: Floats  # The share of seeds.
 
 
-def curve_of(arena: Arena, runs: Sequence[Run]) -> Curve:
+def curve_of(arena: GridArrays, runs: Sequence[TrainingRun]) -> Curve:
     """A finishing task is measured by length, where a failure counts as the limit. Others are by reward."""
     tests = np.array([(run.untrained, *run.tests) for run in runs], np.int64)
     steps, lengths, completed, rewards = tests.transpose(2, 0, 1)
@@ -36,12 +36,12 @@ def curve_of(arena: Arena, runs: Sequence[Run]) -> Curve:
     )
 
 
-def csv_text(runs: Sequence[Run]) -> str:
+def csv_text(runs: Sequence[TrainingRun]) -> str:
     rows = [("seed", *Test._fields), *((run.seed, *map(int, test)) for run in runs for test in run.tests)]
     return "".join(",".join(map(str, row)) + "\n" for row in rows)
 
 
-def runs_json(runs: Sequence[Run]) -> dict[str, object]:
+def runs_json(runs: Sequence[TrainingRun]) -> dict[str, object]:
     return {
         "runs": [{"seed": run.seed, "tests": [test._asdict() for test in run.tests]} for run in runs],
         "moves": sum(run.moves for run in runs),
@@ -53,7 +53,7 @@ def runs_json(runs: Sequence[Run]) -> dict[str, object]:
 class Policies:
     """An archive for `numpy.load`. It is filled seed by seed, so only one learner need be held at a time."""
 
-    def __init__(self, arena: Arena) -> None:
+    def __init__(self, arena: GridArrays) -> None:
         self._buffer = io.BytesIO()
         self._archive = zipfile.ZipFile(self._buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
         self._add("agents", np.array(arena.walkers))

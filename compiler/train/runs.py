@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from ..budget import checkpoint, stage
-from .arena import Arena
+from ..base.budget import checkpoint, stage
+from .grid_arrays import GridArrays
 from .kernel.jit import Ints
 from .kernel.rules import ACCEPTING, FAILED, LAPS, STATUS, SUCCEEDED, team_reward
 from .kernel.team import Play
@@ -28,7 +28,7 @@ class Test(NamedTuple):
 
 
 @frozen
-class Run:
+class TrainingRun:
     seed: int
     untrained: Test
     tests: tuple[Test, ...]
@@ -39,8 +39,8 @@ class Run:
 
 
 def train(
-    arena: Arena, settings: Settings, advanced: Callable[[int], object] = lambda steps: None
-) -> Iterator[tuple[Run, Learner]]:
+    arena: GridArrays, settings: Settings, advanced: Callable[[int], object] = lambda steps: None
+) -> Iterator[tuple[TrainingRun, Learner]]:
     """Each seed's run, with what it has learnt. `advanced` hears of the steps as they are made."""
     kind = LEARNERS[settings.learner]
     with stage("preparing the simulator, which takes longer the first time"):
@@ -58,7 +58,7 @@ def _warm_up(learner: Learner) -> None:
     learner.test(learner.arena.new_play(0), 0, _NO_FILM)
 
 
-def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[int], object]) -> Run:
+def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[int], object]) -> TrainingRun:
     play, tests = learner.arena.new_play(seed, _TESTING), list[Test]()
     total, every = settings.total_steps, settings.test_every
     step, moves, seconds, began, last_dice = 0, 0, 0.0, time.thread_time(), 0
@@ -74,7 +74,9 @@ def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[in
             last_dice = int(play.dice[0])
             tests.append(test(learner, play, step))
         advanced(steps)
-    return Run(seed, untrained, tuple(tests), moves, seconds, time.thread_time() - began - seconds, last_dice)
+    return TrainingRun(
+        seed, untrained, tuple(tests), moves, seconds, time.thread_time() - began - seconds, last_dice
+    )
 
 
 def test(
@@ -90,14 +92,14 @@ def test(
     return Test(step, length, bool(completed), int(team_reward(arena.rules, registers)))
 
 
-def accepting(arena: Arena, play: Play) -> list[bool]:
+def accepting(arena: GridArrays, play: Play) -> list[bool]:
     """For each agent, whether its machine accepts."""
     rules = arena.rules
     states = play.registers[rules.machine_at : rules.machine_at + rules.judges]
     return [bool(accepts) for accepts in rules.states[states, ACCEPTING]]
 
 
-def film(learner: Learner, run: Run, most_steps: int) -> Ints:
+def film(learner: Learner, run: TrainingRun, most_steps: int) -> Ints:
     """The run's last test again, step by step: each row has the cells, and then the registers."""
     arena = learner.arena
     play, limit = arena.new_play(run.seed), min(arena.world.episode, most_steps)

@@ -4,14 +4,14 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import PurePath
 
-from ..budget import stage
-from ..diagnostics import Diagnostic, Label
-from .arena import Arena
+from ..base.budget import stage
+from ..base.diagnostics import Diagnostic, Label
+from .grid_arrays import GridArrays
 from .kernel.jit import HAS_NUMBA, Ints
 from .results import Curve, Policies, csv_text, curve_of, runs_json
-from .runs import Run, film, train
+from .runs import TrainingRun, film, train
 from .settings import Settings
-from .survey import survey_of
+from .solo_model import survey_of
 
 _MOST_FRAMES = 300
 _INSTALL = "install teamc with its `train` extra"
@@ -20,10 +20,10 @@ _INSTALL = "install teamc with its `train` extra"
 class Session:
     """Another thread may read `progress`, which goes from 0 to 1."""
 
-    def __init__(self, arena: Arena, settings: Settings) -> None:
+    def __init__(self, arena: GridArrays, settings: Settings) -> None:
         self.arena, self._settings = arena, settings
         self.progress = 0.0
-        self.runs: list[Run] = []
+        self.runs: list[TrainingRun] = []
         self.warnings: list[Diagnostic] = []
 
     @cached_property

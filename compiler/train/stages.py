@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arena import padded
+from .grid_arrays import padded
 from .kernel.explorer import FATAL
 from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, STAY, TOGETHER
 from .kernel.jit import Floats, Ints
@@ -18,7 +18,7 @@ from .kernel.knowledge import Briefing
 from .kernel.policy import signature
 from .kernel.rules import ASKS
 from .kernel.solo import LOST
-from .survey import Survey
+from .solo_model import SoloModel
 
 _MOST_PARTS = 8  # Of one waiting state.
 _DETOUR, _NUISANCE = 100.0, 10.0  # The tolls of an unasked action that moves the machine, and of any other.
@@ -33,7 +33,7 @@ class _Stage(NamedTuple):
 class Stages:
     """`by_state` and `signatures` are as a `Policy` has them."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: SoloModel) -> None:
         self._survey, rules = survey, survey.arena.rules
         self._asked = rules.states[: len(survey.owners), ASKS]
         self._asks = ~np.isin(self._asked, rules.waits)
@@ -114,5 +114,5 @@ class Stages:
 
 
 @lru_cache(maxsize=1)
-def stages_of(survey: Survey) -> Stages:
+def stages_of(survey: SoloModel) -> Stages:
     return Stages(survey)

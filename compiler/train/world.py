@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
-from ..diagnostics import Diagnostic, Source, Span
+from ..base.diagnostics import Diagnostic, Source, Span
 from ..logic.expr import Expr
 from ..model.ir import Task
 

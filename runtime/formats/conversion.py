@@ -16,7 +16,7 @@ from ..guards import Guard, Term, entries
 from ..machine import Edge, FormatError, Kind, Machine, State
 
 
-class Row(NamedTuple):
+class WrittenEdge(NamedTuple):
     """An edge as written. Of those from one state whose guards hold, the first is taken."""
 
     guard: Guard
@@ -31,7 +31,7 @@ class Imported:
 
 
 def machine_from_rows(
-    name: str, initial: int, rows: Mapping[int, Sequence[Row]], ends: Iterable[int], domains: Domains
+    name: str, initial: int, rows: Mapping[int, Sequence[WrittenEdge]], ends: Iterable[int], domains: Domains
 ) -> Imported:
     """`ends` are the states at which the other library ends the episode."""
     try:
@@ -41,8 +41,8 @@ def machine_from_rows(
         raise FormatError(f"the guards overlap too much to be told apart: {error}") from None
 
 
-def _disjoint(rows: Sequence[Row], domains: Domains) -> list[Row]:
-    found: list[Row] = []
+def _disjoint(rows: Sequence[WrittenEdge], domains: Domains) -> list[WrittenEdge]:
+    found: list[WrittenEdge] = []
     for index, row in enumerate(rows):
         rivals = [term for earlier in rows[:index] for term in earlier.guard if conjoin([[term], row.guard])]
         if guard := conjoin([row.guard, *(negated([term], domains) for term in rivals)]):
@@ -51,7 +51,7 @@ def _disjoint(rows: Sequence[Row], domains: Domains) -> list[Row]:
 
 
 class _Conversion:
-    def __init__(self, initial: int, rows: Mapping[int, Sequence[Row]], ends: Iterable[int]) -> None:
+    def __init__(self, initial: int, rows: Mapping[int, Sequence[WrittenEdge]], ends: Iterable[int]) -> None:
         self._initial, self._ends = initial, frozenset(ends)
         reachable = reaching(((row.target, source) for source in rows for row in rows[source]), [initial])
         self._rows = {state: rows.get(state, ()) for state in reachable}
@@ -84,7 +84,7 @@ class _Conversion:
         machine = Machine(name, self._kind, variables, states, clocked=is_clocked, ignored=tuple(domains))
         return Imported(machine, tuple(self._notes))
 
-    def _after(self, source: int, accepting: bool, row: Row) -> tuple[int, bool] | None:
+    def _after(self, source: int, accepting: bool, row: WrittenEdge) -> tuple[int, bool] | None:
         if row.reward not in (-1, 0, 1):
             self._notes["only the sign of each reward is kept"] = None
         if row.reward > 0:

@@ -11,7 +11,7 @@ from ..guards import BOOLEAN, Guard, Term, Value, entries, is_boolean
 from ..machine import FORMAT, FormatError, Machine, require_format
 from ..observation import domain_text, suggestion
 from .json import parse
-from .nodes import LARGEST, Node
+from .nodes import LARGEST, Located
 from .package import parse_python
 from .records import plain, read_domains, read_guard
 
@@ -75,7 +75,7 @@ def edge_parts(node: ast.expr, line: int, example: str) -> tuple[int, int, str, 
             raise FormatError(f"expected an edge such as {example}", line)
 
 
-class Symbols:
+class Legend:
     """What the labels of one file mean: by the caller's word, else the file's legend, else as written."""
 
     def __init__(self, text: str, variables: Domains | None, meanings: Mapping[str, str]) -> None:
@@ -85,18 +85,18 @@ class Symbols:
         self._legend: dict[str, Guard] = {}
         if found := re.search(f"{_LEGEND}({{.*}})", text):
             try:
-                self._read_legend(Node(parse(found[1]), "legend"))
+                self._read_legend(Located(parse(found[1]), "legend"))
             except FormatError as error:
                 raise FormatError(error.problem, text.count("\n", 0, found.start()) + 1) from None
 
-    def _read_legend(self, node: Node) -> None:
+    def _read_legend(self, node: Located) -> None:
         if version := node.members().get("format"):
             require_format(version.number(), "this file")
         readers = {
-            "format": Node.number,
-            "name": Node.text,
+            "format": Located.number,
+            "name": Located.text,
             "variables": read_domains,
-            "symbols": Node.members,
+            "symbols": Located.members,
         }
         about = node.record(tuple(readers), **readers)
         self.name = about["name"]

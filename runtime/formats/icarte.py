@@ -15,8 +15,8 @@ from ..algebra import Domains, conjoin, negated
 from ..guards import ALWAYS, Guard, Term, Values, allowed, holds, is_boolean
 from ..machine import FormatError, Machine
 from ..observation import Observation
-from .conversion import Imported, Row, machine_from_rows
-from .edges import Symbols, constant, edge_parts, first_line, flat_guard, lines_of
+from .conversion import Imported, WrittenEdge, machine_from_rows
+from .edges import Legend, constant, edge_parts, first_line, flat_guard, lines_of
 
 _CHARACTERS = ascii_letters + digits
 _EXAMPLE = "(0,1,'a&!b',ConstantRewardFunction(1))"
@@ -107,7 +107,7 @@ def parse(
     Without the task's `variables`, each name is a proposition. `meanings` turns names into conditions,
     as in `{"y": "yellow", "d": "at == door"}`.
     """
-    symbols, lines = Symbols(text, variables, meanings), list(lines_of(text))
+    symbols, lines = Legend(text, variables, meanings), list(lines_of(text))
     if len(lines) < 2 or not isinstance(lines[1][1], ast.List):
         line = lines[1][0] if len(lines) > 1 else None
         raise FormatError(
@@ -115,11 +115,13 @@ def parse(
         )
     initial = constant(lines[0][1], lines[0][0], "the number of the starting state", int)
     terminal = {constant(item, lines[1][0], "the number of a state", int) for item in lines[1][1].elts}
-    rows: dict[int, dict[int, Row]] = {}
+    rows: dict[int, dict[int, WrittenEdge]] = {}
     notes: list[str] = []
     for line, node in lines[2:]:
         source, target, label, reward = edge_parts(node, line, _EXAMPLE)
-        row = Row(_guard(label, line, symbols), _END if target in terminal else target, _reward(reward, line))
+        row = WrittenEdge(
+            _guard(label, line, symbols), _END if target in terminal else target, _reward(reward, line)
+        )
         if source not in terminal:
             if row.target in rows.setdefault(source, {}):
                 notes.append(
@@ -135,18 +137,18 @@ def parse(
 
 
 def _with_last_resort(
-    source: int, rows: Mapping[int, Row], domains: Domains, notes: list[str]
-) -> Sequence[Row]:
+    source: int, rows: Mapping[int, WrittenEdge], domains: Domains, notes: list[str]
+) -> Sequence[WrittenEdge]:
     guards = [row.guard for row in rows.values()]
     if any({} in guard for guard in guards):
         return list(rows.values())
     reward = rows[_END].reward if _END in rows else 0
     if reward > 0 and conjoin(negated(guard, domains) for guard in guards):
         notes.append(f"in state {source}, a label that meets no guard ends the episode and is paid {reward}")
-    return [*rows.values(), Row(ALWAYS, _END, reward)]
+    return [*rows.values(), WrittenEdge(ALWAYS, _END, reward)]
 
 
-def _guard(text: str, line: int, symbols: Symbols) -> Guard:
+def _guard(text: str, line: int, symbols: Legend) -> Guard:
     if any(character.isspace() or character in "()" for character in text):
         raise FormatError(
             f"the library reads spaces and brackets as parts of names, so `{text}` never holds", line

@@ -7,7 +7,7 @@ from typing import Any
 from attrs import evolve
 
 from ..machine import FORMAT, FormatError, Machine, require_format
-from .nodes import Node
+from .nodes import Located
 from .records import plain, read_machine
 
 _WIDTH = 100
@@ -21,13 +21,13 @@ def dumps(machines: Mapping[str, Machine]) -> str:
 
 def loads(text: str) -> dict[str, Machine]:
     """Raises `FormatError`, with the place and the cause, for anything but valid machines."""
-    root = Node(parse(text.removeprefix("\ufeff")), "")
+    root = Located(parse(text.removeprefix("\ufeff")), "")
     if version := root.members().get("format"):
         require_format(version.number(), "this file")
     fields = root.record(
-        ("format", "machines"), format=Node.number, variables=Node.texts, machines=lambda n: n
+        ("format", "machines"), format=Located.number, variables=Located.texts, machines=lambda n: n
     )
-    machines: Node = fields["machines"]
+    machines: Located = fields["machines"]
     return by_name(machines.each(lambda node: read_machine(node, fields.get("variables", ()))))
 
 

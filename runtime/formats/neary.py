@@ -10,12 +10,12 @@ from collections.abc import Mapping
 from attrs import evolve, frozen
 
 from ..algebra import Domains
+from ..display.text import guard_text
 from ..guards import ALWAYS, Guard, holds
 from ..machine import FormatError, Machine
 from ..observation import Observation
-from ..words import guard_text
-from .conversion import Imported, Row, machine_from_rows
-from .edges import Symbols, constant, edge_parts, first_line, flat_guard, lines_of
+from .conversion import Imported, WrittenEdge, machine_from_rows
+from .edges import Legend, constant, edge_parts, first_line, flat_guard, lines_of
 
 _EXAMPLE = "(0, 1, 'red', 0)"
 _NO_EVENT = "True"  # By convention, it marks a state that is never left.
@@ -72,7 +72,7 @@ def parse(
     Without the task's `variables`, each event is a proposition. `meanings` turns events into conditions,
     as in `{"by": "yellow", "a2lr": "!on_red"}`.
     """
-    symbols, lines = Symbols(text, variables, meanings), list(lines_of(text))
+    symbols, lines = Legend(text, variables, meanings), list(lines_of(text))
     if not lines:
         raise FormatError("expected the number of the starting state")
     initial = constant(lines[0][1], lines[0][0], "the number of the starting state", int)
@@ -88,12 +88,14 @@ def parse(
             notes.append(f"line {line} replaces an earlier reward, as the library keeps one for each target")
         edges[source][event] = (() if event == _NO_EVENT else symbols.guard(event, line)), target
         rewards[source, target] = reward
-    rows: dict[int, list[Row]] = {}
+    rows: dict[int, list[WrittenEdge]] = {}
     for source, each in edges.items():
-        rows[source] = [Row(guard, target, rewards[source, target]) for guard, target in each.values()]
+        rows[source] = [
+            WrittenEdge(guard, target, rewards[source, target]) for guard, target in each.values()
+        ]
         # An event with no edge is paid as a loop is, unless the library has ended the episode there.
         if (reward := rewards.get((source, source), 0)) > 0 and any(row.guard for row in rows[source]):
             notes.append(f"state {source} has a paid loop, which the library also pays on any other event")
-            rows[source].append(Row(ALWAYS, source, reward))
+            rows[source].append(WrittenEdge(ALWAYS, source, reward))
     imported = machine_from_rows(symbols.name or name, initial, rows, (), symbols.domains)
     return evolve(imported, notes=(*notes, *imported.notes))

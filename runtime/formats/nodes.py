@@ -1,4 +1,4 @@
-"""`Node`: reads plain data as typed values, and names the place of whatever is wrong."""
+"""`Located`: reads plain data as typed values, and names the place of whatever is wrong."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
@@ -11,7 +11,7 @@ _T = TypeVar("_T")
 LARGEST = 2**63 - 1  # Of a number, and of the length of a range.
 
 
-class Node:
+class Located:
     """A piece of plain data that knows its place, for messages."""
 
     def __init__(self, data: Any, place: str) -> None:
@@ -41,18 +41,18 @@ class Node:
             raise self.error(f"expected one of {', '.join(filter(None, words))}, not `{self.data}`")
         return self.data
 
-    def each(self, read: Callable[["Node"], _T]) -> tuple[_T, ...]:
+    def each(self, read: Callable[["Located"], _T]) -> tuple[_T, ...]:
         items = self.typed(cast("type[list[Any]]", list), "a list")
-        return tuple(read(Node(item, f"{self.place}[{index}]")) for index, item in enumerate(items))
+        return tuple(read(Located(item, f"{self.place}[{index}]")) for index, item in enumerate(items))
 
     def texts(self) -> tuple[str, ...]:
-        return self.each(Node.text)
+        return self.each(Located.text)
 
-    def members(self) -> dict[str, "Node"]:
+    def members(self) -> dict[str, "Located"]:
         items = self.typed(cast("type[dict[str, Any]]", dict), "an object")
-        return {key: Node(item, f"{self.place}.{key}".lstrip(".")) for key, item in items.items()}
+        return {key: Located(item, f"{self.place}.{key}".lstrip(".")) for key, item in items.items()}
 
-    def record(self, required: Sequence[str], **readers: Callable[["Node"], Any]) -> dict[str, Any]:
+    def record(self, required: Sequence[str], **readers: Callable[["Located"], Any]) -> dict[str, Any]:
         """Reads the fields in the order of `readers`."""
         members = self.members()
         for key in members:
@@ -65,12 +65,12 @@ class Node:
 
     def values(self) -> Values:
         if isinstance(self.data, dict):
-            ends = self.record(("from", "to"), **{"from": Node.number, "to": Node.number})
+            ends = self.record(("from", "to"), **{"from": Located.number, "to": Located.number})
             if ends["to"] - ends["from"] >= LARGEST:
                 raise self.error("the range is too wide")
             found: Values = range(ends["from"], ends["to"] + 1)
         elif isinstance(self.data, list):
-            found = self.each(Node._value)
+            found = self.each(Located._value)
         else:
             return self._value()
         if not found:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..machine import FormatError, Machine, require_format
-from .nodes import Node
+from .nodes import Located
 from .records import read_machine
 
 _RECORDS = ("Machine", "State", "Edge", "Event")
@@ -44,8 +44,8 @@ class _Package:
             table = self._names("__init__").get("machines")
             if table is None:
                 raise FormatError("it defines no `machines`, so this is not a generated package")
-            nodes = Node(table, "machines").members()
-            joint = Node(self._names("__init__").get("joint", {}), "joint").members()
+            nodes = Located(table, "machines").members()
+            joint = Located(self._names("__init__").get("joint", {}), "joint").members()
             nodes |= {name: node for name, node in joint.items() if name not in nodes}
         return {name: read_machine(node) for name, node in nodes.items()}
 
@@ -92,7 +92,7 @@ def _data(node: ast.expr | None, names: dict[str, Any]) -> Any:
         case ast.Attribute(ast.Name(name), "machine") if isinstance(names.get(name), dict):
             return names[name].get("machine")
         case ast.Call(ast.Name("range"), [start, stop], []):
-            return {"from": _data(start, names), "to": Node(_data(stop, names), "range").number() - 1}
+            return {"from": _data(start, names), "to": Located(_data(stop, names), "range").number() - 1}
         case ast.Call(ast.Name(record), [], keywords) if record in _RECORDS:
             fields = {str(keyword.arg): _data(keyword.value, names) for keyword in keywords}
             return {"action": "wait"} | fields if record == "State" else fields

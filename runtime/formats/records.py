@@ -9,7 +9,7 @@ import attrs
 from ..guards import BOOLEAN, Guard, Term, Value, Values, allowed
 from ..machine import Cause, Edge, Event, Kind, Machine, State
 from ..observation import domain_text, suggestion
-from .nodes import Node
+from .nodes import Located
 
 
 def given_fields(record: Any) -> Iterator[tuple[str, Any]]:
@@ -32,20 +32,20 @@ def plain(value: Any) -> Any:
     return {key: plain(item) for key, item in given_fields(value)} if attrs.has(value.__class__) else value
 
 
-def read_machine(node: Node, ignored: Sequence[str] = ()) -> Machine:
+def read_machine(node: Located, ignored: Sequence[str] = ()) -> Machine:
     """`ignored` are the task's variables, where the machine does not list them itself."""
     return _MachineReader().read(node, ignored)
 
 
-def read_domains(node: Node) -> dict[str, Sequence[Value]]:
+def read_domains(node: Located) -> dict[str, Sequence[Value]]:
     return {name: _domain(domain) for name, domain in node.members().items()}
 
 
-def read_guard(node: Node, domains: Mapping[str, Sequence[Value]]) -> Guard:
+def read_guard(node: Located, domains: Mapping[str, Sequence[Value]]) -> Guard:
     return node.each(lambda term: _term(term, domains))
 
 
-def _term(node: Node, domains: Mapping[str, Sequence[Value]]) -> Term:
+def _term(node: Located, domains: Mapping[str, Sequence[Value]]) -> Term:
     term: dict[str, Values] = {}
     for name, entry in node.members().items():
         if name not in domains:
@@ -58,7 +58,7 @@ def _term(node: Node, domains: Mapping[str, Sequence[Value]]) -> Term:
     return term
 
 
-def _domain(node: Node) -> Sequence[Value]:
+def _domain(node: Located) -> Sequence[Value]:
     values = node.values()
     if isinstance(values, range):
         return values
@@ -76,22 +76,22 @@ class _MachineReader:
         self._readable: dict[str, Sequence[Value]] = {}  # With the conditions.
         self._size = 0
 
-    def read(self, node: Node, ignored: Sequence[str]) -> Machine:
+    def read(self, node: Located, ignored: Sequence[str]) -> Machine:
         states = node.members().get("states")
         self._size = len(states.each(lambda state: state)) if states else 0
         if states and not self._size:
             raise states.error("a machine needs at least one state")
         fields = node.record(
             ("name", "kind", "variables", "states"),
-            name=Node.text,
+            name=Located.text,
             kind=lambda kind: kind.one_of(get_args(Kind)),
             variables=self._declare,
             conditions=self._conditions,
             states=lambda states: states.each(self._state),
             initial=self._state_number,
-            clocked=Node.flag,
-            ignored=Node.texts,
-            members=Node.texts,
+            clocked=Located.flag,
+            ignored=Located.texts,
+            members=Located.texts,
             start=self._values,
             events=lambda events: events.each(self._event),
         )
@@ -104,12 +104,12 @@ class _MachineReader:
         fields["variables"] = {name: view[name] for name in (*in_order, *view)}
         return Machine(**fields)
 
-    def _declare(self, node: Node) -> Mapping[str, Sequence[Value]]:
+    def _declare(self, node: Located) -> Mapping[str, Sequence[Value]]:
         self._variables = read_domains(node)
         self._readable = dict(self._variables)
         return self._variables
 
-    def _conditions(self, node: Node) -> Mapping[str, Guard]:
+    def _conditions(self, node: Located) -> Mapping[str, Guard]:
         """Each comes after those that it reads, even if a tool has sorted the file's keys."""
         nodes = node.members()
         for name, guard in nodes.items():
@@ -123,30 +123,30 @@ class _MachineReader:
         except CycleError as error:
             raise node.error(f"`{error.args[1][0]}` depends on itself") from None
 
-    def _values(self, node: Node) -> Term:
+    def _values(self, node: Located) -> Term:
         return _term(node, self._variables)
 
-    def _state_number(self, node: Node) -> int:
+    def _state_number(self, node: Located) -> int:
         if not 0 <= node.number() < self._size:
             raise node.error(f"there is no state {node.data}; they are 0 to {self._size - 1}")
         return node.data
 
-    def _state(self, node: Node) -> State:
+    def _state(self, node: Located) -> State:
         fields = node.record(
             (),
-            action=Node.text,
-            accepting=Node.flag,
-            failed=Node.flag,
+            action=Located.text,
+            accepting=Located.flag,
+            failed=Located.flag,
             edges=lambda edges: edges.each(self._edge),
-            together=Node.texts,
-            changes=Node.texts,
+            together=Located.texts,
+            changes=Located.texts,
             keep=self._values,
             expects=self._values,
         )
         fields.setdefault("action", "")
         return State(**fields)
 
-    def _edge(self, node: Node) -> Edge:
+    def _edge(self, node: Located) -> Edge:
         fields = node.record(
             ("guard", "target"),
             guard=lambda guard: read_guard(guard, self._readable),
@@ -155,19 +155,19 @@ class _MachineReader:
         )
         return Edge(**fields)
 
-    def _event(self, node: Node) -> Event:
+    def _event(self, node: Located) -> Event:
         fields = node.record(
             (),
-            action=Node.text,
-            by=Node.texts,
+            action=Located.text,
+            by=Located.texts,
             when=lambda guard: read_guard(guard, self._variables),
             sets=self._values,
             adds=self._steps,
-            planned=Node.flag,
+            planned=Located.flag,
         )
         return Event(**fields)
 
-    def _steps(self, node: Node) -> Mapping[str, int]:
+    def _steps(self, node: Located) -> Mapping[str, int]:
         for name in node.members():
             if not isinstance(self._variables.get(name), range):
                 raise node.error(f"there is no integer variable `{name}`")

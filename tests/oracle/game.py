@@ -4,9 +4,9 @@ from functools import cache, cached_property
 from itertools import product
 
 from teamc.compiler.loading import loads
-from teamc.compiler.logic.automaton import Both, Fin, Inf
 from teamc.compiler.logic.expr import all_of
-from teamc.compiler.logic.translate import translate
+from teamc.compiler.logic.ltl.automaton import Both, Fin, Inf
+from teamc.compiler.logic.ltl.translate import translate
 from teamc.compiler.model import interpret
 from teamc.compiler.model.ir import Question, Step
 

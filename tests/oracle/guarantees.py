@@ -3,7 +3,7 @@
 from functools import cache, cached_property
 from itertools import product
 
-from teamc.compiler.logic.kinds import kind_of
+from teamc.compiler.logic.ltl.kinds import kind_of
 from teamc.runtime.guards import holds, names_read, with_conditions
 
 from .game import valuations

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from teamc.compiler.logic.kinds import kind_of
+from teamc.compiler.logic.ltl.kinds import kind_of
 
 from .full_view import winning_positions
 from .graphs import explore, has_cycle

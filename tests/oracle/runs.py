@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from teamc.compiler.logic.lasso import holds_on
+from teamc.compiler.logic.ltl.lasso import holds_on
 from teamc.compiler.model import interpret
 
 

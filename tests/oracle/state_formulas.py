@@ -3,7 +3,7 @@
 from functools import cache
 
 from teamc.compiler.logic.expr import Modal, Modality, Var, rewrite
-from teamc.compiler.logic.translate import translate
+from teamc.compiler.logic.ltl.translate import translate
 from teamc.compiler.model.interpret import evaluate
 
 from .controllers import find_controllers

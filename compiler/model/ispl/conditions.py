@@ -5,15 +5,15 @@ from enum import Enum, auto
 from functools import reduce
 from typing import cast
 
-from ...budget import checkpoint
+from ...base.budget import checkpoint
+from ...base.suggest import suggestion
 from ...logic.expr import FALSE, TRUE, Chose, Const, Expr, Op, Var, all_of, any_of, apply, negate
 from ...syntax.ispl import NUMBER, PACKED, SUM, packed_literals, unpack
 from ...syntax.terms import NAME, Term, flatten
 from ..ir import BOOLEAN, Variable
-from ..suggest import suggestion
 from . import arithmetic
 from .arithmetic import Number
-from .declarations import ENVIRONMENT, Declarations
+from .declarations import ENVIRONMENT, IsplDeclarations
 
 MAX_FRACTION_STEPS = 12
 
@@ -36,7 +36,7 @@ class _ReportedError(Exception):
 class Conditions:
     """Lowers the conditions of one section, of `agent` if the section belongs to one."""
 
-    def __init__(self, declared: Declarations, section: Section, agent: str | None = None) -> None:
+    def __init__(self, declared: IsplDeclarations, section: Section, agent: str | None = None) -> None:
         self.declared = declared
         self.findings = declared.findings
         self.section = section

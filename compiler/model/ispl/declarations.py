@@ -12,7 +12,7 @@ ENVIRONMENT = "Environment"
 MAX_INTEGER = 2**31 - 1
 
 
-class Declarations:
+class IsplDeclarations:
     def __init__(self, file: IsplFile, findings: Findings) -> None:
         self.findings = findings
         self.agents: dict[str, AgentText] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from ...budget import checkpoint
+from ...base.budget import checkpoint
 from ...logic.expr import FALSE, Apply, Expr, Modal, Modality, Op, all_of, any_of, apply, negate
 from ...syntax.ispl import EXTENDED, STRATEGIC
 from ...syntax.terms import NAME, Term, flatten
@@ -17,7 +17,7 @@ _KNOWLEDGE = ("K", "GK", "DK", "GCK", "O")
 _CONNECTIVES = ("!", "and", "or", "->", EXTENDED)
 
 
-class Formulas:
+class IsplFormulas:
     def __init__(
         self,
         findings: Findings,

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from ...diagnostics import Source
+from ...base.diagnostics import Source
+from ...base.suggest import suggestion
 from ...logic.expr import FALSE, TRUE, Expr, Modal, any_of, negate
 from ...syntax.ispl import RESERVED, STRATEGIC, AgentText, Definition, parse_ispl
 from ...syntax.terms import Term
 from ..findings import Findings
 from ..ir import WAIT, Action, Agent, Fairness, Query, Question, Task, Update
-from ..suggest import suggestion
 from .conditions import Conditions, Section
-from .declarations import ENVIRONMENT, Declarations
-from .formulas import Formulas
+from .declarations import ENVIRONMENT, IsplDeclarations
+from .formulas import IsplFormulas
 
 _IS_SINGLE = {"MultiAssignment": False, "MA": False, "SingleAssignment": True, "SA": True}
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 def lower_ispl(source: Source) -> Task:
     file = parse_ispl(source)
     findings = Findings(source, RESERVED)
-    declared = Declarations(file, findings)
+    declared = IsplDeclarations(file, findings)
     is_single = _is_single_assignment(file.semantics, findings)
 
     agents: list[Agent] = []
@@ -40,7 +40,7 @@ def lower_ispl(source: Source) -> Task:
     evaluation = Conditions(declared, Section.EVALUATION)
     propositions = _define("proposition", file.propositions, evaluation.condition, findings)
     groups = _define("group", file.groups or (), lambda members: _group(members, declared), findings)
-    formulas = Formulas(findings, propositions, red_states, groups)
+    formulas = IsplFormulas(findings, propositions, red_states, groups)
     return Task(
         source,
         "ispl",
@@ -110,7 +110,7 @@ def _define(
     return meanings
 
 
-def _group(members: Term, declared: Declarations) -> tuple[str, ...]:
+def _group(members: Term, declared: IsplDeclarations) -> tuple[str, ...]:
     if not members.args:
         declared.findings.error("section", "a group needs at least one agent", members)
     for member in members.args:
@@ -119,7 +119,7 @@ def _group(members: Term, declared: Declarations) -> tuple[str, ...]:
     return tuple(dict.fromkeys(member.text for member in members.args))
 
 
-def _queries(terms: Iterable[Term], formulas: Formulas) -> Iterator[Query]:
+def _queries(terms: Iterable[Term], formulas: IsplFormulas) -> Iterator[Query]:
     for number, term in enumerate(terms, 1):
         formula, is_goal = formulas.query(term), term.kind == STRATEGIC
         team = formula.agents if is_goal and isinstance(formula, Modal) else ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...diagnostics import Source, Span
+from ...base.diagnostics import Source, Span
 from ...logic.expr import (
     FALSE,
     TRUE,
@@ -20,18 +20,18 @@ from ...logic.expr import (
     negate,
     operands,
 )
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from ..ir import WAIT, Action, Agent, Query, Question, Task, Update
 from ..printing import show_domain
 from . import errors, scopes
 from .declarations import Declarations, Placed
 from .expressions import Evaluator
-from .names import ENVIRONMENT, Kind
+from .names import ENVIRONMENT, NameKind
 from .ranges import Divisions, Write
-from .report import AbandonedError, Report, independent
-from .scopes import Place, Scope
+from .report import AbandonedError, ErrorLog, independent
+from .scopes import Position, Scope
 from .symbols import Meter, Symbols
-from .terms import Term, Type
+from .terms import Type, TypedExpr
 from .timing import Attempt, Timing, lower_timing
 
 _CHEAP = 32  # So many names can be copied in the time that one node takes to write out.
@@ -39,7 +39,7 @@ _CHEAP = 32  # So many names can be copied in the time that one node takes to wr
 
 class _Effect(NamedTuple):
     variable: str
-    value: Term
+    value: TypedExpr
     span: Span
 
 
@@ -47,7 +47,7 @@ class Behaviour:
     """Takes the statements in order, and then gives the task and what is left for the range check."""
 
     def __init__(
-        self, declared: Declarations, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: Report
+        self, declared: Declarations, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: ErrorLog
     ) -> None:
         self.duties: list[Write | Divisions] = []
         self._declared = declared
@@ -83,7 +83,7 @@ class Behaviour:
             assert isinstance(node, tree.Action)
             self._attempts[action] = []
             try:
-                agents = self._references.select_all(node.who, Kind.AGENT, scope)
+                agents = self._references.select_all(node.who, NameKind.AGENT, scope)
             except AbandonedError:
                 self._symbols.names.meanings[node.name.text].is_broken = True
                 continue
@@ -94,7 +94,7 @@ class Behaviour:
         for node, scope, _, _ in self._each(tree.Exclusive):
             assert isinstance(node, tree.Exclusive)
             with independent:
-                actions = self._references.select_all(node.actions, Kind.ACTION, scope)
+                actions = self._references.select_all(node.actions, NameKind.ACTION, scope)
                 exclusive.append([attempt for action in actions for attempt in self._attempts[action]])
                 self._meter.add(len(exclusive[-1]))
 
@@ -138,7 +138,7 @@ class Behaviour:
             case tree.Sees():
                 self._sees(node, scope)
             case tree.MustAct():
-                self._must_act.update(self._references.select_all(node.who, Kind.AGENT, scope))
+                self._must_act.update(self._references.select_all(node.who, NameKind.AGENT, scope))
             case tree.Wants():
                 self._want(node, scope)
             case tree.Query():
@@ -146,7 +146,7 @@ class Behaviour:
             case _:
                 pass
 
-    def _formula(self, node: tree.Expression, scope: Scope, place: Place) -> Expr:
+    def _formula(self, node: tree.Expression, scope: Scope, place: Position) -> Expr:
         formula = self._evaluator.condition(node, scope, place)
         self._note_divisions(TRUE, formula)
         return formula
@@ -160,8 +160,8 @@ class Behaviour:
         guard: tree.Expression | None,
         post: Iterable[tree.Effect],
         scope: Scope,
-        before: Place,
-        after: Place,
+        before: Position,
+        after: Position,
     ) -> tuple[Expr, list[_Effect]]:
         condition: Expr | None = None
         with independent:
@@ -176,7 +176,7 @@ class Behaviour:
                 self.duties.append(Write(condition, self._symbols.variables[name], value, span))
         return condition, effects
 
-    def _effects(self, nodes: Iterable[tree.Effect], scope: Scope, place: Place) -> list[_Effect]:
+    def _effects(self, nodes: Iterable[tree.Effect], scope: Scope, place: Position) -> list[_Effect]:
         effects: list[_Effect] = []
         for node in nodes:
             with independent:
@@ -187,8 +187,8 @@ class Behaviour:
                         effects += self._effects(node.body, inner, place)
         return effects
 
-    def _assign(self, node: tree.Assign, scope: Scope, place: Place) -> list[_Effect]:
-        targets = self._references.select(node.target, Kind.VARIABLE, scope, place)
+    def _assign(self, node: tree.Assign, scope: Scope, place: Position) -> list[_Effect]:
+        targets = self._references.select(node.target, NameKind.VARIABLE, scope, place)
         self._evaluator.mentioned.update(targets)
         value = self._evaluator.term(node.value, scope, place)
         for target in targets:
@@ -238,9 +238,9 @@ class Behaviour:
     def _sees(self, node: tree.Sees, scope: Scope) -> None:
         agents: tuple[str, ...] = ()
         with independent:
-            agents = self._references.select_all(node.who, Kind.AGENT, scope)
+            agents = self._references.select_all(node.who, NameKind.AGENT, scope)
         if not isinstance(node.what, tree.Word):
-            seen = self._references.select_all(node.what, Kind.VARIABLE, scope)
+            seen = self._references.select_all(node.what, NameKind.VARIABLE, scope)
             self._meter.add(len(agents) * len(seen) // _CHEAP)
             for agent in agents:
                 self._views[agent].update(seen)
@@ -252,7 +252,7 @@ class Behaviour:
     def _want(self, node: tree.Wants, scope: Scope) -> None:
         agents: tuple[str, ...] = ()
         with independent:
-            agents = self._references.select_all(node.who, Kind.AGENT, scope)
+            agents = self._references.select_all(node.who, NameKind.AGENT, scope)
         if ENVIRONMENT in agents:
             self._report.error(errors.ENVIRONMENT, node.who[0].span, role="want anything")
         formula = self._formula(node.formula, scope, scopes.WANTS)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ...diagnostics import Span
+from ...base.diagnostics import Span
+from ...base.suggest import suggestion
 from ...logic.expr import Value, Var
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from ..ir import BOOLEAN, Domain, Variable
 from ..printing import show_domain
-from ..suggest import suggestion
 from . import errors
 from .expressions import Evaluator
 from .forecast import Forecast
 from .limits import MOST_AGENTS, MOST_DECLARATIONS, MOST_VALUES
 from .names import member_name
-from .report import AbandonedError, Report, independent
+from .report import AbandonedError, ErrorLog, independent
 from .scopes import CONSTANT, Scope
 from .symbols import Symbols
 from .terms import Type, any_value, constant
@@ -45,7 +45,7 @@ def declare(
     defines: Mapping[str, int],
     symbols: Symbols,
     evaluator: Evaluator,
-    report: Report,
+    report: ErrorLog,
 ) -> Declarations:
     declarer = _Declarer(defines, symbols, evaluator, report)
     forecast = Forecast(symbols, evaluator.references, report)
@@ -58,7 +58,7 @@ def declare(
 
 class _Declarer:
     def __init__(
-        self, defines: Mapping[str, int], symbols: Symbols, evaluator: Evaluator, report: Report
+        self, defines: Mapping[str, int], symbols: Symbols, evaluator: Evaluator, report: ErrorLog
     ) -> None:
         self.found = Declarations()
         self._defines = defines

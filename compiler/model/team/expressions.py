@@ -3,20 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ...diagnostics import Span
+from ...base.diagnostics import Span
+from ...base.suggest import suggestion
 from ...logic.expr import Const, Expr, Modal, Modality, Op, Value, any_of
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from ..printing import show_domain
-from ..suggest import suggestion
 from . import errors
 from .limits import LARGEST_INTEGER, MOST_DEPTH
-from .names import ENVIRONMENT, FUNCTIONS, Kind
+from .names import ENVIRONMENT, FUNCTIONS, NameKind
 from .operators import Operators
 from .references import INDEX_TYPES, References
-from .report import AbandonedError, Report, each, independent
-from .scopes import CONSTANT, INDEX, Argument, Place, Scope
+from .report import AbandonedError, ErrorLog, each, independent
+from .scopes import CONSTANT, INDEX, Argument, Position, Scope
 from .symbols import Meter, Symbols
-from .terms import Term, Type, constant
+from .terms import Type, TypedExpr, constant
 
 _ARITIES = {"abs": 1, "did": 2, "knows": 2}
 _MOST_DIGITS = len(str(LARGEST_INTEGER))
@@ -25,7 +25,7 @@ _MOST_DIGITS = len(str(LARGEST_INTEGER))
 class Evaluator:
     """Handles names and calls, and leaves the rest to `Operators`."""
 
-    def __init__(self, symbols: Symbols, report: Report, meter: Meter) -> None:
+    def __init__(self, symbols: Symbols, report: ErrorLog, meter: Meter) -> None:
         self.references = References(symbols.names, report, meter, self.value)
         self.mentioned: set[str] = set()  # The variables in this statement, even those that fold away.
         self.divisions: dict[Expr, Span] = {}  # Those in this statement whose divisor may be zero.
@@ -36,7 +36,7 @@ class Evaluator:
         self._meter = meter
         self._position = 0
         self._operators = Operators(self, symbols.names, report)
-        self._by_node: dict[type, Callable[[Any, Scope, Place], Term]] = {
+        self._by_node: dict[type, Callable[[Any, Scope, Position], TypedExpr]] = {
             tree.Number: self._number,
             tree.Truth: lambda node, _scope, _place: constant(node.value),
             tree.Name: self._name,
@@ -54,7 +54,7 @@ class Evaluator:
         self._position = position
         self.mentioned, self.divisions = set(), {}
 
-    def term(self, node: tree.Expression, scope: Scope, place: Place) -> Term:
+    def term(self, node: tree.Expression, scope: Scope, place: Position) -> TypedExpr:
         self._meter.add(1)
         if self.depth >= MOST_DEPTH:
             raise self._report.stop(errors.TOO_DEEP, node.span)
@@ -64,7 +64,7 @@ class Evaluator:
         finally:
             self.depth -= 1
 
-    def typed(self, node: tree.Expression, scope: Scope, place: Place, *types: Type) -> Term:
+    def typed(self, node: tree.Expression, scope: Scope, place: Position, *types: Type) -> TypedExpr:
         term = self.term(node, scope, place)
         if term.type not in types:
             raise self._report.error(
@@ -72,16 +72,16 @@ class Evaluator:
             )
         return term
 
-    def condition(self, node: tree.Expression, scope: Scope, place: Place) -> Expr:
+    def condition(self, node: tree.Expression, scope: Scope, place: Position) -> Expr:
         return self.typed(node, scope, place, Type.BOOLEAN).expr
 
-    def value(self, node: tree.Expression, scope: Scope, place: Place, types: tuple[Type, ...]) -> Value:
+    def value(self, node: tree.Expression, scope: Scope, place: Position, types: tuple[Type, ...]) -> Value:
         """The value of an expression that must be known at compile time."""
         expr = self.typed(node, scope, place.enter(CONSTANT) if place.variables else place, *types).expr
         assert isinstance(expr, Const), "without variables, everything folds"
         return expr.value
 
-    def check_overlap(self, holder: Term, value: Term, span: Span, place: Place) -> None:
+    def check_overlap(self, holder: TypedExpr, value: TypedExpr, span: Span, place: Position) -> None:
         """Refuses to compare or assign between enumerations that have no value in common."""
         if holder.values and not place.is_dead and not any(name in holder.values for name in value.values):
             name, values = value.values[0], show_domain(holder.values)
@@ -100,34 +100,34 @@ class Evaluator:
             case _:
                 return isinstance(node, tree.Coalition)
 
-    def _number(self, node: tree.Number, _scope: Scope, _place: Place) -> Term:
+    def _number(self, node: tree.Number, _scope: Scope, _place: Position) -> TypedExpr:
         value = int(node.digits.lstrip("0")[: _MOST_DIGITS + 1] or "0")
         if value > LARGEST_INTEGER:
             raise self._report.error(errors.HUGE_NUMBER, node.span)
         return constant(value)
 
-    def _name(self, node: tree.Name, scope: Scope, place: Place) -> Term:
+    def _name(self, node: tree.Name, scope: Scope, place: Position) -> TypedExpr:
         name = node.text
         if node.indices:
-            return self._variable(self.references.family(node, Kind.VARIABLE, scope), node, scope, place)
+            return self._variable(self.references.family(node, NameKind.VARIABLE, scope), node, scope, place)
         if (local := scope.get(name)) is not None:
-            return local if isinstance(local, Term) else self.term(local.expression, local.scope, place)
+            return local if isinstance(local, TypedExpr) else self.term(local.expression, local.scope, place)
         meaning = self._names.meanings.get(name)
         if meaning and meaning.is_broken:
             raise AbandonedError
         if name in self._names.values:
             return constant(name)
-        if meaning and meaning.kind is Kind.CONST:
+        if meaning and meaning.kind is NameKind.CONST:
             term, position = self._symbols.constants.get(name, (None, 0))
             if term is None or position >= self._position:
                 raise self._report.error(errors.TOO_EARLY, node.span, other=meaning.span, name=name)
             return term
-        if name in self._names.defs and (meaning is None or meaning.kind is Kind.DEF):
+        if name in self._names.defs and (meaning is None or meaning.kind is NameKind.DEF):
             return self._expand(self._names.defs[name], (), node.span, scope, place)
         return self._variable(name, node, scope, place)
 
-    def _variable(self, family: str, node: tree.Name, scope: Scope, place: Place) -> Term:
-        meaning = self.references.meaning(family, Kind.VARIABLE, node.span)
+    def _variable(self, family: str, node: tree.Name, scope: Scope, place: Position) -> TypedExpr:
+        meaning = self.references.meaning(family, NameKind.VARIABLE, node.span)
         if not place.variables:
             problem = errors.VARIABLE_INDEX if place.name == INDEX.name else errors.NOT_CONSTANT
             raise self._report.error(problem, node.span, name=family)
@@ -138,12 +138,12 @@ class Evaluator:
         self.mentioned.add(member)
         return self._symbols.readings[member]
 
-    def _index(self, node: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Place) -> Value:
+    def _index(self, node: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Position) -> Value:
         if isinstance(node, tree.Range | tree.Set):
             raise self._report.error(errors.WHOLE_FAMILY, node.span)
         return self.value(node, scope, place.enter(INDEX), INDEX_TYPES)
 
-    def _call(self, node: tree.Call, scope: Scope, place: Place) -> Term:
+    def _call(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         name, arguments = node.function.text, node.arguments
         if name in FUNCTIONS:
             self._check_arguments(name, _ARITIES.get(name, len(arguments) or 2), len(arguments), node.span)
@@ -162,8 +162,8 @@ class Evaluator:
             raise self._report.error(errors.ARGUMENTS, span, name=name, wanted=counted, given=given)
 
     def _expand(
-        self, definition: tree.Def, given: Sequence[tree.Expression], use: Span, scope: Scope, place: Place
-    ) -> Term:
+        self, definition: tree.Def, given: Sequence[tree.Expression], use: Span, scope: Scope, place: Position
+    ) -> TypedExpr:
         name = definition.name.text
         if name in self._names.meanings and self._names.meanings[name].is_broken:
             raise AbandonedError
@@ -175,43 +175,43 @@ class Evaluator:
         finally:
             self._report.expansions.pop()
 
-    def _did(self, node: tree.Call, scope: Scope, place: Place) -> Term:
+    def _did(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         if not place.did:
             raise self._report.error(errors.MISPLACED_DID, node.span, place=place.name)
         who, what = node.arguments
-        agent = self.references.select_one(who, Kind.AGENT, scope, place)
-        actions = self.references.select(what, Kind.ACTION, scope, place)
+        agent = self.references.select_one(who, NameKind.AGENT, scope, place)
+        actions = self.references.select(what, NameKind.ACTION, scope, place)
         completes = self._symbols.completes
         own = [completes[agent, action] for action in actions if (agent, action) in completes]
         if actions and not own and not place.is_dead:
             action = actions[0] if len(actions) == 1 else what.span.text
             raise self._report.error(errors.NOT_ITS_ACTION, node.span, action=action, agent=agent)
-        return Term(any_of(own))
+        return TypedExpr(any_of(own))
 
-    def _knows(self, node: tree.Call, scope: Scope, place: Place) -> Term:
+    def _knows(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         if not place.modal:
             raise self._report.error(errors.MISPLACED_MODAL, node.span, operator="`knows`", place=place.name)
         who, what = node.arguments
-        agent = self.references.select_one(who, Kind.AGENT, scope, place)
+        agent = self.references.select_one(who, NameKind.AGENT, scope, place)
         if agent == ENVIRONMENT:
             raise self._report.error(errors.ENVIRONMENT, who.span, role="know anything")
         body = self.condition(what, scope, place._replace(name="`knows`", temporal=False))
-        return Term(Modal(Modality.KNOWS, (agent,), body))
+        return TypedExpr(Modal(Modality.KNOWS, (agent,), body))
 
-    def _coalition(self, node: tree.Coalition, scope: Scope, place: Place) -> Term:
+    def _coalition(self, node: tree.Coalition, scope: Scope, place: Position) -> TypedExpr:
         if not place.modal:
             raise self._report.error(
                 errors.MISPLACED_MODAL, node.span, operator="`<<...>>`", place=place.name
             )
         team: set[str] | None = None
         with independent:
-            team = set(self.references.select_all(node.who, Kind.AGENT, scope, place))
+            team = set(self.references.select_all(node.who, NameKind.AGENT, scope, place))
         body = self.condition(node.body, scope, place._replace(temporal=True))
         if team is None:
             raise AbandonedError
         if ENVIRONMENT in team:
             raise self._report.error(errors.ENVIRONMENT, node.span, role="be in a team")
-        return Term(Modal(Modality.CAN, tuple(filter(team.__contains__, self._symbols.agents)), body))
+        return TypedExpr(Modal(Modality.CAN, tuple(filter(team.__contains__, self._symbols.agents)), body))
 
 
 def _parameters(definition: tree.Def, arguments: Sequence[tree.Expression], scope: Scope) -> Scope:

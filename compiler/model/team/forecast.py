@@ -8,12 +8,12 @@ is left to the `Meter`.
 import math
 from collections.abc import Iterable, Mapping
 
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from .errors import TOO_LARGE
 from .limits import MOST_DEPTH, MOST_SIZE, MOST_STATEMENT_SIZE
-from .names import Kind
+from .names import NameKind
 from .references import References
-from .report import Report, independent
+from .report import ErrorLog, independent
 from .symbols import Symbols
 
 # What each local name adds where it stands: the size of its argument, or nothing for an index.
@@ -23,7 +23,7 @@ _MOST_EFFORT = 100_000  # Nodes visited, after which no new `def` is entered.
 
 
 class Forecast:
-    def __init__(self, symbols: Symbols, references: References, report: Report) -> None:
+    def __init__(self, symbols: Symbols, references: References, report: ErrorLog) -> None:
         self._symbols = symbols
         self._references = references
         self._report = report
@@ -92,7 +92,7 @@ class Forecast:
     def _expansion(self, name: str, arguments: Iterable[object], local: _Locals, depth: int) -> int:
         names = self._symbols.names
         meaning = names.meanings.get(name)
-        if name not in names.defs or (meaning and (meaning.is_broken or meaning.kind is not Kind.DEF)):
+        if name not in names.defs or (meaning and (meaning.is_broken or meaning.kind is not NameKind.DEF)):
             return 0
         definition = names.defs[name]
         sizes = tuple(self._sizes((argument,), local, depth) for argument in arguments)

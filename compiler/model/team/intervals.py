@@ -1,4 +1,4 @@
-"""Bounds on integer expressions. They may be too wide, and are never too narrow."""
+"""Intervals on integer expressions. They may be too wide, and are never too narrow."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,7 +13,7 @@ _MIRRORED = {Op.LT: Op.GT, Op.LE: Op.GE, Op.GT: Op.LT, Op.GE: Op.LE, Op.EQ: Op.E
 
 
 def combine(op: Op, parts: Sequence[Interval]) -> Interval:
-    """Bounds on an arithmetic operator's result. For `IF`, the parts are the two branches."""
+    """Intervals on an arithmetic operator's result. For `IF`, the parts are the two branches."""
     lows, highs = [part[0] for part in parts], [part[1] for part in parts]
     match op:
         case Op.ADD:
@@ -38,8 +38,8 @@ def combine(op: Op, parts: Sequence[Interval]) -> Interval:
     return min(extremes), max(extremes)
 
 
-class Bounds:
-    """Bounds in the states that meet some conditions, of which it uses the plain comparisons."""
+class Intervals:
+    """Intervals in the states that meet some conditions, of which it uses the plain comparisons."""
 
     def __init__(self, variables: Mapping[str, Variable], narrowed: Mapping[Expr, Interval] = {}) -> None:
         self._variables = variables
@@ -61,8 +61,8 @@ class Bounds:
             case _:
                 raise TypeError(f"{expr} is no integer")
 
-    def given(self, condition: Expr) -> "Bounds":
-        bounds = Bounds(self._variables, self._narrowed)
+    def given(self, condition: Expr) -> "Intervals":
+        bounds = Intervals(self._variables, self._narrowed)
         bounds._assume(condition, holds=True)
         return bounds
 

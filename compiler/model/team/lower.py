@@ -10,17 +10,17 @@ ranges        no effect leaves its range, and nothing divides by zero
 import sys
 from collections.abc import Mapping
 
-from ...diagnostics import Diagnostic, InputError, Source, Span
+from ...base.diagnostics import Diagnostic, InputError, Source, Span
+from ...base.suggest import suggestion
 from ..ir import Task
-from ..suggest import suggestion
 from .behaviour import Behaviour
 from .declarations import declare
 from .expressions import Evaluator
 from .limits import LARGEST_INTEGER, RECURSION_LIMIT
-from .names import Kind, Names, find_names
+from .names import NameKind, Names, find_names
 from .program import Opener, gather
 from .ranges import StepFinder, check_ranges
-from .report import Report
+from .report import ErrorLog
 from .symbols import Meter, Symbols
 
 
@@ -31,7 +31,7 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
     if not program.statements:
         raise InputError(Diagnostic("empty-file", f"{source.name} has no statements"))
 
-    report = Report(library={definition.span.source for definition in program.library})
+    report = ErrorLog(library={definition.span.source for definition in program.library})
     symbols = Symbols(find_names(program, report))
     _check_defines(defines, symbols.names)
     meter = Meter(report, Span(source, 0, 0))
@@ -45,7 +45,7 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
 
 
 def _check_defines(defines: Mapping[str, object], names: Names) -> None:
-    constants = [name for name, meaning in names.meanings.items() if meaning.kind is Kind.CONST]
+    constants = [name for name, meaning in names.meanings.items() if meaning.kind is NameKind.CONST]
     errors: list[Diagnostic] = []
     for name, value in defines.items():
         if name not in constants:

@@ -6,14 +6,14 @@ from graphlib import CycleError, TopologicalSorter
 
 from attrs import Factory, define
 
-from ...diagnostics import Span
+from ...base.diagnostics import Span
+from ...base.suggest import suggestion
 from ...logic.expr import Value
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from ..ir import WAIT
-from ..suggest import suggestion
 from . import errors
-from .program import Program
-from .report import Report
+from .program import Statements
+from .report import ErrorLog
 
 ENVIRONMENT = "environment"
 FUNCTIONS = ("min", "max", "abs", "did", "knows")
@@ -28,7 +28,7 @@ _MISUSED_WORDS = {
 Index = tuple[Value, ...]
 
 
-class Kind(StrEnum):
+class NameKind(StrEnum):
     CONST = "a constant"
     AGENT = "an agent"
     VARIABLE = "a variable"
@@ -37,14 +37,14 @@ class Kind(StrEnum):
     VALUE = "an enumeration value"
 
 
-_BUILT_IN = {Kind.ACTION: (WAIT,), Kind.DEF: FUNCTIONS}
+_BUILT_IN = {NameKind.ACTION: (WAIT,), NameKind.DEF: FUNCTIONS}
 
 
 @define
 class Meaning:
     """What one name stands for. A single agent, variable or action is a family with no indices."""
 
-    kind: Kind
+    kind: NameKind
     span: Span | None
     arity: int = 0
     members: dict[Index, str] = Factory(dict[Index, str])
@@ -62,8 +62,8 @@ def member_name(family: str, index: Index) -> str:
     return f"{family}[{','.join(map(str, index))}]" if index else family
 
 
-def find_names(program: Program, report: Report) -> Names:
-    names = Names({ENVIRONMENT: Meaning(Kind.AGENT, None, members={(): ENVIRONMENT})})
+def find_names(program: Statements, report: ErrorLog) -> Names:
+    names = Names({ENVIRONMENT: Meaning(NameKind.AGENT, None, members={(): ENVIRONMENT})})
     nodes = list(tree.walk(program.statements))
     for node, bound in nodes:
         for name, kind in _declared(node, bound):
@@ -72,8 +72,8 @@ def find_names(program: Program, report: Report) -> Names:
         for name in _values(node, bound, names):
             names.values.add(name.text)
             meaning = names.meanings.get(name.text)
-            if meaning is None or meaning.kind is not Kind.AGENT or meaning.arity:
-                _declare(names, name, Kind.VALUE, report)
+            if meaning is None or meaning.kind is not NameKind.AGENT or meaning.arity:
+                _declare(names, name, NameKind.VALUE, report)
 
     own = {node.name.text: node for node, _ in nodes if isinstance(node, tree.Def)}
     names.defs = {node.name.text: node for node in program.library} | own
@@ -83,16 +83,16 @@ def find_names(program: Program, report: Report) -> Names:
     return names
 
 
-def _declared(node: object, bound: frozenset[str]) -> Iterator[tuple[tree.Name | tree.Word, Kind]]:
+def _declared(node: object, bound: frozenset[str]) -> Iterator[tuple[tree.Name | tree.Word, NameKind]]:
     match node:
         case tree.Const() if node.name.text not in bound:
-            yield node.name, Kind.CONST
+            yield node.name, NameKind.CONST
         case tree.Def():
-            yield node.name, Kind.DEF
+            yield node.name, NameKind.DEF
         case tree.Action():
-            yield node.name, Kind.ACTION
+            yield node.name, NameKind.ACTION
         case tree.Agents() | tree.Variables():
-            kind = Kind.AGENT if isinstance(node, tree.Agents) else Kind.VARIABLE
+            kind = NameKind.AGENT if isinstance(node, tree.Agents) else NameKind.VARIABLE
             yield from ((name, kind) for name in node.names)
         case _:
             pass
@@ -105,11 +105,11 @@ def _values(node: object, bound: frozenset[str], names: Names) -> Iterator[tree.
     for name in values.elements if isinstance(values, tree.Set) else ():
         if isinstance(name, tree.Name) and not name.indices and name.text not in bound:
             meaning = names.meanings.get(name.text)
-            if is_type or meaning is None or meaning.kind not in (Kind.CONST, Kind.DEF):
+            if is_type or meaning is None or meaning.kind not in (NameKind.CONST, NameKind.DEF):
                 yield name
 
 
-def _declare(names: Names, name: tree.Name | tree.Word, kind: Kind, report: Report) -> None:
+def _declare(names: Names, name: tree.Name | tree.Word, kind: NameKind, report: ErrorLog) -> None:
     arity = len(name.indices) if isinstance(name, tree.Name) else 0
     first = names.meanings.setdefault(name.text, Meaning(kind, name.span, arity))
     if first.span is None or name.text in _BUILT_IN.get(kind, ()):
@@ -119,7 +119,7 @@ def _declare(names: Names, name: tree.Name | tree.Word, kind: Kind, report: Repo
     elif first.arity != arity:
         wanted, given = indices(first.arity), indices(arity)
         report.error(errors.ARITY, name.span, other=first.span, name=name.text, wanted=wanted, given=given)
-    elif kind in (Kind.CONST, Kind.DEF) and first.span != name.span:
+    elif kind in (NameKind.CONST, NameKind.DEF) and first.span != name.span:
         report.error(errors.DECLARED_TWICE, name.span, other=first.span, name=name.text)
     else:
         return
@@ -130,7 +130,7 @@ def indices(count: int) -> str:
     return {0: "no index", 1: "1 index"}.get(count, f"{count} indices")
 
 
-def _check_known(node: object, bound: frozenset[str], names: Names, report: Report) -> None:
+def _check_known(node: object, bound: frozenset[str], names: Names, report: ErrorLog) -> None:
     if isinstance(node, tree.Name):
         name = node.text
         if name not in bound and name not in names.meanings and name not in names.defs:
@@ -158,7 +158,7 @@ def _call_hint(name: str, names: Names) -> str | None:
     return suggestion(name, [*FUNCTIONS, *names.defs])
 
 
-def _check_defs(own: Mapping[str, tree.Def], names: Names, report: Report) -> None:
+def _check_defs(own: Mapping[str, tree.Def], names: Names, report: ErrorLog) -> None:
     """No `def` repeats a parameter or, directly or not, uses itself."""
     uses: dict[str, list[str]] = {}
     for name, definition in own.items():

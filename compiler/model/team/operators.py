@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ...diagnostics import Span
+from ...base.diagnostics import Span
 from ...logic.expr import Const, Expr, Op, all_of, any_of, negate
-from ...syntax import team_tree as tree
+from ...syntax.team import tree
 from . import errors, terms
 from .limits import LARGEST_INTEGER
 from .names import Names
-from .report import AbandonedError, Report, each, independent
-from .scopes import Place, Scope
-from .terms import Term, Type, constant
+from .report import AbandonedError, ErrorLog, each, independent
+from .scopes import Position, Scope
+from .terms import Type, TypedExpr, constant
 
 if TYPE_CHECKING:
     from .expressions import Evaluator
@@ -21,13 +21,13 @@ _ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
 
 
 class Operators:
-    def __init__(self, evaluator: "Evaluator", names: Names, report: Report) -> None:
+    def __init__(self, evaluator: "Evaluator", names: Names, report: ErrorLog) -> None:
         self._evaluator = evaluator
         self._condition = evaluator.condition
         self._names = names
         self._report = report
 
-    def prefix(self, node: tree.Prefix, scope: Scope, place: Place) -> Term:
+    def prefix(self, node: tree.Prefix, scope: Scope, place: Position) -> TypedExpr:
         operator = node.operator
         if operator.text == "-":
             return terms.arithmetic(Op.SUB, (constant(0), *self._integers((node.operand,), scope, place)))
@@ -37,9 +37,9 @@ class Operators:
         expr = self._condition(node.operand, scope, place)
         for letter in reversed(operator.text):  # `GF` and `FG` are two operators.
             expr = terms.logical(_OPS[letter], (expr,))
-        return Term(expr)
+        return TypedExpr(expr)
 
-    def infix(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+    def infix(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         op = _OPS[node.operators[0].text]
         if op in _ORDERINGS:
             return terms.comparison(op, *self._integers(node.operands, scope, place))
@@ -53,12 +53,14 @@ class Operators:
             return self._product(node, scope, place)
         if op is not Op.IFF:
             self._check_temporal(node.operators[0], place)
-        return Term(terms.logical(op, each(lambda side: self._condition(side, scope, place), node.operands)))
+        return TypedExpr(
+            terms.logical(op, each(lambda side: self._condition(side, scope, place), node.operands))
+        )
 
-    def function(self, op: Op, node: tree.Call, scope: Scope, place: Place) -> Term:
+    def function(self, op: Op, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         return terms.arithmetic(op, self._integers(node.arguments, scope, place))
 
-    def conditional(self, node: tree.Conditional, scope: Scope, place: Place) -> Term:
+    def conditional(self, node: tree.Conditional, scope: Scope, place: Position) -> TypedExpr:
         condition = self._condition(node.condition, scope, place)
         if isinstance(condition, Const):
             taken, other = (node.then, node.otherwise) if condition.value else (node.otherwise, node.then)
@@ -74,9 +76,9 @@ class Operators:
             raise self._report.error(errors.TEMPORAL_VALUE, node.condition.span, type=then.type)
         # Only Boolean operators may stand above temporal ones. The second copy counts towards the limits.
         again = self._condition(node.condition, scope, place)
-        return Term(any_of((all_of((condition, then.expr)), all_of((negate(again), otherwise.expr)))))
+        return TypedExpr(any_of((all_of((condition, then.expr)), all_of((negate(again), otherwise.expr)))))
 
-    def quantified(self, node: tree.Quantified, scope: Scope, place: Place) -> Term:
+    def quantified(self, node: tree.Quantified, scope: Scope, place: Position) -> TypedExpr:
         quantifier = node.quantifier.text
         rounds = self._evaluator.references.bindings(node.binders, scope, place)
         if quantifier in ("all", "any"):
@@ -92,7 +94,7 @@ class Operators:
             raise AbandonedError
         return self._bounded(Op.ADD, parts, node.span)
 
-    def _check_temporal(self, operator: tree.Word, place: Place) -> None:
+    def _check_temporal(self, operator: tree.Word, place: Position) -> None:
         if not place.temporal:
             problem = errors.UNQUANTIFIED_TEMPORAL if place.modal else errors.MISPLACED_TEMPORAL
             raise self._report.error(problem, operator.span, operator=operator.span.text, place=place.name)
@@ -105,7 +107,9 @@ class Operators:
             if following.startswith("-") or (word in self._names.defs and following.startswith("(")):
                 raise self._report.error(errors.AMBIGUOUS, node.operator.span, name=word)
 
-    def _short_circuit(self, op: Op, operands: Iterable[tuple[tree.Expression, Scope]], place: Place) -> Term:
+    def _short_circuit(
+        self, op: Op, operands: Iterable[tuple[tree.Expression, Scope]], place: Position
+    ) -> TypedExpr:
         parts: list[Expr] = []
 
         def add(operand: tuple[tree.Expression, Scope]) -> None:
@@ -115,14 +119,14 @@ class Operators:
                 parts.append(self._condition(*operand, place))
 
         each(add, operands)
-        return constant(True) if op is Op.IMPLIES and len(parts) == 1 else Term(terms.logical(op, parts))
+        return constant(True) if op is Op.IMPLIES and len(parts) == 1 else TypedExpr(terms.logical(op, parts))
 
-    def _pass_over(self, node: tree.Expression, scope: Scope, place: Place, wanted: Type) -> None:
+    def _pass_over(self, node: tree.Expression, scope: Scope, place: Position, wanted: Type) -> None:
         """Checks an operand whose value is not needed. It may name members that do not exist."""
         with independent:
             self._evaluator.typed(node, scope, place.dead(), wanted)
 
-    def _equality(self, op: Op, node: tree.Infix, scope: Scope, place: Place) -> Term:
+    def _equality(self, op: Op, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         left, right = each(lambda side: self._evaluator.term(side, scope, place), node.operands)
         if left.type is not right.type:
             raise self._report.error(errors.MIXED_COMPARISON, node.span, left=left.type, right=right.type)
@@ -132,25 +136,25 @@ class Operators:
             self._evaluator.check_overlap(right, left, node.operands[0].span, place)
         return terms.comparison(op, left, right)
 
-    def _integers(self, nodes: Iterable[tree.Expression], scope: Scope, place: Place) -> list[Term]:
+    def _integers(self, nodes: Iterable[tree.Expression], scope: Scope, place: Position) -> list[TypedExpr]:
         return each(lambda node: self._evaluator.typed(node, scope, place, Type.INTEGER), nodes)
 
-    def _bounded(self, op: Op, parts: Sequence[Term], span: Span) -> Term:
+    def _bounded(self, op: Op, parts: Sequence[TypedExpr], span: Span) -> TypedExpr:
         result = terms.arithmetic(op, parts)
         if result.bounds[0] < -LARGEST_INTEGER or result.bounds[1] > LARGEST_INTEGER:
             raise self._report.error(errors.HUGE_NUMBER, span)
         return result
 
-    def _sum(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+    def _sum(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         """However long the chain, it becomes one sum less another."""
         first, *rest = self._integers(node.operands, scope, place)
-        by_sign: dict[str, list[Term]] = {"+": [first], "-": []}
+        by_sign: dict[str, list[TypedExpr]] = {"+": [first], "-": []}
         for operator, term in zip(node.operators, rest, strict=True):
             by_sign[operator.text].append(term)
         totals = [self._bounded(Op.ADD, parts, node.span) for parts in by_sign.values() if parts]
         return self._bounded(Op.SUB, totals, node.span) if by_sign["-"] else totals[0]
 
-    def _product(self, node: tree.Infix, scope: Scope, place: Place) -> Term:
+    def _product(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         levels = len(node.operators) - 1  # The chain becomes a tree that leans left.
         self._evaluator.depth += levels
         try:

@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...diagnostics import Diagnostic, InputError, Label, Source
-from ...syntax import team_tree as tree
-from ...syntax.team import parse_team
+from ...base.diagnostics import Diagnostic, InputError, Label, Source
+from ...syntax.team import tree
+from ...syntax.team.parser import parse_team
 from .limits import MOST_FILES
 
 # Finds the text that a `use` names. It gives the same `Source` each time for one file.
 Opener = Callable[[tree.Use], Source]
 
 
-class Program(NamedTuple):
+class Statements(NamedTuple):
     statements: tuple[
         tree.Statement, ...
     ]  # In the order of the text, each file in the place of its first `use`.
     library: tuple[tree.Def, ...]  # Of standard modules. They give way to the task's own names.
 
 
-def gather(source: Source, open_use: Opener) -> Program:
+def gather(source: Source, open_use: Opener) -> Statements:
     statements: list[tree.Statement] = []
     library: list[tree.Def] = []
     errors: list[Diagnostic] = []
@@ -53,4 +53,4 @@ def gather(source: Source, open_use: Opener) -> Program:
     include((source,), is_standard=False)
     if errors:
         raise InputError(errors)
-    return Program(tuple(statements), tuple(library))
+    return Statements(tuple(statements), tuple(library))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
-from ...budget import checkpoint
-from ...diagnostics import Span
+from ...base.budget import checkpoint
+from ...base.diagnostics import Span
 from ...logic.expr import (
     FALSE,
     TEMPORAL,
@@ -31,9 +31,9 @@ from ..interpret import evaluator
 from ..ir import Step, Task, Variable
 from ..printing import show_domain
 from . import errors
-from .intervals import Bounds
-from .report import Report
-from .terms import Term, Type
+from .intervals import Intervals
+from .report import ErrorLog
+from .terms import Type, TypedExpr
 
 # Finds a state, reachable or not, with enabled actions and allowed choices that meet a condition.
 StepFinder = Callable[[Task, Expr], Step | None]
@@ -47,7 +47,7 @@ class Write(NamedTuple):
 
     given: Expr
     variable: Variable
-    value: Term
+    value: TypedExpr
     span: Span
 
 
@@ -59,7 +59,9 @@ class Divisions(NamedTuple):
     suspects: Mapping[Expr, Span]
 
 
-def check_ranges(task: Task, duties: list[Write | Divisions], find_step: StepFinder, report: Report) -> None:
+def check_ranges(
+    task: Task, duties: list[Write | Divisions], find_step: StepFinder, report: ErrorLog
+) -> None:
     for duty in duties:
         checkpoint()
         if isinstance(duty, Write):
@@ -68,7 +70,7 @@ def check_ranges(task: Task, duties: list[Write | Divisions], find_step: StepFin
             _check_divisions(task, duty, find_step, report)
 
 
-def _check_write(task: Task, write: Write, find_step: StepFinder, report: Report) -> None:
+def _check_write(task: Task, write: Write, find_step: StepFinder, report: ErrorLog) -> None:
     if report.has(errors.OUT_OF_RANGE, write.span):
         return
     outside = all_of((write.given, _outside(task, write)))
@@ -97,20 +99,20 @@ def _outside(task: Task, write: Write) -> Expr:
         return any_of(Apply(Op.EQ, (value, Const(name))) for name in write.value.values if name not in domain)
     low, high = write.value.bounds
     if low < domain[0] or high > domain[-1]:
-        low, high = Bounds(task.variable).given(write.given).of(value)
+        low, high = Intervals(task.variable).given(write.given).of(value)
     below = Apply(Op.LT, (value, Const(domain[0]))) if low < domain[0] else FALSE
     above = Apply(Op.GT, (value, Const(domain[-1]))) if high > domain[-1] else FALSE
     return any_of((below, above))
 
 
-def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report: Report) -> None:
+def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report: ErrorLog) -> None:
     for division, path in _reached(duty.expr, (duty.given,), duty.suspects):
         checkpoint()
         span, divisor = duty.suspects[division], division.args[1]
         if report.has(errors.MAYBE_ZERO_DIVISOR, span):
             continue
         given = all_of(part for part in path if _is_plain(part))
-        low, high = Bounds(task.variable).given(given).of(divisor)
+        low, high = Intervals(task.variable).given(given).of(divisor)
         if not low <= 0 <= high:
             continue
         is_zero = all_of((given, Apply(Op.EQ, (divisor, Const(0))) if _is_plain(divisor) else TRUE))

@@ -4,38 +4,38 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
-from ...diagnostics import Span
+from ...base.diagnostics import Span
+from ...base.suggest import suggestion
 from ...logic.expr import Value
-from ...syntax import team_tree as tree
-from ..suggest import suggestion
+from ...syntax.team import tree
 from . import errors
 from .limits import MOST_STATEMENT_SIZE
-from .names import Index, Kind, Meaning, Names, indices, member_name
-from .report import AbandonedError, Report, each
-from .scopes import CONSTANT, INDEX, Argument, Place, Scope
+from .names import Index, Meaning, NameKind, Names, indices, member_name
+from .report import AbandonedError, ErrorLog, each
+from .scopes import CONSTANT, INDEX, Argument, Position, Scope
 from .symbols import Meter
-from .terms import Term, Type, constant
+from .terms import Type, TypedExpr, constant
 
 # The value of a constant expression, which must have one of the types.
-Calculator = Callable[[tree.Expression, Scope, Place, tuple[Type, ...]], Value]
+Calculator = Callable[[tree.Expression, Scope, Position, tuple[Type, ...]], Value]
 
 INDEX_TYPES = (Type.INTEGER, Type.ENUMERATION)
 
 
 class References:
-    def __init__(self, names: Names, report: Report, meter: Meter, calculate: Calculator) -> None:
+    def __init__(self, names: Names, report: ErrorLog, meter: Meter, calculate: Calculator) -> None:
         self._names = names
         self._report = report
         self._meter = meter
         self._calculate = calculate
 
-    def numbers(self, values: tree.Range, scope: Scope, place: Place = CONSTANT) -> range:
+    def numbers(self, values: tree.Range, scope: Scope, place: Position = CONSTANT) -> range:
         ends = (values.low, values.high)
         low, high = each(lambda end: int(self._calculate(end, scope, place, (Type.INTEGER,))), ends)
         return range(low, high + 1)
 
     def values(
-        self, index: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Place
+        self, index: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Position
     ) -> Sequence[Value]:
         """What one index, or the range of one binder, runs over."""
         if isinstance(index, tree.Range):
@@ -49,12 +49,12 @@ class References:
             dict.fromkeys(each(lambda e: self._calculate(e, scope, place, INDEX_TYPES), index.elements))
         )
 
-    def indices(self, name: tree.Name, scope: Scope, place: Place = CONSTANT) -> list[Index]:
+    def indices(self, name: tree.Name, scope: Scope, place: Position = CONSTANT) -> list[Index]:
         ranges = each(lambda index: self.values(index, scope, place.enter(INDEX)), name.indices)
         self._meter.add(math.prod(map(len, ranges)))
         return list(product(*ranges)) if all(ranges) else []
 
-    def bindings(self, binders: tree.Binders, scope: Scope, place: Place = CONSTANT) -> Iterator[Scope]:
+    def bindings(self, binders: tree.Binders, scope: Scope, place: Position = CONSTANT) -> Iterator[Scope]:
         """The scope of each round of a loop or quantifier. A range may use the indices before it."""
         rounds: Iterable[Scope] = (scope,)
         for binder in binders.each[:-1]:
@@ -64,24 +64,24 @@ class References:
                 if binders.where is None or self._calculate(binders.where, inner, place, (Type.BOOLEAN,)):
                     yield inner
 
-    def _rounds(self, binder: tree.Binder, scope: Scope, place: Place) -> Iterator[Scope]:
+    def _rounds(self, binder: tree.Binder, scope: Scope, place: Position) -> Iterator[Scope]:
         values = self.values(binder.values, scope, place)
         self._meter.add(len(values) * (1 + len(scope) // 16))  # Each round copies the scope.
         return ({**scope, binder.variable.text: constant(value)} for value in values)
 
     def select_all(
-        self, names: Iterable[tree.Name], kind: Kind, scope: Scope, place: Place = CONSTANT
+        self, names: Iterable[tree.Name], kind: NameKind, scope: Scope, place: Position = CONSTANT
     ) -> tuple[str, ...]:
         selections = each(lambda name: self.select(name, kind, scope, place), names)
         return tuple(dict.fromkeys(member for selection in selections for member in selection))
 
-    def select_one(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> str:
+    def select_one(self, node: tree.Expression, kind: NameKind, scope: Scope, place: Position) -> str:
         members = self.select(node, kind, scope, place)
         if len(members) != 1:
             raise self._report.error(errors.NOT_ONE, node.span, kind=kind, count=len(members))
         return members[0]
 
-    def select(self, node: tree.Expression, kind: Kind, scope: Scope, place: Place) -> list[str]:
+    def select(self, node: tree.Expression, kind: NameKind, scope: Scope, place: Position) -> list[str]:
         """The members that a name stands for in a list: one, a slice, or its whole family."""
         if not isinstance(node, tree.Name):
             raise self._report.error(errors.NOT_A_NAME, node.span, kind=kind)
@@ -104,23 +104,23 @@ class References:
                     raise self.no_member(family, meaning, index, node.span, place)
         return [meaning.members[index] for index in found]
 
-    def family(self, name: tree.Name, kind: Kind, scope: Scope) -> str:
+    def family(self, name: tree.Name, kind: NameKind, scope: Scope) -> str:
         """The declared name behind one that may be a parameter, or an index that runs over agents."""
         text = name.text
         while (local := scope.get(text)) is not None:
-            if isinstance(local, Term) and local.values:
+            if isinstance(local, TypedExpr) and local.values:
                 return local.values[0]
-            if isinstance(local, Term) or not isinstance(local.expression, tree.Name):
+            if isinstance(local, TypedExpr) or not isinstance(local.expression, tree.Name):
                 raise self._report.error(errors.WRONG_KIND, name.span, kind=kind, name=text, actual="a value")
             if local.expression.indices:
                 raise self._report.error(errors.INDEXED_TWICE, name.span, name=text)
             text, scope = local.expression.text, local.scope
         return text
 
-    def meaning(self, family: str, kind: Kind, span: Span) -> Meaning:
+    def meaning(self, family: str, kind: NameKind, span: Span) -> Meaning:
         meaning = self._names.meanings.get(family)
         if meaning is None and family in self._names.defs:
-            raise self._report.error(errors.WRONG_KIND, span, kind=kind, name=family, actual=Kind.DEF)
+            raise self._report.error(errors.WRONG_KIND, span, kind=kind, name=family, actual=NameKind.DEF)
         if meaning is None and not self._report:  # It was not found unknown, so a loop binds it further on.
             raise self._report.error(errors.TOO_EARLY, span, name=family)
         if meaning is None or meaning.is_broken:
@@ -150,7 +150,7 @@ class References:
             raise self._report.error(errors.ARITY, name.span, name=family, wanted=wanted, given=given)
 
     def no_member(
-        self, family: str, meaning: Meaning, index: Index, span: Span, place: Place
+        self, family: str, meaning: Meaning, index: Index, span: Span, place: Position
     ) -> AbandonedError:
         if place.is_dead or self._report.has(errors.NO_MEMBER, span):
             return AbandonedError()

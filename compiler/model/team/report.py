@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from ...diagnostics import Diagnostic, InputError, Label, Source, Span
+from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from .errors import Problem
 from .limits import MOST_ERRORS
 
@@ -34,7 +34,7 @@ def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_
 independent = suppress(AbandonedError)
 
 
-class Report:
+class ErrorLog:
     def __init__(self, library: Container[Source]) -> None:
         self.expansions: list[Span] = []  # The uses of the `def`s that are being expanded, outermost first.
         self._library = library

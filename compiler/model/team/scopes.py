@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...syntax import team_tree as tree
-from .terms import Term
+from ...syntax.team import tree
+from .terms import TypedExpr
 
 
 class Argument(NamedTuple):
@@ -15,10 +15,10 @@ class Argument(NamedTuple):
 
 
 # Parameters, loop indices and the constants of a loop.
-Scope = Mapping[str, Term | Argument]
+Scope = Mapping[str, TypedExpr | Argument]
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """The kind of place that an expression stands in, and what is allowed there."""
 
     name: str
@@ -28,19 +28,19 @@ class Place(NamedTuple):
     modal: bool = False
     is_dead: bool = False  # A constant has decided against this operand, as in `i > 1 & open[i - 1]`.
 
-    def dead(self) -> "Place":
+    def dead(self) -> "Position":
         return self._replace(is_dead=True)
 
-    def enter(self, inner: "Place") -> "Place":
+    def enter(self, inner: "Position") -> "Position":
         return inner.dead() if self.is_dead else inner
 
 
-CONSTANT = Place("a constant", variables=False)
-INDEX = Place("an index", variables=False)
-PRE = Place("a `pre`")
-POST = Place("an action's effect")
-RULE = Place("a rule", did=True)
-WANTS = Place("a `wants`", temporal=True)
-EQUILIBRIUM = Place("the formula of an equilibrium", temporal=True)
-GOAL = Place("a goal", temporal=True, modal=True)
-CHECK = Place("a check", modal=True)
+CONSTANT = Position("a constant", variables=False)
+INDEX = Position("an index", variables=False)
+PRE = Position("a `pre`")
+POST = Position("an action's effect")
+RULE = Position("a rule", did=True)
+WANTS = Position("a `wants`", temporal=True)
+EQUILIBRIUM = Position("the formula of an equilibrium", temporal=True)
+GOAL = Position("a goal", temporal=True, modal=True)
+CHECK = Position("a check", modal=True)

@@ -2,15 +2,15 @@
 
 from attrs import Factory, define
 
-from ...budget import checkpoint
-from ...diagnostics import Span
+from ...base.budget import checkpoint
+from ...base.diagnostics import Span
 from ...logic.expr import Expr
 from ..ir import Variable
 from .errors import TOO_LARGE
 from .limits import MOST_SIZE, MOST_STATEMENT_SIZE
 from .names import Names
-from .report import Report
-from .terms import Term
+from .report import ErrorLog
+from .terms import TypedExpr
 
 _CHECK_EVERY = 2_000
 
@@ -18,17 +18,19 @@ _CHECK_EVERY = 2_000
 @define
 class Symbols:
     names: Names
-    constants: dict[str, tuple[Term, int]] = Factory(dict[str, tuple[Term, int]])  # Each with its position.
+    constants: dict[str, tuple[TypedExpr, int]] = Factory(
+        dict[str, tuple[TypedExpr, int]]
+    )  # Each with its position.
     agents: dict[str, Span] = Factory(dict[str, Span])
     variables: dict[str, Variable] = Factory(dict[str, Variable])
-    readings: dict[str, Term] = Factory(dict[str, Term])  # Of each variable.
+    readings: dict[str, TypedExpr] = Factory(dict[str, TypedExpr])  # Of each variable.
     completes: dict[tuple[str, str], Expr] = Factory(dict[tuple[str, str], Expr])  # By agent and action.
 
 
 class Meter:
     """Counts the nodes that loops, quantifiers and `def`s are written out to, and stops at the limits."""
 
-    def __init__(self, report: Report, span: Span) -> None:
+    def __init__(self, report: ErrorLog, span: Span) -> None:
         self._report = report
         self._span = span
         self._size = self._statement_start = self._next_check = 0

@@ -30,7 +30,7 @@ class Type(StrEnum):
     ENUMERATION = "an enumeration value"
 
 
-class Term(NamedTuple):
+class TypedExpr(NamedTuple):
     expr: Expr
     type: Type = Type.BOOLEAN
     bounds: Interval = (0, 0)  # Of an integer.
@@ -38,15 +38,15 @@ class Term(NamedTuple):
 
 
 @lru_cache(maxsize=4096, typed=True)
-def constant(value: Value) -> Term:
+def constant(value: Value) -> TypedExpr:
     if isinstance(value, bool):
-        return Term(TRUE if value else FALSE)
+        return TypedExpr(TRUE if value else FALSE)
     if isinstance(value, int):
-        return Term(Const(value), Type.INTEGER, (value, value))
-    return Term(Const(value), Type.ENUMERATION, values=(value,))
+        return TypedExpr(Const(value), Type.INTEGER, (value, value))
+    return TypedExpr(Const(value), Type.ENUMERATION, values=(value,))
 
 
-def any_value(domain: Domain) -> Term:
+def any_value(domain: Domain) -> TypedExpr:
     """A term that has the type and the bounds of a whole domain."""
     first = constant(domain[0])
     if isinstance(domain, range):
@@ -54,7 +54,7 @@ def any_value(domain: Domain) -> Term:
     return first._replace(values=tuple(value for value in domain if isinstance(value, str)))
 
 
-def arithmetic(op: Op, parts: Sequence[Term]) -> Term:
+def arithmetic(op: Op, parts: Sequence[TypedExpr]) -> TypedExpr:
     known = [part.expr.value for part in parts if isinstance(part.expr, Const)]
     if len(known) == len(parts):
         return constant(calculate(op, known))
@@ -69,29 +69,29 @@ def arithmetic(op: Op, parts: Sequence[Term]) -> Term:
         return parts[0]
     else:
         args = tuple(part.expr for part in parts)
-    return Term(Apply(op, args), Type.INTEGER, combine(op, [part.bounds for part in parts]))
+    return TypedExpr(Apply(op, args), Type.INTEGER, combine(op, [part.bounds for part in parts]))
 
 
-def indicator(condition: Expr) -> Term:
+def indicator(condition: Expr) -> TypedExpr:
     """1 where the condition holds, and 0 elsewhere."""
     return choice(condition, constant(1), constant(0))
 
 
-def choice(condition: Expr, then: Term, otherwise: Term) -> Term:
+def choice(condition: Expr, then: TypedExpr, otherwise: TypedExpr) -> TypedExpr:
     if isinstance(condition, Const):
         return then if condition.value else otherwise
     bounds = combine(Op.IF, (then.bounds, otherwise.bounds))
     values = tuple(dict.fromkeys(then.values + otherwise.values))
-    return Term(Apply(Op.IF, (condition, then.expr, otherwise.expr)), then.type, bounds, values)
+    return TypedExpr(Apply(Op.IF, (condition, then.expr, otherwise.expr)), then.type, bounds, values)
 
 
-def comparison(op: Op, left: Term, right: Term) -> Term:
+def comparison(op: Op, left: TypedExpr, right: TypedExpr) -> TypedExpr:
     if isinstance(left.expr, Const) and isinstance(right.expr, Const):
         return constant(calculate(op, [left.expr.value, right.expr.value]))
     if left.type is Type.BOOLEAN:
         same = logical(Op.IFF, (left.expr, right.expr))
-        return Term(same if op is Op.EQ else negate(same))
-    return Term(Apply(op, (left.expr, right.expr)))
+        return TypedExpr(same if op is Op.EQ else negate(same))
+    return TypedExpr(Apply(op, (left.expr, right.expr)))
 
 
 def logical(op: Op, args: Sequence[Expr]) -> Expr:

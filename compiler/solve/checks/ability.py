@@ -10,16 +10,16 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
-from ...budget import stage
+from ...base.budget import stage
 from ...logic.bdd import Bdd, and_exists, meets
 from ...logic.expr import Expr
-from ...logic.translate import translate
-from ..arena import Arena, arena_for
-from ..fixpoint import winning_region
-from ..greedy import greedy
-from ..ranks import rank
+from ...logic.ltl.translate import translate
 from ..search import Refutation, Search
 from ..strategy import Strategy
+from ..symbolic.arena import Arena, arena_for
+from ..symbolic.attractor import rank
+from ..symbolic.fixpoint import winning_region
+from ..uniform.greedy import greedy
 from .bounds import Bounds
 from .runs import unwatched
 from .space import Space

@@ -11,10 +11,10 @@ from functools import cached_property
 
 from attrs import frozen
 
-from ...game.control import Control
-from ...logic.acceptance import REJECT
+from ...game.predecessor import Predecessor
 from ...logic.bdd import Bdd, meets, within
 from ...logic.expr import Op
+from ...logic.ltl.acceptance import REJECT
 from .bounds import Bounds, exactly
 from .space import Space
 
@@ -62,8 +62,8 @@ class Coalition:
         return exactly(self._fairly(through, target)) if is_fair else self._reaching(through, target, asked)
 
     @cached_property
-    def _control(self) -> Control:
-        return Control(self.space.system, [self.space.game.players[agent] for agent in self.agents])
+    def _control(self) -> Predecessor:
+        return Predecessor(self.space.system, [self.space.game.players[agent] for agent in self.agents])
 
     @cached_property
     def _moves(self) -> Bdd:
@@ -97,8 +97,10 @@ class Coalition:
 
     def _fairly(self, through: Bdd, target: Bdd) -> Bdd:
         """Runs are cut at the target, so the team must leave no fair run that misses it."""
-        from ..fixpoint import winning_region
+        from ..symbolic.fixpoint import winning_region
 
         system = self.space.system
-        control = Control(system.restricted([~target, system.primed(self.space.states)]), self._control.team)
+        control = Predecessor(
+            system.restricted([~target, system.primed(self.space.states)]), self._control.team
+        )
         return winning_region(control, self._moves & (through | target), REJECT, ())

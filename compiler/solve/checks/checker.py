@@ -16,7 +16,7 @@ from ...logic.bdd import Bdd, meets
 from ...logic.expr import Apply, Expr, Modal, Modality, Op, Var, children, negate, rewrite
 from ...logic.temporal import temporal_nodes
 from ...logic.traversal import bottom_up
-from ...results import Options
+from ...model.results import Options
 from .bounds import Bounds, exactly
 from .branching import Coalition, on_every_path, on_some_path
 from .space import space_of

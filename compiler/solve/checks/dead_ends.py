@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 
-from ...budget import stage
-from ...diagnostics import Diagnostic, Label, Span
+from ...base.budget import stage
+from ...base.diagnostics import Diagnostic, Label, Span
 from ...game.game import Game
 from ...game.traces import path_to
 from ...logic.bdd import Bdd, meets

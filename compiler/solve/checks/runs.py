@@ -8,16 +8,16 @@ from functools import cached_property
 
 from attrs import evolve
 
-from ...budget import stage
+from ...base.budget import stage
 from ...game.block import now_bits
 from ...game.cycles import Cycles
+from ...game.goal_product import watch
 from ...game.system import System
 from ...game.traces import lasso, path_to
-from ...game.watch import watch
-from ...logic.acceptance import complement
 from ...logic.bdd import Bdd, and_exists
 from ...logic.expr import Expr
-from ...logic.translate import translate
+from ...logic.ltl.acceptance import complement
+from ...logic.ltl.translate import translate
 from ...model.ir import Run
 from .bounds import Bounds
 from .space import Space
@@ -44,8 +44,8 @@ class JudgedRuns:
         space, system = self._space, self._system
         ends = self._lost
         if self._goal.kind != "safety":
-            knots = self._cycles.knots(self._rejection, self._goal.marks)
-            ends |= system.manager.any_of(knot.states for knot in knots)
+            hulls = self._cycles.hulls(self._rejection, self._goal.marks)
+            ends |= system.manager.any_of(hull.states for hull in hulls)
         if ends.satisfiable() and system.count(system.initial) == 1:
             rejected = self._start
         else:
@@ -58,8 +58,8 @@ class JudgedRuns:
         system, game = self._system, self._space.game
         if self._lost.satisfiable():
             return path_to(system, self._lost).run(game)
-        knot = self._cycles.find(self._rejection, self._goal.marks)
-        return lasso(system, knot).run(game) if knot else None
+        hull = self._cycles.find(self._rejection, self._goal.marks)
+        return lasso(system, hull).run(game) if hull else None
 
     @cached_property
     def _undecided(self) -> Bdd:

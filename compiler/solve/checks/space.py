@@ -9,8 +9,8 @@ from ...game.cycles import Cycles
 from ...game.game import Game
 from ...game.relation import Conjunct
 from ...game.system import System
-from ...logic.acceptance import ACCEPT
 from ...logic.bdd import Bdd, and_exists, within
+from ...logic.ltl.acceptance import ACCEPT
 
 
 @frozen(eq=False, slots=False)

@@ -4,14 +4,14 @@ from functools import lru_cache
 
 from attrs import evolve
 
-from ...budget import LimitError, stage
+from ...base.budget import LimitError, stage
 from ...game.game import Game, encode
 from ...game.traces import path_to
 from ...logic.bdd import Bdd, meets, within
 from ...logic.expr import Apply, Expr, Modal, Modality, Op, apply, children, negate, rewrite
 from ...logic.printing import show
 from ...model.ir import Query, Run, Task
-from ...results import Options, Result, Verdict
+from ...model.results import Options, Result, Verdict
 from ..search import undecided_reason
 from .checker import Checker
 

@@ -15,18 +15,18 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from ...budget import stage
-from ...game.control import Control
+from ...base.budget import stage
+from ...game.bitvectors import Arithmetic
 from ...game.game import Game
+from ...game.goal_product import Goal, watch
+from ...game.predecessor import Predecessor
 from ...game.system import System
 from ...game.traces import Trace
-from ...game.watch import Goal, watch
-from ...game.words import Arithmetic
-from ...logic.acceptance import ACCEPT, complement
 from ...logic.bdd import Bdd, meets
 from ...logic.expr import Expr
-from ...logic.translate import translate
-from ..fixpoint import winning_region
+from ...logic.ltl.acceptance import ACCEPT, complement
+from ...logic.ltl.translate import translate
+from ..symbolic.fixpoint import winning_region
 from .cone import cone_of
 from .runs import ExcusedRuns
 
@@ -40,7 +40,7 @@ class Threat:
 
 
 @frozen(eq=False)
-class Outcome:
+class EquilibriumRun:
     """A run of the contest's system, on which exactly the `losers` miss their goals."""
 
     losers: tuple[str, ...]
@@ -60,11 +60,11 @@ class Contest:
         self.system = system
         self._threats: dict[str, Threat] = {}
 
-    def equilibrium(self) -> Outcome | None:
+    def equilibrium(self) -> EquilibriumRun | None:
         """One whose run satisfies the formula."""
         return self._best(lambda name: self.threat(name).deterring)
 
-    def any_run(self) -> Outcome | None:
+    def any_run(self) -> EquilibriumRun | None:
         """A run that satisfies the formula, whether or not its losers would keep to it."""
         return self._best(lambda _: self.game.manager.true)
 
@@ -80,13 +80,13 @@ class Contest:
         # The others' actions stay free here, since the run may use those that the cone leaves out.
         theirs = {player.enabled for player in others}
         system = evolve(cone.system, conjuncts=tuple(c for c in cone.system.conjuncts if c not in theirs))
-        control = Control(with_goal(system, goal), others)
+        control = Predecessor(with_goal(system, goal), others)
         valid = cone.manager.all_of(each.block.valid for each in goal.memories)
         moves = control.enabled & cone.system.reachable & valid & ~goal.won
         region = winning_region(control, moves, complement(goal.acceptance), goal.marks)
         return Threat(region, control.ensuring(control.system.primed(region), region))
 
-    def _best(self, allowed: Callable[[str], Bdd]) -> Outcome | None:
+    def _best(self, allowed: Callable[[str], Bdd]) -> EquilibriumRun | None:
         """`allowed` gives the moves that a run may use if that agent loses on it."""
         with stage("solving"):
             if outcome := self._outcome({}):
@@ -104,13 +104,13 @@ class Contest:
     def _is_possible(self) -> bool:
         """Whether any run satisfies the formula. If none does, no punishment need be solved."""
         runs = ExcusedRuns(with_goal(self.game.system, self.demand), {self.demand: self.game.manager.false})
-        return any(runs.knots())
+        return any(runs.hulls())
 
-    def _outcome(self, losers: Mapping[str, Bdd]) -> Outcome | None:
+    def _outcome(self, losers: Mapping[str, Bdd]) -> EquilibriumRun | None:
         goals = [self.demand, *(goal for name, goal in self.goals.items() if name not in losers)]
         system = self.system.restricted(losers.values())
         trace = ExcusedRuns(system, dict.fromkeys(goals, system.manager.false)).example()
-        return trace and Outcome(tuple(losers), trace)
+        return trace and EquilibriumRun(tuple(losers), trace)
 
     def _fewest_losers(self, allowed: Mapping[str, Bdd]) -> list[str] | None:
         system, flags = self.system.with_constants(

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Mapping
 from attrs import evolve
 
 from ...game.block import Block, next_bits, now_bits
-from ...game.cycles import Cycles, Knot
+from ...game.cycles import Cycles, FairHull
+from ...game.goal_product import Goal
 from ...game.system import System
 from ...game.traces import Trace, lasso
-from ...game.watch import Goal
-from ...logic.acceptance import REJECT, both, either, marks_of
-from ...logic.automaton import Acceptance, Both, Either, Fin, Inf
 from ...logic.bdd import Bdd, support
+from ...logic.ltl.acceptance import REJECT, both, either, marks_of
+from ...logic.ltl.automaton import Acceptance, Both, Either, Fin, Inf
 
 
 class ExcusedRuns:
@@ -30,22 +30,22 @@ class ExcusedRuns:
         self._acceptance = both([self._excused(goal.acceptance, goal, excuses[goal]) for goal in possible])
         self._hopeful = system.manager.all_of(excuse | ~goal.lost for goal, excuse in excuses.items())
 
-    def knots(self) -> Iterator[Knot]:
+    def hulls(self) -> Iterator[FairHull]:
         """Every such run ends in one of these."""
         system = self._system
         cycles = Cycles(system, system.graph.closure(system.initial, self._hopeful))
-        return cycles.knots(self._acceptance, self._marks)
+        return cycles.hulls(self._acceptance, self._marks)
 
     def values(self, blocks: list[Block]) -> Bdd:
         """The values that these variables, which never change, have on such runs."""
         others = self._system.all_but(blocks)
-        return self._system.manager.any_of(knot.states.exists(others) for knot in self.knots())
+        return self._system.manager.any_of(hull.states.exists(others) for hull in self.hulls())
 
     def example(self) -> Trace | None:
-        knot = next(self.knots(), None)
-        if not knot:
+        hull = next(self.hulls(), None)
+        if not hull:
             return None
-        trace = lasso(self._system, knot)
+        trace = lasso(self._system, hull)
         picks = self._system.manager.cube(now_bits(self._picks) | next_bits(self._picks))
         prefix, cycle = (tuple(step.exists(picks) for step in steps) for steps in (trace.prefix, trace.cycle))
         return Trace(prefix, cycle, trace.end.exists(picks))

@@ -6,14 +6,14 @@ from functools import cached_property
 from attrs import evolve, field, frozen
 
 from ...game.game import Game
-from ...game.watch import watch
-from ...logic.acceptance import both, complement, substitute
-from ...logic.automaton import Acceptance, Inf, Monitor, Part
+from ...game.goal_product import watch
 from ...logic.bdd import Bdd, and_exists
 from ...logic.expr import any_of
-from ..arena import Arena, arena_for
+from ...logic.ltl.acceptance import both, complement, substitute
+from ...logic.ltl.automaton import Acceptance, Inf, Monitor, Part
 from ..search import Search
 from ..strategy import Strategy
+from ..symbolic.arena import Arena, arena_for
 from .cone import cone_of
 from .contest import Contest, with_goal
 

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from attrs import evolve
 
-from ...budget import stage
+from ...base.budget import stage
 from ...game.game import Game
 from ...logic.expr import TRUE, Expr, all_of, negate
-from ...logic.translate import translate
+from ...logic.ltl.translate import translate
 from ...model.ir import Query, Question
-from ...results import Options, Result, Verdict
-from ..arena import arena_for
+from ...model.results import Options, Result, Verdict
 from ..search import Search
+from ..symbolic.arena import arena_for
 from .conditions import unmet_condition
 from .contest import Contest
 

@@ -7,18 +7,18 @@ So only the others are stored, in a hash table whose chains hold all the entries
 from math import exp
 from typing import NamedTuple
 
-from .chance import below, uniform
 from .dqprm import Tuning
 from .grid import Controls, Terrain
 from .jit import Floats, Ints, entry, inner
+from .rng import below, uniform
 from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules
 from .team import Play, advance, begin, record
 
-# Columns of `Table.entries`. Each agent's cell follows, and then each one's move. Entry 0 is none.
+# Columns of `QTable.entries`. Each agent's cell follows, and then each one's move. Entry 0 is none.
 NEXT, KEY, JOINT_STATE, CELLS = range(4)
 
 
-class Table(NamedTuple):
+class QTable(NamedTuple):
     keys: Ints  # Random, by agent and cell; in the last row, by joint state. A position has their xor.
     heads: Ints  # The first entry of each chain. There are a power of two, and then the last entry used.
     entries: Ints
@@ -32,7 +32,7 @@ def run_centralised(
     terrain: Terrain,
     controls: Controls,
     play: Play,
-    table: Table,
+    table: QTable,
     tuning: Tuning,
     age: int,
     steps: int,
@@ -69,7 +69,7 @@ def run_centralised(
 
 
 @inner
-def _key(table: Table, play: Play, state: int) -> int:
+def _key(table: QTable, play: Play, state: int) -> int:
     key = table.keys[len(play.cells), state]
     for agent in range(len(play.cells)):
         key ^= table.keys[agent, play.cells[agent]]
@@ -77,19 +77,19 @@ def _key(table: Table, play: Play, state: int) -> int:
 
 
 @inner
-def _first(table: Table, key: int) -> int:
+def _first(table: QTable, key: int) -> int:
     return _seek(table, key, table.heads[key & (len(table.heads) - 2)])
 
 
 @inner
-def _seek(table: Table, key: int, found: int) -> int:
+def _seek(table: QTable, key: int, found: int) -> int:
     while found and table.entries[found, KEY] != key:
         found = table.entries[found, NEXT]
     return found
 
 
 @inner
-def _best(table: Table, key: int) -> tuple[float, float]:
+def _best(table: QTable, key: int) -> tuple[float, float]:
     """The highest value at a position, and how many of its joint moves have no entry."""
     best, unlisted, found = -1e300, table.joint_moves, _first(table, key)
     while found:
@@ -100,7 +100,7 @@ def _best(table: Table, key: int) -> tuple[float, float]:
 
 
 @inner
-def _choose(table: Table, controls: Controls, play: Play, key: int, sharpness: float) -> int:
+def _choose(table: QTable, controls: Controls, play: Play, key: int, sharpness: float) -> int:
     """Draws a joint move by softmax into `play`, and gives its entry if it has one."""
     best, unlisted = _best(table, key)
     total = unlisted * (exp(-sharpness * best) if best > 0 else 1.0)
@@ -120,7 +120,7 @@ def _choose(table: Table, controls: Controls, play: Play, key: int, sharpness: f
 
 
 @inner
-def _is_listed(table: Table, play: Play, key: int) -> bool:
+def _is_listed(table: QTable, play: Play, key: int) -> bool:
     agents, found = len(play.cells), _first(table, key)
     while found:
         same = 0
@@ -133,7 +133,7 @@ def _is_listed(table: Table, play: Play, key: int) -> bool:
 
 
 @inner
-def _draft(table: Table, play: Play, key: int, state: int) -> int:
+def _draft(table: QTable, play: Play, key: int, state: int) -> int:
     """Fills in the first free entry, which joins the table only if it gets a value."""
     free, agents = table.heads[-1] + 1, len(play.cells)
     table.entries[free, KEY], table.entries[free, JOINT_STATE] = key, state
@@ -144,7 +144,7 @@ def _draft(table: Table, play: Play, key: int, state: int) -> int:
 
 
 @inner
-def _update(table: Table, found: int, change: float) -> None:
+def _update(table: QTable, found: int, change: float) -> None:
     if found > table.heads[-1]:
         if not change or found == len(table.values) - 1:  # The last entry is kept for drafts.
             return

@@ -7,9 +7,9 @@ the agents restart together, once all have finished or the episode is out of ste
 
 from typing import NamedTuple
 
-from .chance import below, highest, softmax
 from .grid import Controls, Terrain, walk
 from .jit import Floats, entry, hot
+from .rng import below, highest, softmax
 from .solo import ACCEPTS, IS_OVER, LOST, STATE, Solo, Trainees, react, start_alone
 
 

@@ -9,7 +9,6 @@ exploring, and the rest following its plan, which is how it meets a door that is
 
 from typing import NamedTuple
 
-from .chance import below, highest
 from .grid import NOTHING, STAY, Controls, Terrain, walk
 from .jit import Floats, Ints, entry, inner
 from .knowledge import (
@@ -21,12 +20,13 @@ from .knowledge import (
     STALE,
     UNKNOWN,
     Briefing,
-    Memory,
+    Knowledge,
     note_move,
     see,
     seems_open,
 )
 from .policy import Policy, stage_of
+from .rng import below, highest
 from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
 
 # Columns of `Agenda.stages`. `DUE` is the next visit that explores; `RIGOUR` is explained in `_is_in_doubt`.
@@ -54,7 +54,7 @@ def train_explorers(
     controls: Controls,
     trainees: Trainees,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     agenda: Agenda,
     policy: Policy,
     limit: int,
@@ -93,7 +93,7 @@ def train_explorers(
 def _choose(
     controls: Controls,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     agenda: Agenda,
     values: Floats,
     agent: int,
@@ -151,7 +151,7 @@ def _best_move(values: Floats, count: int) -> int:
 
 
 @inner
-def _is_in_doubt(memory: Memory, agent: int, stage: int, cell: int, rigour: int) -> bool:
+def _is_in_doubt(memory: Knowledge, agent: int, stage: int, cell: int, rigour: int) -> bool:
     """At first, a cell that it never tried. Next, one that refused it in other stages: it may be a door.
 
     From a rigour of 2, any that it has neither entered in this stage nor tried so many times.
@@ -167,7 +167,7 @@ def _is_in_doubt(memory: Memory, agent: int, stage: int, cell: int, rigour: int)
 def _search(
     controls: Controls,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     agenda: Agenda,
     agent: int,
     stage: int,
@@ -206,7 +206,7 @@ def _search(
 
 
 @inner
-def _follow_route(controls: Controls, memory: Memory, agenda: Agenda, agent: int, cell: int) -> int:
+def _follow_route(controls: Controls, memory: Knowledge, agenda: Agenda, agent: int, cell: int) -> int:
     """The next move, or `NOTHING` once the route has ended or the agent has been put off it."""
     own = memory.agents[agent]
     if own[ROUTE_LENGTH]:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .chance import below, uniform
 from .jit import Ints, hot, inner
+from .rng import below, uniform
 
 UP, RIGHT, DOWN, LEFT, STAY = range(5)  # An agent's chosen actions follow, as further moves.
 NOTHING = -1

@@ -1,10 +1,10 @@
 """Independent Q-learning (Tan, 1993) without machines: an agent has its cell and the team's reward."""
 
-from .chance import highest
 from .dqprm import Tuning
 from .grid import Controls, Terrain
 from .jit import Ints, entry
 from .policy import Policy
+from .rng import highest
 from .rules import RUNNING, STATUS, Rules, team_reward
 from .team import Play, advance, begin, choose_moves
 

@@ -12,7 +12,7 @@ from .jit import Floats, Ints, inner
 
 UNKNOWN = -1
 
-# Columns of `Memory.agents`. `STALE` says that it has learnt something since it last planned.
+# Columns of `Knowledge.agents`. `STALE` says that it has learnt something since it last planned.
 # `BEARING` is the direction that it tries first, drawn for each run so that no map is favoured.
 MOVED, SLIPPED, STALE, LAST_STAGE, BEARING, IDLE, CURIOSITY, ROUTE_LENGTH = range(8)
 
@@ -30,7 +30,7 @@ class Briefing(NamedTuple):
     first_stages: Ints  # Of each agent.
 
 
-class Memory(NamedTuple):
+class Knowledge(NamedTuple):
     sites: Ints  # By agent and cell. `UNKNOWN` until it has been there.
     refusals: Ints  # By agent and cell: moves towards it that went nowhere.
     entered: Ints  # By stage and cell.
@@ -40,7 +40,7 @@ class Memory(NamedTuple):
 
 
 @inner
-def see(briefing: Briefing, memory: Memory, agent: int, cell: int, site: int) -> None:
+def see(briefing: Briefing, memory: Knowledge, agent: int, cell: int, site: int) -> None:
     if memory.sites[agent, cell] == UNKNOWN:
         memory.sites[agent, cell] = site
         memory.agents[agent, STALE] = 1
@@ -50,7 +50,7 @@ def see(briefing: Briefing, memory: Memory, agent: int, cell: int, site: int) ->
 
 @inner
 def note_move(
-    controls: Controls, memory: Memory, agent: int, stage: int, cell: int, move: int, reached: int
+    controls: Controls, memory: Knowledge, agent: int, stage: int, cell: int, move: int, reached: int
 ) -> None:
     if move >= STAY:
         return
@@ -76,7 +76,7 @@ def _is_round(count: int) -> bool:
 
 
 @inner
-def seems_open(memory: Memory, agent: int, stage: int, cell: int) -> bool:
+def seems_open(memory: Knowledge, agent: int, stage: int, cell: int) -> bool:
     """One refusal may have been a slip into a wall."""
     known = memory.sites[agent, cell] != UNKNOWN
     return known and memory.refused[stage, cell] <= 1 + _FLUKES * memory.entered[stage, cell]

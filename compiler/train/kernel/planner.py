@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .grid import NOTHING, STAY, Controls
 from .jit import Floats, Ints, entry, inner
-from .knowledge import MOVED, SLIPPED, STALE, UNKNOWN, Briefing, Memory, seems_open
+from .knowledge import MOVED, SLIPPED, STALE, UNKNOWN, Briefing, Knowledge, seems_open
 
 _NO_WAY = 1e9
 
@@ -37,7 +37,7 @@ class Desk(NamedTuple):
 def plan(
     controls: Controls,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     desk: Desk,
     values: Floats,
 ) -> None:
@@ -61,7 +61,7 @@ def plan(
 
 @inner
 def _price_ends(
-    briefing: Briefing, memory: Memory, desk: Desk, agent: int, stage: int, looks_ahead: bool
+    briefing: Briefing, memory: Knowledge, desk: Desk, agent: int, stage: int, looks_ahead: bool
 ) -> None:
     for cell in range(len(desk.ends)):
         site = memory.sites[agent, cell]
@@ -77,7 +77,7 @@ def _price_ends(
 
 @inner
 def _price_entries(
-    briefing: Briefing, memory: Memory, desk: Desk, agent: int, stage: int, first: int, end: int
+    briefing: Briefing, memory: Knowledge, desk: Desk, agent: int, stage: int, first: int, end: int
 ) -> None:
     pace, caution = (1.0, 1.0) if briefing.asks[stage] else (_IDLE_PACE, _IDLE_CAUTION)
     for cell in range(len(desk.entries)):
@@ -103,7 +103,7 @@ def _price_entries(
 def _move_cost(
     controls: Controls,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     desk: Desk,
     agent: int,
     stage: int,
@@ -122,7 +122,7 @@ def _move_cost(
 
 @inner
 def _spread(
-    controls: Controls, briefing: Briefing, memory: Memory, desk: Desk, agent: int, stage: int, slip: float
+    controls: Controls, briefing: Briefing, memory: Knowledge, desk: Desk, agent: int, stage: int, slip: float
 ) -> None:
     """Bellman-Ford with a queue, backwards from the cells where the agent may stop."""
     costs, queue, size = desk.costs[stage], desk.queue, len(desk.queue)
@@ -153,7 +153,7 @@ def _spread(
 def _write(
     controls: Controls,
     briefing: Briefing,
-    memory: Memory,
+    memory: Knowledge,
     desk: Desk,
     agent: int,
     stage: int,

@@ -6,8 +6,8 @@ is enabled. Gates and actions are numbered by their registers. All that changes 
 
 from typing import NamedTuple
 
-from .chance import below, uniform
 from .jit import Ints, inner
+from .rng import below, uniform
 
 EQUAL, LESS, ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LEAST, MOST, IF, DRAW = range(11)
 

@@ -7,9 +7,9 @@ makes the table from that.
 
 from typing import NamedTuple
 
-from .chance import below, uniform
 from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
 from .jit import Floats, Ints, entry, hot, inner
+from .rng import below, uniform
 from .rules import ASKS, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 LOST = 0  # The situation after any failure.

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from .chance import softmax
 from .grid import NOTHING, PIT, STAY, Controls, Terrain, attempt, start_cell, walk
 from .jit import Floats, Ints, entry, inner
 from .policy import Policy, stage_of
+from .rng import softmax
 from .rules import FAILED, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 

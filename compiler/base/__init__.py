@@ -1,0 +1,1 @@
+"""What every part uses: diagnostics, limits and source texts."""

@@ -1,0 +1,1 @@
+"""The public functions, and the limits that they work under."""

@@ -1,0 +1,52 @@
+"""`Report`: everything that one call of `check`, `build` or `verify` found."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import Factory, field, frozen
+
+from ...runtime.machine import Machine
+from ..base.diagnostics import Diagnostic
+from ..model.ir import Task
+from ..model.results import Result, Verdict
+
+if TYPE_CHECKING:
+    from ..explain.records import Explanation
+
+
+@frozen
+class Report:
+    task: Task | None = field(default=None, repr=False)  # None if a limit ended the reading.
+    results: tuple[Result, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()  # Warnings. Errors are raised.
+    explanations: Mapping[str, "Explanation"] = field(factory=dict[str, "Explanation"], repr=False)
+    reachable_states: int | None = None  # Counted for ISPL files.
+    seconds_by_stage: Mapping[str, float] = field(default=Factory(dict[str, float]), eq=False, repr=False)
+    files: Mapping[str, str] = field(factory=dict[str, str], repr=False)  # The package, after a build.
+
+    @property
+    def verdict(self) -> Verdict:
+        """`fails` if any result fails, or else `unknown` if any is, or else `holds`."""
+        verdicts = {result.verdict for result in self.results}
+        return next((each for each in (Verdict.FAILS, Verdict.UNKNOWN) if each in verdicts), Verdict.HOLDS)
+
+    @property
+    def machines(self) -> Mapping[str, Machine]:
+        """Each agent's machine, after a build that holds."""
+        return {name: machine for result in self.results for name, machine in result.machines.items()}
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.HOLDS
+
+    def __getitem__(self, name: str) -> Result:
+        return {result.name: result for result in self.results}[name]
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the package whole or not at all. It replaces an earlier build, and nothing else."""
+        from ..emit.output import write_package
+
+        if not self.files:
+            raise ValueError("only a build that holds has a package to write")
+        write_package(self.files, Path(folder))

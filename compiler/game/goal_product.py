@@ -1,0 +1,128 @@
+"""Puts a goal's automata beside a system, one state variable for each part.
+
+A part's variable holds its state before it reads the current state of the game. So its marks are
+sets of states, and its next value is already settled.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from attrs import frozen
+
+from ...runtime.machine import Kind
+from ..logic.bdd import Bdd, Manager, and_exists, meets, support
+from ..logic.ltl.acceptance import leaves_of
+from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
+from ..logic.ltl.kinds import Demand, demand_of, kind_of
+from .block import Block
+from .encoder import Encoder
+from .relation import Conjunct, conjunct
+from .system import System
+
+
+@frozen(eq=False)
+class Memory:
+    """A state variable whose next value is a function of the current state."""
+
+    block: Block
+    update: Conjunct
+    owner: str | None = None  # Set when it is one agent's controller, which no other need copy.
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether reading the same state again can change it."""
+        block, update = self.block, self.update.diagram
+        both = block.manager.cube(block.now + block.next)
+        return any(
+            meets(
+                and_exists(update, block.at(value, next=True), both),
+                and_exists(update, block.at(value) & ~block.unchanged, both),
+            )
+            for value in range(len(block.values))
+        )
+
+
+def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:
+    """`becomes` pairs each next value with the states that lead to it."""
+    update = block.manager.any_of(states & block.at(value, next=True) for value, states in becomes)
+    return Memory(block, conjunct(update), owner)
+
+
+@frozen(eq=False)
+class Goal:
+    memories: tuple[Memory, ...]
+    marks: tuple[Bdd, ...]
+    acceptance: Acceptance
+    kind: Kind
+    won: Bdd  # From these states every run is accepted.
+    lost: Bdd  # And from these, none.
+    recurring: tuple[Inf | Fin, ...]  # The conditions on parts that may never be settled.
+    met: Mapping[Inf | Fin, Bdd]  # Where each condition is achieved, still kept, or met for now.
+
+
+def evaluate(manager: Manager, acceptance: Acceptance, leaf: Callable[[Inf | Fin], Bdd]) -> Bdd:
+    if isinstance(acceptance, Inf | Fin):
+        return leaf(acceptance)
+    combine = manager.all_of if isinstance(acceptance, Both) else manager.any_of
+    return combine(evaluate(manager, member, leaf) for member in acceptance.members)
+
+
+def accepts_at_rest(manager: Manager, acceptance: Acceptance, marks: Sequence[Bdd]) -> Bdd:
+    """The states whose marks, repeated for ever, are accepted."""
+    return evaluate(
+        manager, acceptance, lambda leaf: marks[leaf.mark] if isinstance(leaf, Inf) else ~marks[leaf.mark]
+    )
+
+
+def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, Goal]:
+    manager = system.manager
+    guards = [
+        [[encoder.condition(edge.guard) for edge in edges] for edges in part.edges] for part in monitor.parts
+    ]
+    places = [
+        max((bit for row in rows for guard in row for bit in support(guard)), default=0) for rows in guards
+    ]
+    wanted = [
+        (f"goal {len(system.state) + n}", len(part.edges), places[n]) for n, part in enumerate(monitor.parts)
+    ]
+    system, blocks = system.with_blocks(wanted)
+    memories: list[Memory] = []
+    marks: list[Bdd] = []
+    entering: list[dict[bool, Bdd]] = []
+    for part, block, rows in zip(monitor.parts, blocks, guards, strict=True):
+        taken = [
+            (edge, block.at(state) & guard)
+            for state, edges in enumerate(part.edges)
+            for edge, guard in zip(edges, rows[state], strict=True)
+        ]
+        memories.append(memory(block, ((edge.target, states) for edge, states in taken)))
+        marks.append(manager.any_of(states for edge, states in taken if edge.marked))
+        sinks = {marked: part.sink(marked) for marked in (False, True)}
+        entering.append(
+            {m: manager.any_of(s for e, s in taken if e.target == sink) for m, sink in sinks.items()}
+        )
+
+    def good_sink(leaf: Inf | Fin) -> Bdd:
+        return entering[leaf.mark][isinstance(leaf, Inf)]
+
+    def not_bad_sink(leaf: Inf | Fin) -> Bdd:
+        return ~entering[leaf.mark][isinstance(leaf, Fin)]
+
+    def met(leaf: Inf | Fin, demand: Demand) -> Bdd:
+        if demand == "repeat":
+            return accepts_at_rest(manager, leaf, marks)
+        return not_bad_sink(leaf) if demand == "keep" else good_sink(leaf)
+
+    demands: dict[Inf | Fin, Demand] = {
+        leaf: demand_of(leaf, monitor.parts) for leaf in leaves_of(monitor.acceptance)
+    }
+    goal = Goal(
+        tuple(memories),
+        tuple(marks),
+        monitor.acceptance,
+        kind_of(monitor),
+        won=evaluate(manager, monitor.acceptance, good_sink),
+        lost=~evaluate(manager, monitor.acceptance, not_bad_sink),
+        recurring=tuple(leaf for leaf, demand in demands.items() if demand == "repeat"),
+        met={leaf: met(leaf, demand) for leaf, demand in demands.items()},
+    )
+    return system.restricted(each.update for each in memories), goal

@@ -1,0 +1,159 @@
+"""Reads a task from a file or a string, in any of the three languages."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from ... import stdlib
+from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.source import TaskSource
+from ..base.suggest import suggestion
+from ..logic.expr import Expr
+from ..model.ir import Step, Task
+
+if TYPE_CHECKING:
+    from ..syntax.team.tree import Use
+
+FORMATS = {".team": "team", ".ispl": "ispl", ".rml": "srml"}
+MOST_BYTES = 16 * 2**20
+STDLIB = Path(stdlib.__file__).parent
+
+
+def load(path: str | os.PathLike[str], *, defines: Mapping[str, int] = {}, format: str | None = None) -> Task:
+    """The task in a file. `defines` overrides constants, and `format` what the suffix implies."""
+    source = read_source(path)
+    file = Path(path)
+    format = format or FORMATS.get(file.suffix.lower())
+    if format is None:
+        message = f"the name {source.name} does not say which language the file is in"
+        hint = "end it in .team, .ispl or .rml, or give --format team, ispl or srml"
+        raise InputError(Diagnostic("format", message, hint=hint))
+    return _lower(TaskSource(source.name, source.text, dict(defines), file.parent, {}), format)
+
+
+def loads(
+    text: str,
+    *,
+    name: str = "<string>",
+    defines: Mapping[str, int] = {},
+    format: str = "team",
+    folder: str | os.PathLike[str] | None = None,
+    files: Mapping[str, str] = {},
+) -> Task:
+    """The task in a string. `use "file"` looks in `files`, and then in `folder` or the current one."""
+    _check_size(name, len(text))
+    source = _source(name, text.removeprefix("\ufeff"))
+    return _lower(TaskSource(name, source.text, dict(defines), Path(folder or "."), dict(files)), format)
+
+
+def reread(task: Task, text: str) -> Task:
+    """Another text in the task's place: with the same name, constants and used files."""
+    source = task.source
+    if isinstance(source, TaskSource):
+        return _lower(evolve(source, text=text, files=dict(source.files)), task.language)
+    return loads(text, name=source.name, format=task.language)
+
+
+def read_source(path: str | os.PathLike[str]) -> Source:
+    """The text of any input file."""
+    name = os.fspath(path)
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(_unreadable(name, error)) from None
+    _check_size(name, len(content))
+    try:
+        return _source(name, content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"{name} is not UTF-8 text: line {line} has the byte 0x{error.object[error.start]:02X}"
+        raise InputError(Diagnostic("encoding", message, hint="save it as UTF-8")) from None
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise InputError(Diagnostic("limit", f"{name} is larger than {MOST_BYTES // 2**20} MB"))
+
+
+def _source(name: str, text: str) -> Source:
+    if not text.strip():
+        raise InputError(Diagnostic("empty-file", f"{name} is empty"))
+    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _unreadable(name: str, error: OSError | ValueError) -> Diagnostic:
+    if os.path.isdir(name):
+        return Diagnostic("file", f"{name} is a folder, not a file")
+    if not isinstance(error, FileNotFoundError):
+        return Diagnostic("file", f"cannot read {name}: {getattr(error, 'strerror', None) or error}")
+    path = Path(name)
+    try:
+        hint = suggestion(path.name, os.listdir(path.parent), likeness=0.8)
+    except OSError:
+        hint = None
+    return Diagnostic("file", f"there is no file {name}", hint=hint)
+
+
+class _Files:
+    """Opens what `use` names, each file once."""
+
+    def __init__(self, main: TaskSource) -> None:
+        self._main = main
+        self._folders: dict[Source, Path] = {main: Path()}  # From the main file's folder.
+        self._sources: dict[str, Source] = {os.path.realpath(main.name): main}
+
+    def open(self, use: "Use") -> Source:
+        name, span = use.target.text, use.target.span
+        place = self._folders[span.source] / name if use.is_file else self._standard(name, span)
+        path, known = self._main.folder / place, self._main.files.get(place.as_posix())
+        try:
+            source = read_source(path) if known is None else _source(str(path), known)
+        except InputError as error:
+            raise InputError(evolve(found, labels=(Label(span),)) for found in error.diagnostics) from None
+        if use.is_file:
+            self._main.files[place.as_posix()] = source.text
+        else:
+            source = Source(f"<{name}>", source.text)
+        source = self._sources.setdefault(os.path.realpath(path), source)
+        self._folders.setdefault(source, place.parent)
+        return source
+
+    def _standard(self, name: str, span: Span) -> Path:
+        modules = {path.stem: path for path in STDLIB.glob("*.team")}
+        if name not in modules:
+            hint = suggestion(name, modules) or f'for a file of your own, write `use "{name}.team"`'
+            raise InputError(
+                Diagnostic("file", f"there is no standard module `{name}`", (Label(span),), hint=hint)
+            )
+        return modules[name]
+
+
+def _lower(source: TaskSource, format: str) -> Task:
+    defines = source.defines
+    if format == "team":
+        from ..model.team.lower import lower_team
+
+        return lower_team(source, defines, _Files(source).open, _find_step)
+    if format not in FORMATS.values():
+        raise InputError(
+            Diagnostic("format", f"there is no format `{format}`", hint="choose team, ispl or srml")
+        )
+    if defines:
+        raise InputError(Diagnostic("define", f"-D {next(iter(defines))}: only .team files have constants"))
+    if format == "ispl":
+        from ..model.ispl.lower import lower_ispl
+
+        return lower_ispl(source)
+    from ..model.srml import lower_srml
+
+    return lower_srml(source)
+
+
+def _find_step(task: Task, condition: Expr) -> Step | None:
+    from ..game.satisfy import find_step
+
+    return find_step(task, condition)

@@ -1,0 +1,62 @@
+"""From expressions to the formulas that the translation works on."""
+
+from ...base import budget
+from ..expr import TEMPORAL, Expr, Op, all_of, any_of
+from ..temporal import temporal_nodes
+from ..traversal import bottom_up
+from .formulas import Formula, Formulas
+from .letters import Alphabet
+
+_CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.IF})
+
+
+def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connectives: bool) -> Formula:
+    """Adds the atoms to `alphabet`. Unless connectives are opened, `a & b & F c` has `a & b` and `c`."""
+    structure = temporal_nodes(root, TEMPORAL | _CONNECTIVES if open_connectives else TEMPORAL)
+
+    def operands(node: Expr) -> tuple[Expr, ...]:
+        if node not in structure:
+            return ()
+        op, members = structure[node].op, structure[node].args
+        if open_connectives or op not in (Op.AND, Op.OR):
+            return members
+        atom = (all_of if op is Op.AND else any_of)(member for member in members if member not in structure)
+        return atom, *(member for member in members if member in structure)
+
+    # Atoms are met from left to right, which is a good order for the diagrams.
+    nodes = bottom_up(root, operands)
+    atoms = alphabet.add([node for node in nodes if node not in structure])
+    converted = {atom: formulas.letters(letters) for atom, letters in atoms.items()}
+    for node in structure.values():
+        budget.checkpoint()
+        build = _temporal if node.op in TEMPORAL else _boolean
+        converted[node] = build(formulas, node.op, [converted[operand] for operand in operands(node)])
+    return converted[root]
+
+
+def _temporal(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:
+    unary = {Op.NEXT: formulas.next, Op.EVENTUALLY: formulas.eventually, Op.ALWAYS: formulas.always}
+    binary = {Op.UNTIL: formulas.until, Op.RELEASE: formulas.release, Op.WEAK_UNTIL: formulas.weak_until}
+    return unary[op](*operands) if op in unary else binary[op](*operands)
+
+
+def _boolean(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:
+    match op, operands:
+        case Op.NOT, [body]:
+            return body.negation
+        case Op.AND, _:
+            return formulas.conjoin(operands)
+        case Op.OR, _:
+            return formulas.disjoin(operands)
+        case Op.IMPLIES, [premise, conclusion]:
+            return formulas.disjoin((premise.negation, conclusion))
+        case Op.IFF | Op.EQ, [left, right]:
+            return _boolean(formulas, Op.IF, [left, right, right.negation])
+        case Op.NE, [left, right]:
+            return _boolean(formulas, Op.IF, [left, right.negation, right])
+        case Op.IF, [condition, then, otherwise]:
+            return formulas.disjoin(
+                map(formulas.conjoin, ((condition, then), (condition.negation, otherwise)))
+            )
+        case _:
+            raise ValueError(f"`{op}` cannot take a temporal operand")

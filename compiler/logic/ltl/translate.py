@@ -1,0 +1,114 @@
+"""Translates LTL to deterministic automata whose parts stay separate.
+
+The formula is simplified (`formulas`) and split at its Boolean operators. A member that is neither a
+recurrence nor the negation of one is rewritten into such (`delta2`). Each then gets a Büchi automaton
+(`progression`), which is made small (`reduction`). So `G (a & F b) | F G c` has parts for `G a`,
+`G F b` and `G F !c`, and accepts on `Inf(0) & Inf(1) | Fin(2)`.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...base.budget import LimitError
+from ..expr import Expr
+from .acceptance import ACCEPT, REJECT, both, complement, either, marks_of, substitute
+from .automaton import Acceptance, Inf, Monitor, Part, Transition
+from .conversion import convert
+from .delta2 import normalise
+from .formulas import Connective, Formula, Formulas
+from .graph import BAD, GOOD, Graph, Move
+from .letters import Alphabet
+from .progression import buchi
+from .reduction import is_weak, lower_priorities, minimise
+
+
+class Split(NamedTuple):
+    """A `Monitor` whose guards are still diagrams. A move is marked when its priority is `GOOD`."""
+
+    alphabet: Alphabet
+    parts: Sequence[Graph]
+    acceptance: Acceptance
+
+
+def translate(formula: Expr) -> Monitor:
+    """The atoms are the maximal subformulas without a temporal operator. Guards are built from them.
+
+    A safety part marks all edges but those into its rejecting sink. A co-safety part marks only those
+    into its accepting sink, and so does a part that is both, such as that of `X p`. Either is an `Inf`.
+    """
+    alphabet, graphs, acceptance = split(formula)
+
+    def edge(move: Move) -> Transition:
+        return Transition(alphabet.condition(move.guard), move.target, move.priority == GOOD)
+
+    return Monitor(tuple(Part(tuple(tuple(map(edge, row)) for row in graph)) for graph in graphs), acceptance)
+
+
+def split(formula: Expr, *, open_connectives: bool = False) -> Split:
+    """With `open_connectives`, the atoms are the operands of the innermost Boolean operators."""
+    alphabet, formulas = Alphabet(), Formulas()
+    try:
+        root = convert(formula, alphabet, formulas, open_connectives=open_connectives)
+        splitter = _Splitter(formulas, len(alphabet.atoms))
+        acceptance = splitter.condition(root)
+    except RecursionError:
+        raise LimitError("the formula is nested too deeply to translate") from None
+    parts, used = list(splitter.parts), sorted(marks_of(acceptance))
+    renumbered = substitute(acceptance, {old: Inf(new) for new, old in enumerate(used)})
+    return Split(alphabet, [parts[index] for index in used], renumbered)
+
+
+class _Splitter:
+    def __init__(self, formulas: Formulas, atoms: int) -> None:
+        self._formulas = formulas
+        self._atoms = atoms
+        self._conditions: dict[Formula, Acceptance] = {}
+        self.parts: dict[tuple[tuple[Move, ...], ...], int] = {}
+
+    def condition(self, formula: Formula) -> Acceptance:
+        """When the formula holds, in terms of parts, which are added as needed."""
+        if formula not in self._conditions:
+            self._conditions[formula] = self._split(formula)
+        return self._conditions[formula]
+
+    def _split(self, formula: Formula) -> Acceptance:
+        formula = self._spread(self._spread(formula).negation).negation
+        if formula.kind is Connective.AND:
+            return both(map(self.condition, formula.operands))
+        if formula.kind is Connective.OR:
+            return either(map(self.condition, formula.operands))
+        if formula.pi <= 2:
+            return self._add(self._automaton(formula))
+        if formula.sigma > 2:
+            return self.condition(normalise(self._formulas, formula))
+        opposite = self._automaton(formula.negation)
+        if not is_weak(opposite):
+            return complement(self._add(opposite))
+        flipped = [[move._replace(priority=BAD - move.priority) for move in row] for row in opposite]
+        return self._add(minimise(flipped))
+
+    def _spread(self, formula: Formula) -> Formula:
+        """Splits `F (a & (b | c))`, and so `G (a -> b & c)`, where there is one choice to spread over."""
+        formulas = self._formulas
+        if formula.kind is not Connective.UNTIL or formula.left is not formulas.true:
+            return formula
+        members = formula.right.members(Connective.AND)
+        choices = [member for member in members if member.kind is Connective.OR]
+        if len(choices) != 1:
+            return formula
+        rest = [member for member in members if member not in choices]
+        return formulas.eventually(
+            formulas.disjoin(formulas.conjoin((*rest, way)) for way in choices[0].operands)
+        )
+
+    def _automaton(self, formula: Formula) -> Graph:
+        graph = minimise(buchi(formula, self._atoms))
+        if len(graph) == 1 or is_weak(graph):
+            return graph
+        # Marking more edges can merge more states, but the marks as built say when nothing is pending.
+        return min(graph, minimise(lower_priorities(graph)), key=len)
+
+    def _add(self, graph: Graph) -> Acceptance:
+        if len(graph) == len(graph[0]) == 1:
+            return ACCEPT if graph[0][0].priority == GOOD else REJECT
+        return Inf(self.parts.setdefault(tuple(map(tuple, graph)), len(self.parts)))

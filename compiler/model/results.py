@@ -1,0 +1,42 @@
+"""What the compiler is asked, and what it answers."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from attrs import Factory, frozen
+
+from ...runtime.machine import Kind, Machine
+from ..base.diagnostics import Diagnostic
+from .ir import Run
+
+
+@frozen
+class Options:
+    max_memory: int = 4  # States of each controller, in the search for strategies with memory.
+    perfect_information: bool = False
+    uniform: bool = False  # ISPL checks only: MCMAS gives strategies a full view by default.
+    joint: tuple[tuple[str, ...], ...] = ()  # Coalitions that get a joint machine; ("all",) is the team.
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNKNOWN = "unknown"
+
+
+@frozen
+class Result:
+    """The answer to one goal or check. Only a build that holds has machines."""
+
+    name: str
+    verdict: Verdict
+    reason: str = ""
+    kind: Kind | None = None
+    machines: Mapping[str, Machine] = Factory(dict[str, Machine])
+    joint: Mapping[str, Machine] = Factory(dict[str, Machine])
+    certified: tuple[str, ...] = ()
+    run: Run | None = None  # An equilibrium's run, or a run against the best machines tried.
+    winners: tuple[str, ...] = ()
+    losers: tuple[str, ...] = ()
+    reachable_states: int | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()

@@ -1,0 +1,1 @@
+"""Games on decision diagrams, for a team that shares what it sees."""

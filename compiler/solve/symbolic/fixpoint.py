@@ -1,0 +1,137 @@
+"""Solves a game in which the team sees everything, for any acceptance condition and any fairness.
+
+Hausmann, Lehaut and Piterman, "Symbolic solution of Emerson-Lei games for reactive synthesis" (2024).
+Each node of the condition's Zielonka tree is a fixpoint: greatest where its marks are accepted, and
+least where they are not. A transition with a mark that a child lacks must lead into the parent's
+set. A parity condition has one branch, and gives the usual nested fixpoint. For `Inf(a) & Inf(b)`
+the root intersects "reach a, then the root's set" with the same for `b`, and a counter says which
+of them the strategy is after.
+
+Fairness is an assumption, `Fin(fair) | goal`. It adds children only below rejecting nodes, which
+need no counter, so a strategy never has to see a delay.
+"""
+
+from collections.abc import Sequence
+
+from ...game.block import Block
+from ...game.goal_product import Memory, memory
+from ...game.predecessor import Predecessor
+from ...logic.bdd import Bdd
+from ...logic.ltl.acceptance import either, marks_of
+from ...logic.ltl.automaton import Acceptance, Fin
+from ...logic.ltl.zielonka import Marks, accepts, children
+from .arena import Arena, Plan
+
+
+def solve(arena: Arena) -> Plan:
+    solver = _Solver(arena.control, arena.moves, arena.goal.acceptance, arena.goal.marks, remembers=True)
+    region, best = solver.solve()
+    safe = arena.control.into(region, arena.moves & region)
+    counters = [counter for counter, _ in solver.counters.values()]
+    return Plan(arena.remembering(solver.system, counters), region, safe, best)
+
+
+def winning_region(control: Predecessor, moves: Bdd, acceptance: Acceptance, marks: Sequence[Bdd]) -> Bdd:
+    """Where the team, using only `moves`, can make every fair run accepted."""
+    return _Solver(control, moves, acceptance, marks, remembers=False).solve()[0]
+
+
+class _Solver:
+    def __init__(
+        self,
+        control: Predecessor,
+        moves: Bdd,
+        acceptance: Acceptance,
+        marks: Sequence[Bdd],
+        *,
+        remembers: bool,
+    ) -> None:
+        self.system = control.system
+        self.counters: dict[Marks, tuple[Memory, list[Bdd]]] = {}
+        self._control = control
+        self._manager = control.system.manager
+        self._moves = moves
+        self._region = control.states(moves)
+        self._marks = (*marks, *control.system.fairness)
+        self._acceptance = either([acceptance, *map(Fin, range(len(marks), len(self._marks)))])
+        self._remembers = remembers
+        self._solved: dict[tuple[Marks, Bdd], tuple[Bdd, Bdd]] = {}
+
+    def solve(self) -> tuple[Bdd, Bdd]:
+        """The winning states, and moves that win from them."""
+        return self._node(marks_of(self._acceptance), self._manager.true, self._manager.false)
+
+    def _node(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
+        """`inside` are the steps with no mark beyond `label`; `escapes`, the good ones among the rest."""
+        if (label, escapes) not in self._solved:
+            # Different orders of dropping marks often meet here, and would otherwise be factorial.
+            fixpoint = self._greatest if accepts(self._acceptance, label) else self._least
+            solved = fixpoint(label, inside, escapes)
+            if not children(self._acceptance, label):
+                return solved
+            self._solved[label, escapes] = solved
+        return self._solved[label, escapes]
+
+    def _branch(
+        self, label: Marks, child: Marks | None, inside: Bdd, escapes: Bdd, states: Bdd
+    ) -> tuple[Bdd, Bdd]:
+        target = self._control.system.primed(states)
+        if child is None:
+            moves = self._control.ensuring(escapes | (inside & target), self._moves)
+            return self._control.states(moves), moves
+        leaves = self._any(label - child)
+        return self._node(child, inside & ~leaves, escapes | (inside & leaves & target))
+
+    def _greatest(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
+        branches = children(self._acceptance, label) or (None,)
+        states = self._region
+        while True:
+            before = states
+            moves: list[Bdd] = []
+            for child in branches:
+                won, child_moves = self._branch(label, child, inside, escapes, states)
+                states &= won
+                moves.append(child_moves)
+            if states == before:
+                break
+        if len(moves) > 1 and self._remembers:
+            return states, states & self._manager.any_of(map(Bdd.__and__, self._counter(label), moves))
+        return states, states & moves[0]
+
+    def _least(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
+        states = moves = self._manager.false
+        while True:
+            before = states
+            for child in children(self._acceptance, label) or (None,):
+                won, child_moves = self._branch(label, child, inside, escapes, states)
+                if self._remembers:
+                    moves |= child_moves & ~states
+                states |= won
+                if states == self._region:
+                    return states, moves
+            if states == before:
+                return states, moves
+
+    def _any(self, marks: Marks) -> Bdd:
+        return self._manager.any_of(self._marks[mark] for mark in sorted(marks))
+
+    def _counter(self, label: Marks) -> list[Bdd]:
+        """For each child, the states in which it is the child's turn."""
+        if label not in self.counters:
+            served = [self._any(label - child) for child in children(self._acceptance, label)]
+            self.system, (block,) = self.system.with_blocks([(f"turn {len(self.counters)}", len(served), -1)])
+            turns = _turns(block, served)
+            self.counters[label] = memory(block, enumerate(turns)), turns
+        return self.counters[label][1]
+
+
+def _turns(counter: Block, served: Sequence[Bdd]) -> list[Bdd]:
+    """The turn passes over every child that this state serves, so that staying in it changes nothing."""
+    turns = [counter.manager.false] * len(served)
+    for turn in range(len(served)):
+        passing = counter.at(turn)
+        for later in (*range(turn, len(served)), *range(turn)):
+            turns[later] |= passing & ~served[later]
+            passing &= served[later]
+        turns[turn] |= passing
+    return turns

@@ -1,0 +1,120 @@
+"""The game on beliefs of a team that pools its views. If even that team loses, ours does.
+
+Reif's construction (1984), with the breakpoints of Miyano and Hayashi (1984): beside its belief the
+team keeps the states that still owe a lap, and must empty that set again and again. The debt follows
+only steps without delay, since a blind agent may win by trying until a delay ends. In
+`tests/cases/shells.team` the lone player's belief always holds both peas, and no choice clears it.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from attrs import frozen
+
+from ...game.block import now_bits
+from ...logic.bdd import Bdd, within
+from .arena import Plan
+from .attractor import Ranking
+from .beliefs import Beliefs, as_memory, explore
+
+_MOST_NODES = 6_000
+_MOST_JOINT_ACTIONS = 200
+
+
+@frozen
+class _Node:
+    """The team is to choose, or with `action` set, has chosen."""
+
+    states: Bdd
+    owing: Bdd
+    action: Bdd | None = None
+
+
+class _TooWideError(Exception):
+    pass
+
+
+@frozen(eq=False)
+class Pooled:
+    is_lost: bool
+    plan: Plan | None  # Neither, when the game is too large.
+
+
+def solve_pooled(ranking: Ranking) -> Pooled:
+    try:
+        beliefs = _beliefs(ranking)
+    except _TooWideError:
+        beliefs = None
+    if not beliefs:
+        return Pooled(False, None)
+    choice = _winning_choices(beliefs)
+    if any(node not in choice for _, node in beliefs.edges[0]):
+        return Pooled(ranking.is_bound, None)
+    # Only the beliefs that the winning choices lead to become memory.
+    kept = explore(beliefs.edges[0], lambda node: beliefs.edges[choice[node]], _MOST_NODES)
+    assert kept
+    plan = ranking.plan
+    manager = plan.arena.manager
+    system, memory = as_memory(plan.arena.system, kept.edges, -1, None)
+    actions = (
+        memory.block.at(number, next=True) & (beliefs.nodes[choice[node] - 1].action or manager.true)
+        for number, node in enumerate(kept.nodes, 1)
+    )
+    best = (manager.any_of(actions) & memory.update.diagram).exists(manager.cube(memory.block.next))
+    return Pooled(
+        False, Plan(plan.arena.remembering(system, [memory]), plan.region, plan.safe, best & plan.safe)
+    )
+
+
+def _beliefs(ranking: Ranking) -> Beliefs[_Node] | None:
+    plan = ranking.plan
+    arena = plan.arena
+    system, control, lap = arena.system, arena.control, arena.lap or arena.manager.true
+    view_bits = now_bits(arena.game.view(player.name for player in arena.team))
+    states_cube = arena.manager.cube(system.now)
+
+    def split(states: Bdd, owing: Bdd) -> Iterator[tuple[Bdd, _Node]]:
+        return ((view, _Node(some, some & owing & ~lap)) for view, some in system.each_of(states, view_bits))
+
+    def expand(node: _Node) -> Iterator[tuple[Bdd, _Node]]:
+        if node.action:
+            owing = node.owing if node.owing.satisfiable() else node.states
+            return split(control.after(node.states & node.action), ranking.prompt.after(owing & node.action))
+        safe = ~(node.states & ~plan.safe).exists(states_cube)
+        actions = list(islice(system.each_of(safe, control.action_bits), _MOST_JOINT_ACTIONS + 1))
+        if len(actions) > _MOST_JOINT_ACTIONS:
+            raise _TooWideError
+        return ((action, _Node(node.states, node.owing, action)) for action, _ in actions)
+
+    if not within(system.initial, plan.region):
+        return None
+    return explore(split(system.initial, system.initial), expand, _MOST_NODES)
+
+
+def _winning_choices(beliefs: Beliefs[_Node]) -> dict[int, int]:
+    """For each belief from which the debt can be cleared for ever, the chosen node that does so soonest."""
+    targets = [[target for _, target in row] for row in beliefs.edges]
+    chooser = {
+        chosen: n for n, node in enumerate(beliefs.nodes, 1) if not node.action for chosen in targets[n]
+    }
+    sources: dict[int, list[int]] = {n: [] for n in range(len(targets))}
+    for chosen in chooser:
+        for target in targets[chosen]:
+            sources[target].append(chosen)
+    alive = {n for n, node in enumerate(beliefs.nodes, 1) if not node.action}
+    while True:
+        nearer = [n for n in sorted(alive) if not beliefs.nodes[n - 1].owing.satisfiable()]
+        clear = set(nearer)
+        missing = {chosen: len(targets[chosen]) for chosen in chooser}
+        choice = {chooser[chosen]: chosen for chosen in chooser if not targets[chosen]}
+        nearer += [n for n in choice if n not in clear]
+        for node in nearer:
+            for chosen in sources[node]:
+                missing[chosen] -= 1
+                if not missing[chosen] and chooser[chosen] in alive and chooser[chosen] not in choice:
+                    choice[chooser[chosen]] = chosen
+                    if chooser[chosen] not in clear:
+                        nearer.append(chooser[chosen])
+        if set(choice) == alive:
+            return choice
+        alive = set(choice)

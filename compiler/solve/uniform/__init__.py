@@ -1,0 +1,1 @@
+"""Searches for strategies in which each agent uses only its own view."""

@@ -1,0 +1,110 @@
+"""Words for the syntax errors of a `.team` file."""
+
+from collections.abc import Iterator, Sequence, Set
+from itertools import islice
+
+from attrs import evolve
+from lark import Lark, Token
+
+from ...base.diagnostics import Diagnostic, Label, Source
+from ..parsing import END, in_words, syntax_error, token_span
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+RESERVED = _set("true false if then else and or not")
+STATEMENT_WORDS = _set(
+    "action agents check const def exclusive for goal init memory props rule timing use var"
+)
+_CLAUSE_WORDS = _set("by together pre post when where sees wants must in equilibrium")
+_PREFIXES = _set("! not ¬ X next ○ F eventually ◇ ◊ G always □ GF FG")
+_LOOSEST = _set("<< ⟨⟨ ⟪ if")
+_COMPARISONS = _set("== != ≠ < <= ≤ > >= ≥")
+_OPERATORS = _COMPARISONS | _set("<-> ↔ -> → | || or ∨ & && and ∧ U until R W + - * / %")
+_WORDS = {"STRING": "a file name in double quotes"}
+
+# Where the first is expected, the second stands for all of the third.
+_GROUPS = (
+    ("a number", "an expression", {"a number", "a name", "(", "-", "true", "false", *_PREFIXES, *_LOOSEST}),
+    ("*", "an operator", _OPERATORS),
+    ("agents", "a statement", {"a name", ";", "the end of the file", *STATEMENT_WORDS}),
+    ("!", "an effect", {"a name", "all", *_PREFIXES}),
+)
+
+
+def explain(source: Source, parser: Lark, tokens: Sequence[Token], terminals: Set[str]) -> Diagnostic:
+    """The error at the last of `tokens`, where the parser could have taken any of `terminals`."""
+    expected = {text.strip("`"): text for text in in_words(terminals, parser, _WORDS)}
+    error = syntax_error(token_span(source, tokens[-1]), _summary(expected), _hint(tokens, expected.keys()))
+    causes = [Label(token_span(source, token), text) for token, text in islice(_causes(tokens), 1)]
+    return evolve(error, labels=(*error.labels, *causes))
+
+
+def _causes(tokens: Sequence[Token]) -> Iterator[tuple[Token, str]]:
+    """Earlier tokens that may be where the mistake really is, likeliest first."""
+    depth = 0
+    for token in reversed(tokens[:-1]) if tokens[-1].type == END or tokens[-1] in STATEMENT_WORDS else ():
+        depth += (token in (")", "]", "}")) - (token in ("(", "[", "{"))
+        if depth < 0:
+            yield token, "this is still open"
+            break
+    last_statement = [token for token in tokens[:-1] if token.column == 1][-1:]
+    for token in (*reversed(tokens[-4:-1]), *last_statement):
+        if token.type == "NAME" and token in STATEMENT_WORDS | _CLAUSE_WORDS | _PREFIXES:
+            yield token, "this was read as a name, not as the language's word"
+
+
+def _summary(expected: dict[str, str]) -> list[str]:
+    """Replaces each large group of tokens by what they begin."""
+    rest = {text: shown for text, shown in expected.items() if text not in ("⟩⟩", "⟫")}
+    summary: list[str] = []
+    for sign, description, members in _GROUPS:
+        if sign in rest:
+            summary.append(description)
+            rest = {text: shown for text, shown in rest.items() if text not in members}
+    return [*summary, *rest.values()]
+
+
+def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
+    found = tokens[-1]
+    before = tokens[-2] if len(tokens) > 1 else ""
+    wants_operand = "a number" in expected
+    two_back = tokens[-3] if len(tokens) > 2 else ""
+    lacks_type = (".." in expected and two_back == ":") or (found == "=" and two_back == "var")
+    hints = (
+        (found in ("=", "==") and ":=" in expected, "an effect assigns with `:=`"),
+        (found == "=" and "==" in expected, "compare with `==`"),
+        (found in (":=", "==") and "=" in expected, "a declaration gives its value with `=`"),
+        (found in _COMPARISONS and "&" in expected, "comparisons do not chain: write `a < b & b < c`"),
+        (found in _LOOSEST and wants_operand, f"as an operand, `{found} ...` needs brackets"),
+        (found in _PREFIXES and wants_operand, f"put brackets round `{found} ...`"),
+        (found in ("&", "&&", "and") and "," in expected, "separate these with commas"),
+        (found == "," and "post" in expected, "join conditions with `&`"),
+        (found == "pre" and "when" in expected, "a rule's condition is called `when`"),
+        (found == "pre" and "}" in expected, "an action has one `pre`, before its `post`"),
+        (found == "when" and "pre" in expected, "an action's condition is called `pre`"),
+        (found == "." and before.isdigit(), "numbers are whole, and a range is written `1..3`"),
+        ((found == "/" and "agents" in expected) or found == before == "/", "a comment starts with `#`"),
+        (lacks_type, "a variable's type is `bool`, `low..high` or `{one, other}`, as in `var x: 0..3 = 1`"),
+        (
+            "equilibrium" in (before, two_back) and "sees" in expected,
+            "`equilibrium` stands only just after `:`",
+        ),
+        (found == "~", "negate with `!`"),
+        (found in RESERVED and "a name" in expected and not wants_operand, f"`{found}` cannot be a name"),
+    )
+    return next((hint for applies, hint in hints if applies), None) or _misspelling(tokens, expected)
+
+
+def _misspelling(tokens: Sequence[Token], expected: Set[str]) -> str | None:
+    from difflib import get_close_matches
+
+    # A misspelt statement word is read as the agent of a `sees`, so the error comes one token late.
+    suspects: list[tuple[Token, Set[str]]] = [(tokens[-2], STATEMENT_WORDS)] if "sees" in expected else []
+    for token, words in [*suspects, (tokens[-1], expected)]:
+        spelled = [word for word in words if word.isidentifier() and word != token]
+        if matches := get_close_matches(token[:20].lower(), spelled, n=1, cutoff=0.7):
+            return f"did you mean `{matches[0]}` for `{token}`?"
+    return None

@@ -1,0 +1,57 @@
+"""Runs lark's LALR table on tokens, and builds each node, with its span, as soon as its rule is read.
+
+Lark's own loop tracks positions through all ten levels of precedence for each operand, which is most of
+the time that a long file takes.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, cast
+
+from lark import Lark, Token, Tree
+
+from ...base.diagnostics import Source, Span
+
+# Makes the node for a rule's name, span and children.
+Build = Callable[[str, Span, list[Any]], Any]
+
+
+class Stack:
+    def __init__(self, source: Source, parser: Lark, build: Build) -> None:
+        setup = cast(Any, parser).parse_interactive("").parser_state.parse_conf
+        # For each state and symbol, the state to go to or the rule to apply.
+        self.table: Mapping[int, Mapping[str, tuple[object, Any]]] = setup.states
+        self.states: list[int] = [setup.start_state]
+        self.values: list[Any] = []
+        self._shape: Mapping[Any, Callable[[list[Any]], Any]] = setup.callbacks
+        self._last: int = setup.end_state
+        self._source = source
+        self._build = build
+        self._starts: list[int] = []  # Of each value, in the text.
+        self._end = 0
+
+    def feed(self, token: Token) -> bool:
+        """Whether the token can come next. After the end of the file, the one value left is the root."""
+        table, states, terminal = self.table, self.states, token.type
+        while move := table[states[-1]].get(terminal):
+            target = move[1]
+            if isinstance(target, int):
+                states.append(target)
+                self.values.append(token)
+                self._starts.append(token.start_pos or 0)
+                self._end = token.end_pos or 0
+                return True
+            size = len(target.expansion)
+            if size != 1 or not target.options.expand1 or target.alias:  # Or it only passes its child on.
+                self._reduce(target, len(self.values) - size)
+            del states[len(states) - size :]
+            states.append(table[states[-1]][target.origin.name][1])
+            if states[-1] == self._last:
+                return True
+        return False
+
+    def _reduce(self, rule: Any, first: int) -> None:
+        start = self._starts[first] if rule.expansion else self._end
+        value = self._shape[rule](self.values[first:])
+        if isinstance(value, Tree) and not (made := cast("Tree[Any]", value)).data.startswith("_"):
+            value = self._build(made.data, Span(self._source, start, self._end), made.children)
+        self.values[first:], self._starts[first:] = (value,), (start,)

@@ -1,0 +1,1 @@
+"""Machines as text and as pictures."""

@@ -1,0 +1,57 @@
+"""Imports run one way."""
+
+import ast
+
+import pytest
+from support.places import ROOT
+
+# Each part may import only those before it. So the certifier imports no search.
+LAYERS = """
+    runtime grammar stdlib
+    base logic syntax model game certify solve machines pipeline explain
+    emit loading simulate testing draw train driver __init__ cli
+""".split()  # noqa: SIM905
+
+
+def imports(path):
+    """Each module that a source file imports, at any depth, as a tuple of names from the top of the tree."""
+    here = path.relative_to(ROOT).parts
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = (
+                *(here[: -node.level] if node.level else ()),
+                *filter(None, (node.module or "").split(".")),
+            )
+            yield from ((*start, alias.name) for alias in node.names)
+
+
+def part(names):
+    return names[1].removesuffix(".py") if names[0] == "compiler" else names[0]
+
+
+def importers(library):
+    sources = (path for folder in ("compiler", "runtime") for path in (ROOT / folder).rglob("*.py"))
+    return {p.relative_to(ROOT).as_posix() for p in sources if any(n[0] == library for n in imports(p))}
+
+
+@pytest.mark.parametrize("folder", ["compiler", "runtime"])
+def test_each_part_imports_only_those_beneath_it(folder):
+    upward = [
+        f"{path.relative_to(ROOT)} imports {'.'.join(names)}"
+        for path in (ROOT / folder).rglob("*.py")
+        for names in imports(path)
+        if names[0] in ("compiler", "runtime", "grammar", "stdlib")
+        and LAYERS.index(part(names)) > LAYERS.index(part(path.relative_to(ROOT).parts))
+    ]
+    assert not upward
+
+
+def test_each_solver_library_is_behind_one_module():
+    assert importers("oxidd") == {"compiler/logic/bdd.py"}
+    assert importers("pysat") == {"compiler/logic/sat.py"}
+
+
+def test_the_source_imports_itself_by_relative_names():
+    assert not importers("teamc")

@@ -1,0 +1,1 @@
+"""Generators, fixtures and helpers that tests share."""

@@ -1,0 +1,130 @@
+"""`teamc train`, as a user runs it."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.manual import fenced
+from support.sample_worlds import TASKS
+from teamc.compiler.cli.main import main
+
+SHORT = ["train", "buttons.team", "--steps", "2500", "--seeds", "2"]
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    folder = tmp_path / "my tasks"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    for suffix in ("team", "toml"):
+        shutil.copy(TASKS / f"buttons.{suffix}", folder)
+
+
+def as_json(capsys, *words):
+    assert main([*words, "--json", "--no-pictures"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_it_writes_the_same_files_each_time(capsys):
+    assert main(SHORT) == main([*SHORT, "-o", "again"]) == 0
+    assert "2,500  2 of 2" in capsys.readouterr().out
+    files = {path.name: path.read_bytes() for path in Path("buttons_training").iterdir()}
+    assert files == {path.name: path.read_bytes() for path in Path("again").iterdir()}
+    assert sorted(files) == [f"explorer.{suffix}" for suffix in ("csv", "gif", "npz", "png")]
+
+    header, *rows = (line.split(",") for line in files["explorer.csv"].decode().splitlines())
+    assert header == ["seed", "step", "length", "completed", "reward"]
+    with Image.open("again/explorer.gif") as animation:
+        assert animation.n_frames == int(rows[2][2]) + 1
+    with np.load("again/explorer.npz") as policies:
+        assert policies["moves/a1"][policies["1/a1"][0, 0, 0].argmax()] == "right"
+
+
+def test_json_has_each_test_and_a_seed_stands_alone(capsys):
+    both = as_json(capsys, *SHORT)
+    assert [[test["step"] for test in run["tests"]] for run in both["runs"]] == [[1000, 2000, 2500]] * 2
+    assert both["runs"][0]["tests"][0] | {"length": 0} == {
+        "step": 1000,
+        "length": 0,
+        "completed": True,
+        "reward": 1,
+    }
+    assert both["moves"] == 2 * 2500 * 3
+    assert as_json(capsys, *SHORT, "--seed", "1", "--seeds", "1")["runs"] == both["runs"][1:]
+
+
+def test_it_says_when_nothing_was_learnt(capsys):
+    (warning,) = as_json(
+        capsys, *SHORT, "--learner", "centralised", "--test-every", "5000", "--steps", "5", "--seeds", "1"
+    )["diagnostics"]
+    assert "no seed completed" in warning["message"]
+
+
+def test_it_points_at_a_door_that_the_task_has_no_reason_to_open(capsys):
+    task, world = Path("buttons.team"), Path("buttons.toml")
+    task.write_text(task.read_text() + "props key  action take by a1 { post key }")
+    world.write_text(world.read_text().replace('open = "red"', 'open = "key"'))
+    _, door = (found for found in as_json(capsys, *SHORT)["diagnostics"] if found["code"] == "training")
+    assert (door["file"], door["line"]) == ("buttons.toml", len(world.read_text().splitlines()))
+
+
+@pytest.mark.parametrize("learner", ["explorer", "dqprm", "centralised", "independent"])
+def test_it_gives_the_same_results_without_numba(learner, capsys):
+    words = [*SHORT, "--learner", learner, "--steps", "300", "--seeds", "1"]
+    expected = as_json(capsys, *words)["runs"]
+    program = "import sys; sys.modules['numba'] = None; from teamc.compiler.cli.main import run; run()"
+    command = [sys.executable, "-W", "error", "-c", program, *words, "--json", "--no-pictures", "-o", "slow"]
+    slow = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert slow["runs"] == expected
+    assert "numba is not installed" in slow["diagnostics"][0]["message"]
+    assert Path(f"slow/{learner}.npz").read_bytes() == Path(f"buttons_training/{learner}.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--world", "buttons.tom"], "did you mean `buttons.toml`"),
+        (["--world", "."], "is a folder"),
+        (["--world", "buttons.team"], "this is not TOML"),
+        (["-o", "buttons.team/below"], "not a writable folder"),
+        (["--discount", "1.5"], "at most 1"),
+        (["--steps", "10000000000"], "more than 1,000,000 tests"),
+    ],
+)
+def test_bad_input_is_refused_before_training(words, cause, capsys):
+    assert main([*SHORT, *words]) == 2
+    assert cause in capsys.readouterr().err
+    assert not Path("buttons_training").exists()
+
+
+def test_a_task_needs_a_world_and_a_goal_that_holds(capsys):
+    task = Path("buttons.team")
+    task.write_text(task.read_text().replace("F goal", "F (goal & !red)"))
+    assert main(SHORT) == 1
+    Path("buttons.toml").unlink()
+    assert main(SHORT) == 2
+    assert "training needs a world" in capsys.readouterr().err
+
+
+def test_the_time_limit_leaves_earlier_results(capsys):
+    as_json(capsys, *SHORT)
+    before = Path("buttons_training/explorer.csv").read_bytes()
+    assert main([*SHORT, "--steps", "100000000", "--time-limit", "0.5"]) == 3
+    assert Path("buttons_training/explorer.csv").read_bytes() == before
+
+
+def test_the_manuals_world_and_snippets_work(capsys):
+    blocks = fenced("training")
+    Path("buttons.toml").write_text(dict(blocks)["toml"])
+    printed, shown = as_json(capsys, *SHORT), json.loads(dict(blocks)["json"])
+    assert list(printed) == list(shown)
+    assert all(test["completed"] for run in printed["runs"] for test in run["tests"])
+    for language, code in blocks:
+        if language == "python":
+            exec(code, {})
+    assert capsys.readouterr().out == "right\n"
