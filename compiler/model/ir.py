@@ -115,11 +115,9 @@ class Task:
     fairness: tuple[Fairness, ...] = ()
     lockstep: bool = True  # For messages and simulators; the fields above already say what it means.
     memoryless: bool = False
+    may_have_dead_ends: bool = False  # If not, every state has a step for each choice of enabled actions.
+    uniform_by_default: bool = True  # If not, `<<WHO>>` ignores views unless the user asks otherwise.
     warnings: tuple[Diagnostic, ...] = field(default=(), eq=False)
-
-    @property
-    def may_have_dead_ends(self) -> bool:
-        return self.language == "ispl"
 
     @cached_property
     def variable(self) -> Mapping[str, Variable]:

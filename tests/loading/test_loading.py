@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support.places import SHARED, needs_shared
+from support.places import ROOT, SHARED, needs_shared
 from teamc.compiler.base.diagnostics import InputError, Source
 from teamc.compiler.loading import MOST_BYTES, load, loads
 from teamc.compiler.logic.printing import show
@@ -153,3 +153,10 @@ def test_a_cache_that_others_can_write_is_not_used(cache):
     cache.chmod(0o777)
     assert parses()
     assert not list(cache.iterdir())
+
+
+def test_only_ispl_has_dead_ends_and_ignores_views():
+    tasks = [loads("agents a goal: true"), load(ROOT / "tests/snapshots/srml/warnings.rml")]
+    tasks.append(load(ROOT / "tests/snapshots/ispl/warnings.ispl"))
+    traits = [(task.may_have_dead_ends, task.uniform_by_default) for task in tasks]
+    assert traits == [(False, True), (False, True), (True, False)]

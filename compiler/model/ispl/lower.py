@@ -51,6 +51,8 @@ def lower_ispl(source: Source) -> Task:
         tuple(_queries(file.formulas, formulas)),
         fairness=tuple(Fairness(formulas.fairness(entry)) for entry in file.fairness or ()),
         memoryless=True,
+        may_have_dead_ends=True,
+        uniform_by_default=False,
         warnings=findings.finish(),
     )
 
