@@ -39,15 +39,18 @@ class Batch:
         targets = np.repeat(numbers[:, None], widest + 1, axis=1)  # Column 0 is for no edge.
         for number, state in enumerate(machine.states):
             targets[number, 1 : len(state.edges) + 1] = [edge.target for edge in state.edges]
+        rewards = rewards or Rewards()
+        paid = _reward_table(machine, rewards, widest + 1)
+        self._idle = paid[:, 0].copy()
         self.by_view = len(numbers) * prod(sizes) <= MOST_CELLS
         if self.by_view:
             self._weights = np.array(self._strides, dtype=np.float32)
             views = np.indices(sizes).reshape(len(sizes), prod(sizes)).T + self._starts
-            targets = np.take_along_axis(targets, self._edges(numbers[:, None], views), axis=1)
+            edges = self._edges(numbers[:, None], views)
+            targets, paid = (np.take_along_axis(table, edges, axis=1) for table in (targets, paid))
 
-        rewards = rewards or Rewards()
         self.next_state: NDArray[np.intp] = np.ascontiguousarray(targets, dtype=np.intp)
-        self.reward = _reward_table(machine, rewards, self.next_state)
+        self.reward = np.ascontiguousarray(paid)
         self.accepting = np.array([state.accepting for state in machine.states])
         self.failed = np.array([state.failed for state in machine.states])
         self.potential = np.array(rewards.potentials(machine), dtype=np.float32)
@@ -72,16 +75,30 @@ class Batch:
             columns = columns + (states * 0 + values[..., index] - numbers.start) * stride
         return columns
 
-    def step(self, states: ArrayLike, values: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """The next states and the rewards. `values` has a last axis more than `states`."""
+    def step(
+        self, states: ArrayLike, values: ArrayLike, *, advance: ArrayLike = True
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The next states and the rewards. `values` has a last axis more than `states`.
+
+        `advance` is one Boolean, or one for each row. Where it is false the machine stays, as in `Team.step`.
+        """
         numbers, rows = self._checked(np.asarray(states), np.asarray(values))
         columns = self._view_numbers(rows) if self.by_view else self._edges(numbers, rows)
         cells: NDArray[np.intp] = numbers * self.next_state.shape[1] + columns
-        return self.next_state.take(cells), self.reward.take(cells)
+        targets, paid = self.next_state.take(cells), self.reward.take(cells)
+        if advance is True:
+            return targets, paid
+        return np.where(advance, targets, numbers), np.where(advance, paid, self._idle.take(numbers))
 
-    def counterfactuals(self, values: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    def counterfactuals(
+        self, values: ArrayLike, *, advance: ArrayLike = True
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Each row's step from every state: both results are indexed by row, then by state."""
-        return self.step(np.arange(len(self.machine.states)), np.asarray(values)[..., None, :])
+        return self.step(
+            np.arange(len(self.machine.states)),
+            np.asarray(values)[..., None, :],
+            advance=np.asarray(advance)[..., None],
+        )
 
     def _view_numbers(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """As `columns`, but as one product of floats, which is faster and is exact below 2**24."""
@@ -155,14 +172,14 @@ def _number(value: Value, domain: Sequence[Value]) -> int:
     return domain.index(value) if isinstance(value, str) else int(value)
 
 
-def _reward_table(machine: Machine, rewards: Rewards, targets: NDArray[np.intp]) -> NDArray[np.float32]:
-    table = np.zeros(targets.shape, dtype=np.float32)
+def _reward_table(machine: Machine, rewards: Rewards, width: int) -> NDArray[np.float32]:
+    table = np.zeros((len(machine.states), width), dtype=np.float32)
     potentials = rewards.potentials(machine)
     for source, state in enumerate(machine.states):
-        for target in () if state.failed else {source, *(edge.target for edge in state.edges)}:
+        moves = [(source, 0), *((edge.target, machine.edge_reward(source, edge)) for edge in state.edges)]
+        for column, (target, reward) in enumerate(() if state.failed else moves):
             lost = machine.states[target].failed
-            paid = rewards.of_step(
-                machine, potentials, source, target, ends=lost, lost_at=1 if lost else None
+            table[source, column] = rewards.of_step(
+                machine, potentials, source, target, reward, ends=lost, lost_at=1 if lost else None
             )
-            table[source, targets[source] == target] = paid
     return table

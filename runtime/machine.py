@@ -18,7 +18,7 @@ Kind = Literal["safety", "finishing", "ongoing"]
 # "several" catches up when one observation holds events that the task takes several steps for.
 Cause = Literal["own", "joint", "others", "several", ""]
 
-FORMAT = 1  # Of generated packages and of JSON.
+FORMAT = 2  # Of generated packages and of JSON.
 MEMO_ENTRIES = 8192  # For each machine. A full memo starts afresh.
 SMALL_OBSERVATION = 16  # Larger sets are cut down to the machine's view before they are remembered.
 
@@ -64,6 +64,7 @@ class Edge:
     guard: Guard = field(converter=_sequence)
     target: int
     cause: Cause = ""
+    reward: float | None = None  # None leaves it to the states: see `Machine.reward`.
 
 
 @frozen
@@ -113,8 +114,8 @@ class Machine:
     events: Sequence[Event] | None = field(default=None, repr=False)  # None if the model is not known.
 
     # Both memos go from a state to a key to the result of the step.
-    _by_set: dict[int, dict[Any, tuple[int, int]]] = field(init=False, eq=False, repr=False)
-    _by_values: dict[int, dict[Any, tuple[int, int]]] = field(init=False, eq=False, repr=False)
+    _by_set: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
+    _by_values: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
     _reader: "_Reader" = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -148,7 +149,7 @@ class Machine:
         """The names of all the task's variables."""
         return self._reader.names
 
-    def step(self, state: int, observation: Observation) -> tuple[int, int]:
+    def step(self, state: int, observation: Observation) -> tuple[int, float]:
         """The next state and the reward.
 
         The observation is the set of true propositions, or a mapping from names to values. Raises
@@ -179,11 +180,20 @@ class Machine:
 
     def target(self, state: int, view: View) -> int:
         """The next state, for a view that is known to be valid."""
+        edge = self.edge_taken(state, view)
+        return edge.target if edge else state
+
+    def edge_taken(self, state: int, view: View) -> Edge | None:
+        """The first edge whose guard holds. Without one, the machine stays and pays nothing."""
         values = with_conditions(self.conditions, view)
-        return next((edge.target for edge in self.states[state].edges if holds(edge.guard, values)), state)
+        return next((edge for edge in self.states[state].edges if holds(edge.guard, values)), None)
+
+    def edge_reward(self, source: int, edge: Edge) -> float:
+        """What an edge out of `source` pays."""
+        return self.reward(source, edge.target) if edge.reward is None else edge.reward
 
     def reward(self, source: int, target: int) -> int:
-        """1 for becoming accepting, -1 for failing while accepting, and otherwise 0."""
+        """Of an edge with no reward of its own: 1 for becoming accepting, -1 for failing while accepting."""
         if self.states[source].accepting:
             return -1 if self.states[target].failed else 0
         return 1 if self.states[target].accepting else 0
@@ -198,7 +208,7 @@ class Machine:
 
         return explain(self, state, None if observation is None else self.view(observation))
 
-    def _step_slowly(self, state: Any, observation: Observation) -> tuple[int, int]:
+    def _step_slowly(self, state: Any, observation: Observation) -> tuple[int, float]:
         if not (hasattr(state, "__index__") and 0 <= state < len(self.states)):
             raise ValueError(f"{self.name} has the states 0 to {len(self.states) - 1}, not {state!r}")
         state, reader, settled = int(state), self._reader, settle(observation)
@@ -211,8 +221,8 @@ class Machine:
             keys = [reader.values(seen)]
         result = memo.get(state, {}).get(keys[0])
         if result is None:
-            target = self.target(state, read_view(self.name, self.variables, seen))
-            result = target, self.reward(state, target)
+            edge = self.edge_taken(state, read_view(self.name, self.variables, seen))
+            result = (edge.target, self.edge_reward(state, edge)) if edge else (state, 0)
         if reader.remembered >= MEMO_ENTRIES:
             reader.remembered = 0
             self._by_set.clear()

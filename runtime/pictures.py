@@ -195,7 +195,7 @@ def _arrow(machine: Machine, source: int, edge: Edge) -> Arrow:
             lines.append(f"| {len(terms) - number} more")
             break
         lines += [f"| {first}" if lines else first, *rest]
-    if reward := machine.reward(source, edge.target):
+    if reward := machine.edge_reward(source, edge):
         lines.append(f"reward {reward:+}")
     kind = "failing" if machine.states[edge.target].failed else edge.cause
     return Arrow(source, edge.target, lines, kind, guard_text(machine, edge.guard)[:1000])

@@ -17,7 +17,7 @@ class Rewards:
     charged for the steps that it would have had left, which takes `discount`, `horizon` or both.
     """
 
-    success: float = 1.0
+    success: float = 1.0  # Scales all that the machine pays.
     # Paid on any failure; a finished agent also gives back its `success`. By default, an accepting
     # machine that fails pays minus `success`, and any other pays nothing.
     failure: float | None = None
@@ -48,11 +48,15 @@ class Rewards:
         if problem := self._problem():
             raise ValueError(problem)
 
-    def of_edge(self, machine: Machine, source: int, target: int) -> float:
-        """The reward before step costs and shaping."""
+    def of_edge(self, machine: Machine, source: int, target: int, reward: float | None = None) -> float:
+        """The reward before step costs and shaping. `reward` is the machine's, if the edge has its own."""
         old, new = machine.states[source], machine.states[target]
+        usual = machine.reward(source, target)
+        reward = usual if reward is None else reward
         if self.failure is None or old.failed or not new.failed:
-            return self.success * machine.reward(source, target)
+            return self.success * reward
+        if reward != usual:
+            return self.failure + self.success * reward
         was_paid = old.accepting and not machine.states[machine.initial].accepting
         return self.failure - self.success * (was_paid and machine.kind == "finishing")
 
@@ -62,12 +66,14 @@ class Rewards:
         potentials: Sequence[float],
         source: int,
         target: int,
+        reward: float,
         *,
         ends: bool,
         lost_at: int | None,
     ) -> float:
         """The whole reward. `lost_at` is the number of this step, if it ends the episode without success."""
-        paid = (self.of_edge(machine, source, target) if source != target else 0.0) - self.step_cost
+        is_idle = source == target and not reward
+        paid = (0.0 if is_idle else self.of_edge(machine, source, target, reward)) - self.step_cost
         if lost_at is not None:
             paid -= self.forfeit(lost_at)
         if self.shaping:

@@ -70,7 +70,10 @@ class Teammates:
         return changes
 
     def options(self, state: int, view: View, in_position: bool) -> list[View]:
-        """The changes that others may make now. They never fail the machine, and move it on if they can."""
+        """The changes that others may make now. They never fail the machine, and move it on if they can.
+
+        They cost it pay only if nothing else can happen.
+        """
         machine, asked = self.machine, self.machine.states[state]
         if asked.together:
             events = [event for event in self._joint if in_position and event.action == asked.action]
@@ -78,14 +81,14 @@ class Teammates:
             events = []  # The next move is the agent's, and teammates' hidden conditions may wait for it.
         else:
             events = self._others
-        found = [
-            (changes, machine.step(state, {**view, **changes})[0])
-            for event in events
-            if holds(event.when, view)
-            for changes in self._outcomes(event, view)
-        ]
-        safe = [(changes, target) for changes, target in found if not machine.states[target].failed]
-        return [changes for changes, target in safe if target != state] or [changes for changes, _ in safe]
+        ranked: dict[int, list[View]] = {}
+        for event in events:
+            for changes in self._outcomes(event, view) if holds(event.when, view) else ():
+                target, reward = machine.step(state, {**view, **changes})
+                if not machine.states[target].failed:
+                    rank = -1 if reward < 0 else int(target != state or reward > 0)
+                    ranked.setdefault(rank, []).append(changes)
+        return ranked[max(ranked)] if ranked else []
 
     def _in_the_same_step(self, state: int, before: View, after: View) -> list[View]:
         """What teammates in lockstep do along with the asked action, where that alone would fail."""

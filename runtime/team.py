@@ -8,6 +8,8 @@ from .machine import SMALL_OBSERVATION, Machine
 from .observation import Observation, check_names, settle, suggestion
 from .rewards import Rewards
 
+_Move = tuple[int, float]  # A machine's next state, and its own reward.
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -46,6 +48,7 @@ class Team:
         self.status = Status.RUNNING
         self.steps = 0
         self._terminated = False
+        self._advanced = True
         self._observation: Mapping[str, Any] | frozenset[str] | None = None
         self._finishes = all(machine.kind == "finishing" for machine in self.machines.values())
         self._potentials = {name: self.rewards.potentials(each) for name, each in self.machines.items()}
@@ -74,24 +77,31 @@ class Team:
     def reset(self, observation: Observation) -> Outcome:
         """Starts an episode. The machines read the first observation too, so it may already pay."""
         initial = {name: machine.initial for name, machine in self.machines.items()}
-        self._read(initial, None, observation)
-        self.steps, self._terminated = 0, False
+        moves = self._read(initial, None, observation)
+        self.steps, self._terminated, self._advanced = 0, False, True
         paid = {
-            name: self.rewards.of_edge(machine, machine.initial, self.states[name])
+            name: self.rewards.of_edge(machine, machine.initial, *moves[name])
             for name, machine in self.machines.items()
         }
         return Outcome(paid, self.status)
 
-    def step(self, observation: Observation, *, terminated: bool = False) -> Outcome:
-        """`terminated` says that the environment itself has ended the episode, for step costs and shaping."""
+    def step(self, observation: Observation, *, terminated: bool = False, advance: bool = True) -> Outcome:
+        """`terminated` says that the environment itself has ended the episode, for step costs and shaping.
+
+        Without `advance` it is a tick within a step of the task: the machines read nothing and stay, but
+        step costs and shaping apply.
+        """
         if self._observation is None:
             raise RuntimeError("call reset() with the first observation before step()")
         if self.status is not Status.RUNNING:
             raise RuntimeError(f"the episode has {self.status}; call reset() to start another")
         before = self.states
-        self._read(before, self._observation, observation)
-        self.steps, self._terminated = self.steps + 1, terminated
-        paid = {name: self._pay(name, before[name], now, self.status) for name, now in self.states.items()}
+        if advance:
+            moves = self._read(before, self._observation, observation)
+        else:
+            moves = {name: (state, 0) for name, state in before.items()}
+        self.steps, self._terminated, self._advanced = self.steps + 1, terminated, advance
+        paid = {name: self._pay(name, before[name], move, self.status) for name, move in moves.items()}
         return Outcome(paid, self.status)
 
     def counterfactuals(self, agent: str, observation: Observation | None = None) -> list[Experience]:
@@ -107,11 +117,11 @@ class Team:
         found: list[Experience] = []
         for source, state in enumerate(machine.states):
             if not (state.failed or (state.accepting and ends_alone)):
-                target, _ = machine.step(source, seen)
-                status = self._status({**self.states, agent: target})
-                reward = self._pay(agent, source, target, status)
+                move = machine.step(source, seen) if self._advanced else (source, 0)
+                status = self._status({**self.states, agent: move[0]})
+                reward = self._pay(agent, source, move, status)
                 done = self._terminated or status is not Status.RUNNING
-                found.append(Experience(source, target, reward, done))
+                found.append(Experience(source, move[0], reward, done))
         return found
 
     def explain(self, agent: str | None = None) -> str:
@@ -120,7 +130,9 @@ class Team:
             return "\n".join(map(self.explain, self.machines))
         return self.machine(agent).explain(self.states[agent], self._observation)
 
-    def _read(self, states: Mapping[str, int], previous: Observation | None, new: Observation) -> None:
+    def _read(
+        self, states: Mapping[str, int], previous: Observation | None, new: Observation
+    ) -> dict[str, _Move]:
         """Changes nothing if the observation is refused."""
         seen = settle(new)
         if not isinstance(seen, frozenset):
@@ -130,16 +142,18 @@ class Team:
 
             check_change(self.machines.values(), previous, seen)
         if len(seen) <= SMALL_OBSERVATION:
-            after = {name: self.machines[name].step(state, seen)[0] for name, state in states.items()}
+            moves = {name: self.machines[name].step(state, seen) for name, state in states.items()}
         else:
-            after = self._step_on_views(states, seen)
+            moves = self._step_on_views(states, seen)
+        after = {name: move[0] for name, move in moves.items()}
         self.states, self.status, self._observation = after, self._status(after), seen
+        return moves
 
     def _step_on_views(
         self, states: Mapping[str, int], seen: Mapping[str, Any] | frozenset[str]
-    ) -> dict[str, int]:
+    ) -> dict[str, _Move]:
         """Checks the names once, since each machine doing so would take quadratic time."""
-        after: dict[str, int] = {}
+        after: dict[str, _Move] = {}
         for name, machine in self.machines.items():
             if not after:
                 check_names(seen, machine.names)
@@ -147,7 +161,7 @@ class Team:
                 view = seen.intersection(machine.variables)
             else:
                 view = {variable: seen[variable] for variable in machine.variables if variable in seen}
-            after[name] = machine.step(states[name], view)[0]
+            after[name] = machine.step(states[name], view)
         return after
 
     def _status(self, states: Mapping[str, int]) -> Status:
@@ -159,8 +173,8 @@ class Team:
             finished = finished and state.accepting
         return Status.SUCCEEDED if finished else Status.RUNNING
 
-    def _pay(self, agent: str, source: int, target: int, status: Status) -> float:
+    def _pay(self, agent: str, source: int, move: _Move, status: Status) -> float:
         ends = self._terminated or status is not Status.RUNNING
         lost_at = self.steps if ends and status is not Status.SUCCEEDED else None
         machine, potentials = self.machines[agent], self._potentials[agent]
-        return self.rewards.of_step(machine, potentials, source, target, ends=ends, lost_at=lost_at)
+        return self.rewards.of_step(machine, potentials, source, move[0], move[1], ends=ends, lost_at=lost_at)

@@ -173,7 +173,7 @@ def _moves_text(machines: Mapping[str, Machine], before: Reading, after: Reading
         f"{name}: {before.states[name]} -> {'failed' if machines[name].states[state].failed else state}"
         + (f" ({after.rewards[name]:+g})" if after.rewards[name] else "")
         for name, state in after.states.items()
-        if state != before.states[name]
+        if state != before.states[name] or after.rewards[name]
     ]
 
 

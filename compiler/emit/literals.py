@@ -49,7 +49,7 @@ class Literals:
         return "BOOLEAN" if is_boolean_domain else self._names.get(id(value))
 
     def _parts(self, value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
-        if isinstance(value, (str, int, range)) or value is None or self._name(value):
+        if isinstance(value, (str, int, float, range)) or value is None or self._name(value):
             return None
         if isinstance(value, (tuple, list)):
             return "(", [("", item) for item in cast("tuple[Any, ...]", value)], ")"

@@ -94,7 +94,7 @@ def machine_text(machine: Machine) -> str:
     for number, state in enumerate(machine.states):
         lines.append(f"{number}{' (start)' * (number == machine.initial)}: {state_text(machine, number)}")
         for edge in state.usual_edges:
-            reward = machine.reward(number, edge.target)
+            reward = machine.edge_reward(number, edge)
             paid = f", reward {reward}" if reward else ""
             lines.append(f"    to {edge.target} when {guard_text(machine, edge.guard)}{paid}")
     lines += [

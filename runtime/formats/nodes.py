@@ -1,6 +1,7 @@
 """`Located`: reads plain data as typed values, and names the place of whatever is wrong."""
 
 from collections.abc import Callable, Sequence
+from math import isfinite
 from typing import Any, TypeVar, cast
 
 from ..guards import Value, Values
@@ -34,6 +35,14 @@ class Located:
     def number(self) -> int:
         if abs(self.typed(int, "a whole number")) > LARGEST:
             raise self.error("the number is too large")
+        return self.data
+
+    def amount(self) -> float:
+        if not isinstance(self.data, float):
+            self.typed(int, "a number")
+            return self.number()
+        if not isfinite(self.data):
+            raise self.error("the number must be finite")
         return self.data
 
     def one_of(self, words: Sequence[str]) -> Any:

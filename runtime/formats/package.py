@@ -81,7 +81,7 @@ def _data(node: ast.expr | None, names: dict[str, Any]) -> Any:
     match node:
         case ast.Constant(value):
             return value
-        case ast.UnaryOp(ast.USub(), ast.Constant(int(value))):
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(value) | float(value))):
             return -value
         case ast.Tuple(items) | ast.List(items):
             return [_data(item, names) for item in items]

@@ -98,6 +98,8 @@ class _MachineReader:
         for number, state in enumerate(fields["states"]):
             if state.failed and (state.accepting or any(edge.target != number for edge in state.edges)):
                 raise node.error(f"state {number} is failed, so it can neither accept nor be left")
+            if state.failed and any(edge.reward for edge in state.edges):
+                raise node.error(f"state {number} is failed, so it pays nothing")
         # The order of the view is that of a batch's columns, and an object's keys have none to rely on.
         view = fields["variables"]
         in_order = [name for name in fields.setdefault("ignored", ignored) if name in view]
@@ -152,6 +154,7 @@ class _MachineReader:
             guard=lambda guard: read_guard(guard, self._readable),
             target=self._state_number,
             cause=lambda cause: cause.one_of(get_args(Cause)),
+            reward=lambda reward: None if reward.data is None else reward.amount(),
         )
         return Edge(**fields)
 

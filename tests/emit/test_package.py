@@ -112,10 +112,10 @@ def test_a_package_and_a_json_file_of_format_1_still_load(imported):
 
 
 def test_a_newer_format_says_so(imported):
-    newer = {name: text.replace("require_format(1)", "require_format(2)") for name, text in FILES.items()}
-    with pytest.raises(FormatError, match="format 2, from a newer teamc"):
+    newer = {name: text.replace("require_format(2)", "require_format(3)") for name, text in FILES.items()}
+    with pytest.raises(FormatError, match="format 3, from a newer teamc"):
         imported(newer)
-    with pytest.raises(FormatError, match="format 2, from a newer teamc"):
+    with pytest.raises(FormatError, match="format 3, from a newer teamc"):
         read_package(newer.__getitem__)
 
 

@@ -52,7 +52,7 @@ def test_json_keeps_what_states_tell_and_the_tasks_names():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["format"], 2, "format 2, from a newer teamc"),
+        (["format"], 3, "format 3, from a newer teamc"),
         (["machines", 0, "kind"], "finish", "expected one of safety"),
         (["machines", 0, "initial"], 9, "no state 9"),
         (["machines", 0, "states"], [], "at least one state"),
