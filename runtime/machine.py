@@ -1,28 +1,27 @@
 """`Machine`: one agent's reward machine."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any, Literal, TypeVar
+from typing import Any
 
-from attrs import Factory, field, fields, frozen
+from attrs import field, fields, frozen
 
-from .guards import ALWAYS, Values, View, holds, is_boolean, with_conditions
+from .data import Cause as Cause
+from .data import Edge as Edge
+from .data import Event as Event
+from .data import Kind as Kind
+from .data import MachineData
+from .data import State as State
 from .guards import Guard as Guard
 from .guards import Term as Term
 from .guards import Value as Value
+from .guards import is_boolean
 from .observation import Observation, check_names, read_view, settle
-
-Kind = Literal["safety", "finishing", "ongoing"]
-# Whose event takes an edge: the agent's alone, one that it shares with partners, or anyone else's.
-# "several" catches up when one observation holds events that the task takes several steps for.
-Cause = Literal["own", "joint", "others", "several", ""]
 
 FORMAT = 2  # Of generated packages and of JSON.
 MEMO_ENTRIES = 8192  # For each machine. A full memo starts afresh.
 SMALL_OBSERVATION = 16  # Larger sets are cut down to the machine's view before they are remembered.
-
-_Item = TypeVar("_Item")
 
 
 class FormatError(ValueError):
@@ -45,74 +44,8 @@ def require_format(version: int, origin: str = "this package") -> int:
     return version
 
 
-def _sequence(items: Iterable[_Item]) -> Sequence[_Item]:
-    return tuple(items)
-
-
-def _domains(variables: Mapping[str, Sequence[Value]]) -> Mapping[str, Sequence[Value]]:
-    return {
-        name: values if isinstance(values, range) else tuple(values) for name, values in variables.items()
-    }
-
-
-def _guards(conditions: Mapping[str, Guard]) -> Mapping[str, Guard]:
-    return {name: tuple(guard) for name, guard in conditions.items()}
-
-
 @frozen
-class Edge:
-    guard: Guard = field(converter=_sequence)
-    target: int
-    cause: Cause = ""
-    reward: float | None = None  # None leaves it to the states: see `Machine.reward`.
-
-
-@frozen
-class State:
-    action: str = "wait"  # Empty in a hand-written machine, which asks for nothing.
-    accepting: bool = False
-    failed: bool = False
-    edges: Sequence[Edge] = field(default=(), converter=_sequence)
-    together: Sequence[str] = ()  # All the agents of a joint action, this one included.
-    changes: Sequence[str] = ()  # The variables that the action changes.
-    keep: Term = Factory(dict[str, Values])  # What the agent could spoil, and must not.
-    expects: Term = Factory(dict[str, Values])  # The values that others may bring about to move it on.
-
-    @property
-    def usual_edges(self) -> list[Edge]:
-        """Without those that only catch up."""
-        return [edge for edge in self.edges if edge.cause != "several"]
-
-
-@frozen
-class Event:
-    """One way in which the model lets a view change. What the agent cannot see is left open."""
-
-    action: str = ""  # Empty for a rule, and for a summary of many actions.
-    by: Sequence[str] = ()  # Nobody, for a rule.
-    when: Guard = field(default=ALWAYS, converter=_sequence)
-    sets: Term = Factory(dict[str, Values])  # Of several values, any may result.
-    adds: Mapping[str, int] = Factory(dict[str, int])
-    planned: bool = True  # False if only a team member that disobeys its machine causes it.
-
-
-@frozen
-class Machine:
-    name: str
-    kind: Kind
-    variables: Mapping[str, Sequence[Value]] = field(converter=_domains)  # What it reads, with their values.
-    states: Sequence[State] = field(converter=_sequence)
-    initial: int = 0
-    clocked: bool = False
-    # Named guards that terms and later conditions read like Boolean variables, so that a guard such as
-    # "ten of these thirty" stays small. Their names start with "#".
-    conditions: Mapping[str, Guard] = field(factory=dict[str, Guard], converter=_guards)
-    # The task's other variables. It may list those above too, so that all machines can share one tuple.
-    ignored: Sequence[str] = field(default=(), eq=False, repr=False)
-    members: Sequence[str] = ()  # The coalition, for a joint machine.
-    start: Term = Factory(dict[str, Values])  # What is known of the first view.
-    events: Sequence[Event] | None = field(default=None, repr=False)  # None if the model is not known.
-
+class Machine(MachineData):
     # Both memos go from a state to a key to the result of the step.
     _by_set: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
     _by_values: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
@@ -135,14 +68,9 @@ class Machine:
         return machine_text(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        from .pictures import notebook_bundle
+        from .display.pictures import notebook_bundle
 
         return notebook_bundle(self)
-
-    @property
-    def sees(self) -> tuple[str, ...]:
-        """The names of the variables that it reads."""
-        return tuple(self.variables)
 
     @property
     def names(self) -> frozenset[str]:
@@ -177,30 +105,6 @@ class Machine:
         settled = settle(observation)
         check_names(settled, self.names)
         return read_view(self.name, self.variables, settled)
-
-    def target(self, state: int, view: View) -> int:
-        """The next state, for a view that is known to be valid."""
-        edge = self.edge_taken(state, view)
-        return edge.target if edge else state
-
-    def edge_taken(self, state: int, view: View) -> Edge | None:
-        """The first edge whose guard holds. Without one, the machine stays and pays nothing."""
-        values = with_conditions(self.conditions, view)
-        return next((edge for edge in self.states[state].edges if holds(edge.guard, values)), None)
-
-    def edge_reward(self, source: int, edge: Edge) -> float:
-        """What an edge out of `source` pays."""
-        return self.reward(source, edge.target) if edge.reward is None else edge.reward
-
-    def reward(self, source: int, target: int) -> int:
-        """Of an edge with no reward of its own: 1 for becoming accepting, -1 for failing while accepting."""
-        if self.states[source].accepting:
-            return -1 if self.states[target].failed else 0
-        return 1 if self.states[target].accepting else 0
-
-    def partners(self, state: int) -> tuple[str, ...]:
-        """The other agents that must choose the action that this state asks for."""
-        return tuple(agent for agent in self.states[state].together if agent != self.name)
 
     def explain(self, state: int, observation: Observation | None = None) -> str:
         """Says in words what the agent should be doing, and what it is waiting for."""

@@ -1,12 +1,12 @@
 """Says what an agent should be doing, and what its machine is waiting for."""
 
 from ..algebra import common
+from ..data import Event, MachineData
 from ..guards import Term, View, allowed, holds, with_conditions
-from ..machine import Event, Machine
 from .text import changes_text, event_text, guard_text, names_text, term_text
 
 
-def explain(machine: Machine, number: int, view: View | None) -> str:
+def explain(machine: MachineData, number: int, view: View | None) -> str:
     """Why the agent is still in this state. With a view, it names only what is missing."""
     state, name = machine.states[number], machine.name
     if state.failed:
@@ -30,7 +30,7 @@ def explain(machine: Machine, number: int, view: View | None) -> str:
     return " ".join(sentences)
 
 
-def _awaited_text(machine: Machine, number: int, view: View | None) -> str:
+def _awaited_text(machine: MachineData, number: int, view: View | None) -> str:
     expects = machine.states[number].expects
     missing = {n: v for n, v in expects.items() if view is None or view[n] not in allowed(v)} or expects
     sources = dict.fromkeys(
@@ -45,7 +45,7 @@ def _may_supply(event: Event, wanted: Term) -> bool:
     return any(name in event.adds or common(event.sets.get(name, ()), wanted[name]) for name in wanted)
 
 
-def _ways_on(machine: Machine, number: int, view: View | None) -> list[str]:
+def _ways_on(machine: MachineData, number: int, view: View | None) -> list[str]:
     edges = [edge for edge in machine.states[number].usual_edges if edge.target != number]
     terms = [term for edge in edges if not machine.states[edge.target].failed for term in edge.guard]
     if not terms:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..data import Event, MachineData
 from ..guards import BOOLEAN, Guard, Term, Value, Values, allowed
-from ..machine import Event, Machine
 
 _NAMES_SHOWN = 6
 _LONGEST_INLINED_CONDITION = 60
@@ -15,16 +15,16 @@ def names_text(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def guard_text(machine: Machine, guard: Guard) -> str:
+def guard_text(machine: MachineData, guard: Guard) -> str:
     """Such as `red & !goal | x >= 2`. A long condition stands under its name, such as `#1`."""
     return " | ".join(term_text(machine, term) for term in guard) or "false"
 
 
-def term_text(machine: Machine, term: Term) -> str:
+def term_text(machine: MachineData, term: Term) -> str:
     return " & ".join(_entry_text(machine, name, values) for name, values in term.items()) or "true"
 
 
-def _entry_text(machine: Machine, name: str, wanted: Values) -> str:
+def _entry_text(machine: MachineData, name: str, wanted: Values) -> str:
     values, domain = allowed(wanted), machine.variables.get(name, BOOLEAN)
     if not values or len(values) == len(domain):
         return "true" if values else "false"
@@ -45,7 +45,7 @@ def _interval_text(name: str, values: range, domain: Sequence[Value]) -> str:
     return f"{name} >= {values[0]}" if values[-1] == domain[-1] else f"{name} in {values[0]}..{values[-1]}"
 
 
-def _proposition_text(machine: Machine, name: str) -> str:
+def _proposition_text(machine: MachineData, name: str) -> str:
     guard = machine.conditions.get(name)
     if guard is None or any(inner in machine.conditions for term in guard for inner in term):
         return name
@@ -59,7 +59,7 @@ def event_text(event: Event) -> str:
     return f"an action of {names_text(event.by)}" if event.by else "a rule"
 
 
-def changes_text(machine: Machine, term: Term) -> str:
+def changes_text(machine: MachineData, term: Term) -> str:
     return names_text(
         [
             f"a change of {name}"
@@ -70,7 +70,7 @@ def changes_text(machine: Machine, term: Term) -> str:
     )
 
 
-def state_text(machine: Machine, number: int) -> str:
+def state_text(machine: MachineData, number: int) -> str:
     """Such as `accepting; waits; keeps held`."""
     state = machine.states[number]
     if state.failed:
@@ -88,7 +88,7 @@ def state_text(machine: Machine, number: int) -> str:
     return "; ".join(parts) or "not accepting"
 
 
-def machine_text(machine: Machine) -> str:
+def machine_text(machine: MachineData) -> str:
     """Each state with its edges, one to a line."""
     lines: list[str] = []
     for number, state in enumerate(machine.states):
