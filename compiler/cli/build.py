@@ -1,5 +1,6 @@
 """`teamc build`: writes certified reward machines for a goal."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -54,6 +55,6 @@ def run(arguments: Namespace) -> int:
         )
     status = show_report(report, arguments.json, output=str(output) if report.files else None)
     if not arguments.json:
-        earlier = f"; {output} is unchanged" if output.exists() else ""
+        earlier = f"; {output} is unchanged" if os.path.exists(output) else ""
         say(f"wrote {output}" if report.files else f"wrote nothing{earlier}")
     return status

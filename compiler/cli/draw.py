@@ -11,6 +11,7 @@ from ...runtime.machine import Machine
 from ...runtime.pictures import MOST_STATES, Format, Picture, picture_of
 from ..base.diagnostics import Diagnostic, InputError
 from ..base.suggest import suggestion
+from ..base.writing import OutputFile
 from ..driver.api import build
 from ..model.ir import Task
 from ..model.queries import choose_goal
@@ -24,9 +25,9 @@ from .arguments import (
     solver_settings,
     task_settings,
 )
+from .destination import check_destination_file, deliver
 from .progress import command_limits, limited
 from .reports import print_warnings, show_report
-from .terminal import say
 
 _SUFFIXES: Mapping[str, Format] = {
     ".dot": "dot",
@@ -103,23 +104,23 @@ def run(arguments: Namespace) -> int:
             picture = _states(arguments, report.task, report.machines)
         else:
             picture = _machines(arguments, report.machines, report.results[0].joint)
-    _write(limited(arguments, lambda: picture.render(format)), arguments.output)
+    deliver(limited(arguments, lambda: picture.render(format)), arguments.output)
     return 0
 
 
 def _format(arguments: Namespace) -> Format:
     """Refuses before any long work what could not be written afterwards."""
     path: Path | None = arguments.output
-    named = _SUFFIXES.get(path.suffix.lower()) if path else "dot"
-    format: Format | None = arguments.to or named
+    named = _SUFFIXES.get(path.suffix.lower()) if path else None
+    is_printed = not path or OutputFile(path).is_stream
+    format: Format | None = arguments.to or named or ("dot" if is_printed else None)
     if not format:
         hint = "end it in .svg, .png, .dot or .mmd, or give --to"
         raise InputError(
             Diagnostic("usage", f"the name {path} does not say which format to write", hint=hint)
         )
-    if path and named != format and path.is_file():
-        message = f"{path} already exists, and is not named like a {format} picture"
-        raise InputError(Diagnostic("output", message, hint="choose another place with -o"))
+    if path:
+        check_destination_file(path, f"a {format} picture", is_named_so=named == format)
     if format == "png" and not path and sys.stdout.isatty():
         raise InputError(Diagnostic("usage", "a PNG cannot be printed", hint="name a file with -o"))
     if format in ("svg", "png") and not find_spec("pygraphviz"):
@@ -167,15 +168,3 @@ def _states(arguments: Namespace, task: Task, machines: Mapping[str, Machine] | 
 def _too_large(size: str, advice: str) -> InputError:
     message = f"the picture would have {size}, too many to read"
     return InputError(Diagnostic("too-large", message, hint=f"{advice}, or raise --max-states"))
-
-
-def _write(content: bytes, path: Path | None) -> None:
-    if path is None:
-        sys.stdout.buffer.write(content)
-        return
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(Diagnostic("output", f"cannot write {path}: {error.strerror}")) from None
-    say(f"wrote {path}")

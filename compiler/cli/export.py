@@ -8,9 +8,13 @@ from pathlib import Path
 from ...runtime.formats import icarte, json, neary
 from ...runtime.machine import FormatError, Machine
 from ..base.diagnostics import Diagnostic, InputError
+from ..base.writing import holds
+from ..emit.exports import write_exports
 from ..emit.names import module_names
 from ..loading.machine_files import load_machines
+from .destination import check_destination_file, deliver
 from .progress import limited
+from .terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,45 +38,31 @@ def run(arguments: argparse.Namespace) -> int:
             Diagnostic("export", "there are no machines to export, since the goal's team is empty")
         )
     notes = [warning.message for warning in warnings]
-    if arguments.to != "json":
-        files = _text_files(machines, arguments.to, arguments.output or Path(arguments.to), notes)
-    elif arguments.output:
-        files = {arguments.output: json.dumps(machines)}
+    if arguments.to == "json":
+        _write_json(json.dumps(machines).encode(), arguments.output)
     else:
-        files = {}
-        sys.stdout.write(json.dumps(machines))
-    _write_new(files)
+        files, folder = _text_files(machines, arguments.to, notes), arguments.output or Path(arguments.to)
+        write_exports(files, folder, arguments.machines)
+        for name in files:
+            say(f"wrote {folder / name}")
     for note in notes:
         print(f"warning: {note}", file=sys.stderr)
     return 0
 
 
-def _text_files(
-    machines: Mapping[str, Machine], format: str, folder: Path, notes: list[str]
-) -> dict[Path, str]:
-    files: dict[Path, str] = {}
+def _write_json(content: bytes, path: Path | None) -> None:
+    if path and not holds(path, content):
+        check_destination_file(path, "a JSON file", is_named_so=path.suffix.lower() == ".json")
+    deliver(content, path)
+
+
+def _text_files(machines: Mapping[str, Machine], format: str, notes: list[str]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
     for agent, stem in module_names(machines, ()).items():
         try:
             exported = (icarte if format == "icarte" else neary).export(machines[agent])
         except FormatError as error:
             raise InputError(Diagnostic("export", str(error))) from None
-        files[folder / f"{stem}.txt"] = exported.text
+        files[f"{stem}.txt"] = exported.text.encode()
         notes += exported.notes
     return files
-
-
-def _write_new(files: Mapping[Path, str]) -> None:
-    """An exported file may have been edited since, so none is replaced."""
-    try:
-        for path, text in files.items():
-            if path.exists() and path.read_bytes() != text.encode():
-                hint = "delete it, or choose another place with -o"
-                raise InputError(Diagnostic("output", f"{path} already exists", hint=hint))
-        for path, text in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
-            print(f"wrote {path}")
-    except OSError as error:
-        raise InputError(
-            Diagnostic("output", f"cannot write {error.filename or 'the file'}: {error.strerror}")
-        ) from None

@@ -6,14 +6,19 @@ import sys
 import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from ..base.budget import LimitError
 from ..base.diagnostics import Diagnostic, InputError
+from ..base.signals import held_signals
+from ..base.writing import OutputFolder
 from ..driver.supervisor import supervise
+from ..model.results import Verdict
+from ..train.output import DATA, PICTURES, results_folder
 from ..train.settings import LEARNER_STEPS, TEST_RULES, Settings
 from .arguments import (
     add_json_argument,
@@ -26,11 +31,10 @@ from .arguments import (
 )
 from .diagnostics import diagnostic_json
 from .progress import command_limits, limited
-from .reports import print_warnings, show_report
+from .reports import EXIT_STATUS, print_warnings, show_report
 from .terminal import console, print_json, say, say_table
 
 if TYPE_CHECKING:
-    from ..train.grid_arrays import GridArrays
     from ..train.results import Curve
     from ..train.session import Session
     from ..train.world import World
@@ -63,11 +67,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from ..driver.api import build
     from ..train.grid_arrays import GridArrays
+    from ..train.session import Session
 
     settings = _settings(arguments)
     world = limited(arguments, lambda: _read_world(arguments))
-    folder: Path = arguments.output or Path(f"{Path(world.source.name).stem}_training")
-    _check_folder(folder)
+    path: Path = arguments.output or Path(f"{Path(world.source.name).stem}_training")
+    folder = results_folder(path, settings.learner)
+    folder.check(f"{settings.learner}.{suffix}" for suffix in DATA + PICTURES * arguments.pictures)
     joint = ["all"] if settings.learner == "centralised" else []
     with command_limits(arguments) as limits:
         report = build(
@@ -78,18 +84,19 @@ def run(arguments: Namespace) -> int:
     if not report.machines:
         raise InputError(Diagnostic("goal", "the goal's team is empty, so there is nobody to train"))
     arena = limited(arguments, lambda: GridArrays(world, report.machines, *report.results[0].joint.values()))
-    session, files = _train(arguments, arena, settings)
-    paths = _write(folder, {f"{settings.learner}.{suffix}": content for suffix, content in files.items()})
-
-    warnings = (*report.diagnostics, *world.warnings, *session.warnings)
-    if arguments.json:
-        diagnostics = list(map(diagnostic_json, warnings))
-        print_json({**session.json(), "files": list(map(str, paths)), "diagnostics": diagnostics})
-    else:
-        _print_summary(session, settings)
-        say(f"wrote {', '.join(map(str, paths))}")
-        print_warnings(warnings)
-    return 0
+    session = Session(arena, settings)
+    with held_signals() as signals:
+        ending = _train(arguments, session, signals)
+        files = {f"{settings.learner}.{suffix}": content for suffix, content in session.finish().items()}
+        if files:
+            _write(folder, files)
+            warnings = [*report.diagnostics, *world.warnings, *session.warnings]
+            if ending:
+                warnings.append(_cut_short(ending, len(session.runs), settings))
+            _show(arguments, session, [path / name for name in files], warnings)
+    if ending and not (files and isinstance(ending, LimitError)):
+        raise ending
+    return EXIT_STATUS[Verdict.UNKNOWN] if ending else 0
 
 
 def _settings(arguments: Namespace) -> Settings:
@@ -116,18 +123,29 @@ def _read_world(arguments: Namespace) -> "World":
     return read_world(read_source(beside if arguments.world is None else arguments.world), task)
 
 
-def _train(
-    arguments: Namespace, arena: "GridArrays", settings: Settings
-) -> tuple["Session", dict[str, bytes]]:
-    from ..train.session import Session
+def _train(arguments: Namespace, session: "Session", signals: Sequence[int]) -> BaseException | None:
+    """Gives what ended it early, if anything did, so that the finished seeds can be saved first."""
+    try:
+        with command_limits(arguments) as limits, _progress_bar(session) as bar:
 
-    session = Session(arena, settings)
-    with command_limits(arguments) as limits, _progress_bar(session) as show:
-        files = supervise(
-            lambda: session.conduct(pictures=arguments.pictures),
-            evolve(limits, progress=show or limits.progress),
-        )
-    return session, files
+            def watch(stages: tuple[str, ...]) -> None:
+                if signals:
+                    raise KeyboardInterrupt
+                if show := bar or limits.progress:
+                    show(stages)
+
+            supervise(lambda: session.conduct(pictures=arguments.pictures), evolve(limits, progress=watch))
+    except (Exception, KeyboardInterrupt) as error:
+        return error
+    return None
+
+
+def _cut_short(ending: BaseException, done: int, settings: Settings) -> Diagnostic:
+    cause = ending if isinstance(ending, LimitError) else "the training was interrupted"
+    message = f"{cause}, so these are the results of {done} of {len(settings.seeds)} seeds, without pictures"
+    rest = settings.seeds[done:]
+    hint = f"for the others, give --seed {rest[0]} --seeds {len(rest)} and another -o" if rest else None
+    return Diagnostic("limit", message, hint=hint, severity="warning")
 
 
 @contextmanager
@@ -145,9 +163,22 @@ def _progress_bar(session: "Session") -> Generator[Callable[[tuple[str, ...]], N
         )
 
 
-def _print_summary(session: "Session", settings: Settings) -> None:
-    curve, seeds = session.curve, len(settings.seeds)
-    say((settings.learner, "bold"), f" on {session.arena.world.source.name}, {seeds} seed{'s' * (seeds > 1)}")
+def _show(
+    arguments: Namespace, session: "Session", paths: Sequence[Path], warnings: Sequence[Diagnostic]
+) -> None:
+    if arguments.json:
+        diagnostics = list(map(diagnostic_json, warnings))
+        print_json({**session.json(), "files": list(map(str, paths)), "diagnostics": diagnostics})
+    else:
+        _print_summary(session, arguments.learner)
+        say(f"wrote {', '.join(map(str, paths))}")
+        print_warnings(warnings)
+    sys.stdout.flush()  # A signal may be about to end the process.
+
+
+def _print_summary(session: "Session", learner: str) -> None:
+    curve, seeds = session.curve, len(session.runs)
+    say((learner, "bold"), f" on {session.arena.world.source.name}, {seeds} seed{'s' * (seeds > 1)}")
     rows = [
         [
             f"{curve.steps[index]:,}",
@@ -169,28 +200,17 @@ def _milestones(curve: "Curve") -> Sequence[int]:
     return [0, *rounds[-_SUMMARY_ROWS:], count]
 
 
-def _check_folder(folder: Path) -> None:
-    """Before the training, which would otherwise be lost."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise _unwritable(folder, f"{existing} is not a writable folder")
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Earlier results give way only once all the new ones are on disk."""
+def _write(folder: OutputFolder, files: Mapping[str, bytes]) -> None:
+    """If the folder has become unfit during the training, the error says where the results are instead."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".teamc-", dir=folder) as scratch:
-            for name, content in files.items():
-                Path(scratch, name).write_bytes(content)
-            return [Path(scratch, name).replace(folder / name) for name in files]
-    except OSError as error:
-        raise _unwritable(folder, error.strerror or str(error)) from None
-
-
-def _unwritable(folder: Path, cause: str) -> InputError:
-    hint = "choose another folder with -o"
-    return InputError(Diagnostic("output", f"cannot write the results to {folder}: {cause}", hint=hint))
+        folder.write(files)
+    except InputError as error:
+        found = error.diagnostics[0]
+        with suppress(InputError, OSError):
+            spare = Path(tempfile.gettempdir(), f"teamc-results-{os.urandom(4).hex()}")
+            OutputFolder(spare, folder.what).write(files)
+            found = evolve(found, hint=f"nothing there was changed; the results are in {spare}")
+        raise InputError(found) from None
 
 
 def _seed(text: str) -> int:

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from ..explain.records import Explanation
 
 
+def _sealed(files: Mapping[str, str]) -> Mapping[str, str]:
+    if not files:
+        return files
+    from ..emit.output import sealed
+
+    return {name: sealed(text) for name, text in files.items()}
+
+
 @frozen
 class Report:
     task: Task | None = field(default=None, repr=False)  # None if a limit ended the reading.
@@ -24,7 +32,8 @@ class Report:
     explanations: Mapping[str, "Explanation"] = field(factory=dict[str, "Explanation"], repr=False)
     reachable_states: int | None = None  # Counted for ISPL files.
     seconds_by_stage: Mapping[str, float] = field(default=Factory(dict[str, float]), eq=False, repr=False)
-    files: Mapping[str, str] = field(factory=dict[str, str], repr=False)  # The package, after a build.
+    # The package, after a build.
+    files: Mapping[str, str] = field(factory=dict[str, str], converter=_sealed, repr=False)
 
     @property
     def verdict(self) -> Verdict:
@@ -44,7 +53,7 @@ class Report:
         return {result.name: result for result in self.results}[name]
 
     def write(self, folder: str | os.PathLike[str]) -> None:
-        """Writes the package whole or not at all. It replaces an earlier build, and nothing else."""
+        """Writes the package whole or not at all. It replaces only an earlier build of this task."""
         from ..emit.output import write_package
 
         if not self.files:

@@ -1,128 +1,79 @@
-"""Puts a generated package in place, whole or not at all.
+"""Puts a generated package in the place of an earlier build of the same task, and of nothing else."""
 
-The files are written beside the destination, and the two folders then change places in one step. So a
-reader, or a second build, only ever meets a complete package.
-"""
-
-import errno
-import os
-import stat
-import sys
-import tempfile
+import re
+import zlib
 from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 
-from ..base.diagnostics import Diagnostic, InputError
+from ..base.staging import entries
+from ..base.writing import OccupiedError, OutputFolder, is_plain_file, not_ours
+from .literals import docstring
 from .package import header
 
+_INIT, _BYTECODE = "__init__.py", "__pycache__"
 # What Python, its tools and file browsers leave in any folder that they visit.
-_LITTER = ("__pycache__", ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".DS_Store")
-_ATTEMPTS = 100  # Each one that fails means that another build has just finished.
+_LITTER = (_BYTECODE, ".pytest_cache", ".hypothesis", ".mypy_cache", ".ruff_cache", ".DS_Store")
+_OF_A_DISK = "lost+found"
+_CHECKSUM = "# teamc checksum: "
+_LAYOUT = b" \t\r\n,()'\"\\"  # What a code formatter may change.
+_ORIGIN = re.compile(r'"""Reward machines for `.*?`\s+of\s+(.*?)\.\n\n', re.DOTALL)
 
 
-def check_destination(folder: Path) -> None:
+def sealed(text: str) -> str:
+    """A generated file with a last line by which the next build can tell that it was edited."""
+    body = text.rpartition(f"\n{_CHECKSUM}")[0] or text
+    return f"{body}\n{_CHECKSUM}{_checksum(body)}\n"
+
+
+def check_destination(folder: Path, task_file: str | None = None) -> None:
     """Raises `InputError` unless the place is free, an empty folder, or an earlier build and no more."""
-    try:
-        place = Path(os.path.realpath(folder))
-        existing, mode = _nearest_existing(place)
-        if not stat.S_ISDIR(mode):
-            what = "it" if existing == place else str(existing)
-            raise _refusal(folder, f"{what} is a file, not a folder")
-        if place == Path.cwd():
-            raise _refusal(folder, "it is the current folder, and a build replaces its whole folder")
-        if existing == place:
-            _check_contents(folder, place)
-        if not os.access(place.parent if existing == place else existing, os.W_OK):
-            raise _refusal(folder, "the folder around it is not writable")
-    except OSError as error:
-        raise _refusal(folder, error.strerror or str(error)) from error
+    _destination(folder, task_file and docstring(PurePath(task_file).name)[3:-3]).check()
 
 
 def write_package(files: Mapping[str, str], folder: Path) -> None:
-    """Replaces an earlier build. On any error, what was there is left as it was."""
-    check_destination(folder)
-    place = Path(os.path.realpath(folder))
-    try:
-        place.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            prefix=".teamc-", dir=place.parent, ignore_cleanup_errors=True
-        ) as scratch:
-            new = Path(scratch, "new")
-            new.mkdir()
-            for name, text in files.items():
-                (new / name).write_text(text, encoding="utf-8", newline="\n")
-            check_destination(folder)
-            _install(new, place)
-    except OSError as error:
-        raise _refusal(folder, error.strerror or str(error)) from error
+    """On any error, what was there is left as it was."""
+    task = _task_of(files.get(_INIT, ""))
+    _destination(folder, task).write({name: text.encode() for name, text in files.items()})
 
 
-def _refusal(folder: Path, cause: str) -> InputError:
-    hint = "nothing there was changed; choose another folder with -o"
-    return InputError(Diagnostic("output", f"cannot write the package to {folder}: {cause}", hint=hint))
+def _destination(folder: Path, task: str | None) -> OutputFolder:
+    return OutputFolder(folder, "the package", partial(_earlier_build, task), is_exclusive=True)
 
 
-def _nearest_existing(path: Path) -> tuple[Path, int]:
-    """The path or its closest parent that exists, with its mode: one look, as another build may move it."""
-    try:
-        return path, path.lstat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        if path == path.parent:
-            raise
-        return _nearest_existing(path.parent)
+def _earlier_build(task: str | None, folder: Path) -> list[str]:
+    paths = [path for path in entries(folder) if path.name not in _LITTER]
+    texts = {path.name: _generated_text(path) for path in paths if not _is_of_the_disk(path)}
+    if foreign := [name for name, text in texts.items() if text is None]:
+        raise not_ours(foreign)
+    other = _task_of(texts.get(_INIT) or "")
+    if task and other and "".join(task.split()) != "".join(other.split()):  # A long name is wrapped.
+        raise OccupiedError(f"it holds the package of another task, {' '.join(other.split())}")
+    # Python would take the bytecode for that of a new module of the same size, made in the same second.
+    return [*texts, *[_BYTECODE] * (folder / _BYTECODE).exists()]
 
 
-def _check_contents(folder: Path, place: Path) -> None:
-    try:
-        paths = sorted(place.iterdir())
-    except FileNotFoundError:  # Another build is replacing it.
-        return
-    if foreign := [path.name for path in paths if path.name not in _LITTER and not _is_generated(path)]:
-        listed = ", ".join(foreign[:3]) + (f" and {len(foreign) - 3} more" if len(foreign) > 3 else "")
-        raise _refusal(folder, f"it holds {listed}, which teamc did not generate")
+def _is_of_the_disk(path: Path) -> bool:
+    return path.name == _OF_A_DISK and path.parent.is_mount()
 
 
-def _is_generated(path: Path) -> bool:
-    try:
-        if not stat.S_ISREG(path.lstat().st_mode):
-            return False
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.readline(1000).rstrip() == header(path.name)
-    except FileNotFoundError:  # Another build has replaced the folder since it was listed.
-        return True
+def _generated_text(path: Path) -> str | None:
+    """None unless a build wrote it. Packages of format 1 may have no checksums."""
+    if not is_plain_file(path):
+        return None
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        first = file.readline(1000)
+        if first.rstrip() != header(path.name):
+            return None
+        text = first + file.read()
+    body, is_sealed, rest = text.rpartition(f"\n{_CHECKSUM}")
+    return text if not is_sealed or rest.strip() == _checksum(body) else None
 
 
-def _install(new: Path, place: Path) -> None:
-    for attempt in range(_ATTEMPTS):
-        try:
-            if not place.exists():
-                new.rename(place)
-            elif not _exchange(new, place):
-                _replace_in_two_steps(new, place, new.with_name(f"old{attempt}"))
-            return
-        except OSError as error:
-            if error.errno not in (errno.ENOENT, errno.EEXIST, errno.ENOTEMPTY) or attempt == _ATTEMPTS - 1:
-                raise
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode().translate(None, _LAYOUT)):08x}"
 
 
-def _replace_in_two_steps(new: Path, place: Path, aside: Path) -> None:
-    try:
-        place.rename(aside)
-        new.rename(place)
-    except BaseException:
-        if new.exists() and aside.exists() and not place.exists():
-            aside.rename(place)
-        raise
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders atomically, if the system and the file system can."""
-    if sys.platform not in ("linux", "darwin"):
-        return False
-    import ctypes
-
-    libc, paths = ctypes.CDLL(None), (os.fsencode(first), os.fsencode(second))
-    current_folder, swap = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS.
-    if hasattr(libc, "renameat2"):
-        return libc.renameat2(current_folder, paths[0], current_folder, paths[1], swap) == 0
-    return hasattr(libc, "renamex_np") and libc.renamex_np(*paths, swap) == 0
+def _task_of(init: str) -> str | None:
+    """The name of the task's file, as the package's docstring spells it."""
+    return found[1] if (found := _ORIGIN.search(init)) else None

@@ -64,7 +64,8 @@ class Policies:
         for name, array in learner.policy().items():
             self._add(f"{seed}/{name}", array)
 
-    def finish(self) -> bytes:
+    def finish(self, comment: bytes) -> bytes:
+        self._archive.comment = comment
         self._archive.close()
         return self._buffer.getvalue()
 

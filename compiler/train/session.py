@@ -1,5 +1,7 @@
 """`Session`: all that one `teamc train` does, from the arena to the contents of its files."""
 
+import os
+import threading
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import PurePath
@@ -8,6 +10,7 @@ from ..base.budget import stage
 from ..base.diagnostics import Diagnostic, Label
 from .grid_arrays import GridArrays
 from .kernel.jit import HAS_NUMBA, Ints
+from .output import checksums
 from .results import Curve, Policies, csv_text, curve_of, runs_json
 from .runs import TrainingRun, film, train
 from .settings import Settings
@@ -18,33 +21,46 @@ _INSTALL = "install teamc with its `train` extra"
 
 
 class Session:
-    """Another thread may read `progress`, which goes from 0 to 1."""
+    """While one thread conducts it, another may read `progress`, which goes from 0 to 1, or `finish` it."""
 
     def __init__(self, arena: GridArrays, settings: Settings) -> None:
         self.arena, self._settings = arena, settings
         self.progress = 0.0
         self.runs: list[TrainingRun] = []
         self.warnings: list[Diagnostic] = []
+        self._policies = Policies(arena)
+        self._pictures: dict[str, bytes] = {}
+        self._lock, self._is_finished = threading.Lock(), False
 
     @cached_property
     def curve(self) -> Curve:
         return curve_of(self.arena, self.runs)
 
-    def conduct(self, *, pictures: bool) -> dict[str, bytes]:
-        """Trains, and gives the contents of the files by their suffixes."""
-        policies, shown = Policies(self.arena), None
+    def conduct(self, *, pictures: bool) -> None:
+        shown = None
         for run, learner in train(self.arena, self._settings, self._advance):
-            policies.add(run.seed, learner)
             # The animation is of the first seed that completes its last test, or else of the last seed.
             if not any(earlier.tests[-1].completed for earlier in self.runs):
                 shown = film(learner, run, _MOST_FRAMES)
-            self.runs.append(run)
-        files = {"csv": csv_text(self.runs).encode(), "npz": policies.finish()}
+            with self._lock:
+                if self._is_finished:
+                    return
+                self._policies.add(run.seed, learner)
+                self.runs.append(run)
         if not HAS_NUMBA:
             self._warn("numba is not installed, which makes training about 200 times as slow", _INSTALL)
         if not self.curve.completed[-1]:
             self._explain_failure()
-        return (self._pictures(shown) if pictures and shown is not None else {}) | files
+        if pictures and shown is not None:
+            self._pictures = self._drawn(shown)
+
+    def finish(self) -> dict[str, bytes]:
+        """The contents of the files by their suffixes, for the seeds that are done. No more are added."""
+        with self._lock:
+            self._is_finished = True
+        files = {**self._pictures, "csv": csv_text(self.runs).encode()}
+        files["npz"] = self._policies.finish(checksums(files))
+        return files if self.runs else {}
 
     def json(self) -> dict[str, object]:
         return {"learner": self._settings.learner, **runs_json(self.runs)}
@@ -60,7 +76,7 @@ class Session:
             )
             self._warn(message, hint, Label(door.span))
 
-    def _pictures(self, shown: Ints) -> dict[str, bytes]:
+    def _drawn(self, shown: Ints) -> dict[str, bytes]:
         if not find_spec("matplotlib"):
             self._warn("matplotlib is not installed, so there are no pictures", _INSTALL)
             return {}
@@ -68,7 +84,8 @@ class Session:
             from .curves import curve_picture
             from .pictures import animation
 
-            title = PurePath(self.arena.world.source.name).stem
+            # A file's name need not be text, but a title must.
+            title = os.fsencode(PurePath(self.arena.world.source.name).stem).decode(errors="replace")
             curves = {f"{self._settings.learner}, seeds: {len(self.runs)}": self.curve}
             return {"png": curve_picture(title, curves), "gif": animation(self.arena, shown)}
 

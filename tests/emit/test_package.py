@@ -1,23 +1,19 @@
-import errno
 import importlib
 import keyword
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from attrs import evolve
 from hypothesis import given, settings
 from support.commands import contents
-from support.hand_machines import built, buttons, chain, plate
+from support.hand_machines import built, buttons, chain
 from support.places import ROOT
 from support.sample_machines import random_machines
 from teamc.compiler import verify
-from teamc.compiler.base.diagnostics import InputError, Source
-from teamc.compiler.emit import output
+from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.emit.names import module_names
-from teamc.compiler.emit.output import check_destination, write_package
+from teamc.compiler.emit.output import write_package
 from teamc.compiler.emit.package import package_files
 from teamc.compiler.loading import loads
 from teamc.compiler.loading.machine_files import load_machines
@@ -27,7 +23,6 @@ from teamc.runtime.formats.package import read_package
 
 TASK, MACHINES = buttons()
 FILES = package_files(TASK, built(MACHINES))
-OTHER_FILES = package_files(plate()[0], built(plate()[1]))
 
 
 @pytest.fixture
@@ -125,70 +120,3 @@ def test_importing_loads_neither_numpy_nor_the_compiler(tmp_path):
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
     assert "made_rm.a1" in modules
     assert not {"numpy", "teamc.compiler", "gymnasium"}.intersection(modules)
-
-
-@pytest.fixture(params=["one step", "two steps"])
-def earlier(request, tmp_path, monkeypatch):
-    if request.param == "two steps":
-        monkeypatch.setattr(output, "_exchange", lambda *_: False)
-    write_package(FILES, tmp_path / "my out" / "rm")
-    return tmp_path / "my out" / "rm"
-
-
-def test_an_earlier_build_is_replaced_whole(earlier):
-    (earlier / "__pycache__").mkdir()
-    write_package(OTHER_FILES, earlier)
-    assert contents(earlier) == OTHER_FILES
-    assert list(earlier.parent.iterdir()) == [earlier]
-
-
-@pytest.mark.parametrize(
-    ("name", "text"), [("notes.txt", "mine"), ("copy.py", FILES["a1.py"]), ("a1.py", "x = 1")]
-)
-def test_a_users_file_is_never_lost(earlier, name, text):
-    (earlier / name).write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match=f"holds {name}"):
-        write_package(OTHER_FILES, earlier)
-    assert contents(earlier) == FILES | {name: text}
-
-
-def test_a_file_or_the_current_folder_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "file").write_text("mine")
-    for place in (tmp_path / "file", tmp_path / "file" / "rm"):
-        with pytest.raises(InputError, match="is a file"):
-            check_destination(place)
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="current folder"):
-        check_destination(Path())
-
-
-def test_a_full_disk_leaves_the_earlier_build(earlier, monkeypatch):
-    def full(*_, **__):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(Path, "write_text", full)
-    with pytest.raises(InputError, match="No space left"):
-        write_package(OTHER_FILES, earlier)
-    assert contents(earlier) == FILES
-    assert list(earlier.parent.iterdir()) == [earlier]
-
-
-def test_a_killed_build_leaves_the_earlier_build(tmp_path):
-    write_package(FILES, tmp_path / "rm")
-    code = """if True:
-        import os, pathlib
-        from teamc.compiler.emit.output import write_package
-        class Dying(dict):
-            def items(self):
-                yield "__init__.py", ""
-                os._exit(9)
-        write_package(Dying(), pathlib.Path("rm"))"""
-    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 9
-    assert contents(tmp_path / "rm") == FILES
-
-
-def test_builds_at_once_leave_one_of_them_whole(earlier):
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda files: write_package(files, earlier), [FILES, OTHER_FILES] * 20))
-    assert contents(earlier) in (FILES, OTHER_FILES)
-    assert list(earlier.parent.iterdir()) == [earlier]

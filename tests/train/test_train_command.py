@@ -1,9 +1,14 @@
 """`teamc train`, as a user runs it."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
+import tempfile
+import threading
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +16,9 @@ import pytest
 from PIL import Image
 from support.manual import fenced
 from support.sample_worlds import TASKS
+from teamc.compiler.base.budget import OUT_OF_TIME, LimitError, checkpoint
 from teamc.compiler.cli.main import main
+from teamc.compiler.train import session
 
 SHORT = ["train", "buttons.team", "--steps", "2500", "--seeds", "2"]
 
@@ -116,6 +123,119 @@ def test_the_time_limit_leaves_earlier_results(capsys):
     before = Path("buttons_training/explorer.csv").read_bytes()
     assert main([*SHORT, "--steps", "100000000", "--time-limit", "0.5"]) == 3
     assert Path("buttons_training/explorer.csv").read_bytes() == before
+
+
+def stored(folder="buttons_training"):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.fixture
+def after_two_seeds(monkeypatch):
+    """Has something happen in the training's thread, before the third seed."""
+
+    def arrange(event):
+        def train(*arguments, train=session.train):
+            for number, trained in enumerate(train(*arguments)):
+                if number == 2:
+                    event()
+                yield trained
+
+        monkeypatch.setattr(session, "train", train)
+
+    return arrange
+
+
+def out_of_time(*_):
+    raise LimitError(OUT_OF_TIME)
+
+
+def test_a_limit_keeps_the_finished_seeds_and_no_older_picture(after_two_seeds, capsys):
+    assert main([*SHORT, "--seed", "7"]) == 0
+    capsys.readouterr()
+    whole = as_json(capsys, *SHORT, "-o", "whole")
+    after_two_seeds(out_of_time)
+    assert main([*SHORT, "--seeds", "5", "--json"]) == 3
+    cut = json.loads(capsys.readouterr().out)
+    assert (cut["runs"], stored()) == (whole["runs"], stored("whole"))
+    assert "2 of 5 seeds" in cut["diagnostics"][-1]["message"]
+    assert "--seed 2 --seeds 3" in cut["diagnostics"][-1]["hint"]
+
+
+def test_a_limit_while_drawing_keeps_all_seeds(monkeypatch, capsys):
+    monkeypatch.setattr("teamc.compiler.train.pictures.animation", out_of_time)
+    assert main(SHORT) == 3
+    assert sorted(stored()) == ["explorer.csv", "explorer.npz"]
+    assert "2 of 2 seeds, without pictures" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_finished_seeds_and_then_takes_effect(number, after_two_seeds, capsys):
+    def send():
+        os.kill(os.getpid(), number)
+        while not threading.Event().wait(0.01):
+            checkpoint()
+
+    def handler(*_):
+        raise SystemExit(sorted(stored()))
+
+    as_json(capsys, *SHORT, "-o", "whole")
+    after_two_seeds(send)
+    usual = signal.signal(number, handler)
+    try:
+        with pytest.raises(SystemExit, match=r"explorer\.csv"):
+            main([*SHORT, "--seeds", "5"])
+    finally:
+        signal.signal(number, usual)
+    assert stored() == stored("whole")
+    assert "2,500  2 of 2" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("suffix", ["csv", "npz", "png", "gif"])
+@pytest.mark.parametrize("beside_a_run", [False, True])
+def test_a_users_file_is_refused_before_training(suffix, beside_a_run, monkeypatch, capsys):
+    Path("buttons_training").mkdir()
+    if beside_a_run:
+        as_json(capsys, *SHORT)
+    Path(f"buttons_training/explorer.{suffix}").write_text("seed,step,length,completed,reward\n0,1,2,1,1\n")
+    before = stored()
+    monkeypatch.setattr(session, "train", None)
+    assert main(SHORT) == 2
+    assert f"explorer.{suffix}" in capsys.readouterr().err
+    assert stored() == before
+
+
+def test_a_folder_taken_during_the_training_costs_nothing(after_two_seeds, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    after_two_seeds(lambda: Path("explorer.csv").write_text("mine"))
+    assert main([*SHORT, "--seeds", "3", "--no-pictures", "-o", ".", "--json"]) == 2
+    (spare,) = tmp_path.glob("teamc-results-*")
+    assert str(spare) in json.loads(capsys.readouterr().out)["diagnostics"][0]["hint"]
+    assert sorted(stored(spare)) == ["explorer.csv", "explorer.npz"]
+    assert Path("explorer.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("archive", ["with checksums", "without", "deleted"])
+def test_an_earlier_run_gives_way_whole_and_nothing_else_does(archive, capsys):
+    assert main(SHORT) == 0
+    if archive == "without":
+        with zipfile.ZipFile("buttons_training/explorer.npz", "a") as policies:
+            policies.comment = b""
+    elif archive == "deleted":
+        Path("buttons_training/explorer.npz").unlink()
+    Path("buttons_training/dqprm.png").write_text("mine")
+    assert main([*SHORT, "--seed", "5", "--no-pictures"]) == 0
+    assert sorted(stored()) == ["dqprm.png", "explorer.csv", "explorer.npz"]
+    Path("buttons_training/explorer.png").write_text("mine")
+    assert main([*SHORT, "--no-pictures"]) == 0
+    assert stored()["explorer.png"] == b"mine"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8():
+    name = os.fsdecode(b"caf\xe9")
+    shutil.copy("buttons.toml", f"{name}.toml")
+    assert main([*SHORT, "--world", f"{name}.toml"]) == 0
+    assert len(stored(f"{name}_training")) == 4
 
 
 def test_the_manuals_world_and_snippets_work(capsys):
