@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from attrs import evolve
 
@@ -24,9 +24,10 @@ STDLIB = Path(stdlib.__file__).parent
 
 def load(path: str | os.PathLike[str], *, defines: Mapping[str, int] = {}, format: str | None = None) -> Task:
     """The task in a file. `defines` overrides constants, and `format` what the suffix implies."""
-    source = read_source(path)
     file = Path(path)
     format = format or FORMATS.get(file.suffix.lower())
+    # In ISPL and SRML all but comments is ASCII, and the bytes of a comment do not matter.
+    source = read_source(path, errors="replace" if format in ("ispl", "srml") else "strict")
     if format is None:
         message = f"the name {source.name} does not say which language the file is in"
         hint = "end it in .team, .ispl or .rml, or give --format team, ispl or srml"
@@ -57,7 +58,7 @@ def reread(task: Task, text: str) -> Task:
     return loads(text, name=source.name, format=task.language)
 
 
-def read_source(path: str | os.PathLike[str]) -> Source:
+def read_source(path: str | os.PathLike[str], *, errors: Literal["strict", "replace"] = "strict") -> Source:
     """The text of any input file."""
     name = os.fspath(path)
     try:
@@ -67,7 +68,7 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         raise InputError(_unreadable(name, error)) from None
     _check_size(name, len(content))
     try:
-        return _source(name, content.decode("utf-8-sig"))
+        return _source(name, content.decode("utf-8-sig", errors))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"{name} is not UTF-8 text: line {line} has the byte 0x{error.object[error.start]:02X}"

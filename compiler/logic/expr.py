@@ -108,6 +108,10 @@ def negate(condition: Expr) -> Expr:
             return Apply(Op.NOT, (condition,))
 
 
+def strong_release(left: Expr, right: Expr) -> Expr:
+    return negate(apply(Op.WEAK_UNTIL, negate(left), negate(right)))
+
+
 def operands(op: Op, expr: Expr) -> tuple[Expr, ...]:
     """The conjuncts or disjuncts of `expr`, which may be `expr` alone."""
     return expr.args if isinstance(expr, Apply) and expr.op is op else (expr,)

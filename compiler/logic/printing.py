@@ -7,7 +7,7 @@ _OPEN, _IFF, _IMPLIES, _OR, _AND, _UNTIL, _PREFIX, _COMPARISON, _SUM, _PRODUCT, 
 
 # An infix operator's own level, and the levels that its first and its later operands must have.
 _INFIX = {
-    Op.IFF: (_IFF, _IMPLIES, _IFF),
+    Op.IFF: (_IFF, _OR, _IFF),  # Spot reads `a -> b <-> c` another way.
     Op.IMPLIES: (_IMPLIES, _OR, _IMPLIES),
     Op.OR: (_OR, _OR, _OR),
     Op.AND: (_AND, _AND, _AND),

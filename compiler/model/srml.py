@@ -13,10 +13,10 @@ from itertools import groupby, pairwise
 from ..base.budget import checkpoint
 from ..base.diagnostics import Source
 from ..logic.expr import FALSE, TRUE, Apply, Chose, Expr, Op, Var, all_of, any_of, apply, negate
-from ..syntax.srml import CHAIN, RESERVED, Command, Module, SrmlFile, parse_srml
+from ..syntax.srml import CHAIN, LIST, RESERVED, Command, Module, SrmlFile, parse_srml
 from ..syntax.terms import NAME, Term
-from .findings import Findings
 from .ir import BOOLEAN, WAIT, Action, Agent, Query, Question, Task, Update, Variable
+from .term_checks import TermChecks
 
 ENVIRONMENT = "environment"
 
@@ -34,7 +34,7 @@ def lower_srml(source: Source) -> Task:
 class _Lowering:
     def __init__(self, source: Source, file: SrmlFile) -> None:
         self.file = file
-        self.findings = Findings(source, RESERVED)
+        self.findings = TermChecks(source, RESERVED)
         self.players = [module for module in file.modules if module.name.text != ENVIRONMENT]
         self.environment = next((module for module in file.modules if module.name.text == ENVIRONMENT), None)
         self.owner = {name.text: module for module in reversed(file.modules) for name in module.controls}
@@ -180,8 +180,10 @@ class _Lowering:
     def _queries(self) -> Iterator[Query]:
         team = tuple(player.name.text for player in self.players)
         yield Query("nonempty", Question.EQUILIBRIUM, TRUE, team, is_goal=True)
-        if self.file.property:
-            formula, span = self._formula(self.file.property), self.findings.span(self.file.property)
+        for ignored in self.file.properties[1:]:
+            self.findings.warn("ignored", "only the first property counts", ignored, "join them with `and`")
+        for first in self.file.properties[:1]:
+            formula, span = self._formula(first), self.findings.span(first)
             yield Query("e_nash", Question.EQUILIBRIUM, formula, team, is_goal=True, span=span)
             yield Query("a_nash", Question.EVERY_EQUILIBRIUM, formula, team, span=span)
 
@@ -193,6 +195,10 @@ class _Lowering:
         self.findings.check_nesting(depth, term)
         if term.kind == NAME:
             return self._read(term, scope)
+        if term.kind == LIST:
+            message = "a comma in a guard does not mean `and`: as in EVE, only the last part counts"
+            self.findings.warn("ignored", message, term.args[-2], "write `and` if all must hold")
+            return self._expression(term.args[-1], scope, depth)
         if term.kind == CHAIN:
             return self._chain(term, scope, depth)
         operand = self._expression(term.args[0], scope, depth + 1)

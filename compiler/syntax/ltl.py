@@ -6,9 +6,10 @@ import unicodedata
 from attrs import evolve
 from lark import Token, Tree
 
-from ..base.diagnostics import Diagnostic, InputError, Label, Source
-from ..logic.expr import FALSE, TRUE, Apply, Expr, Op, Var, apply, negate
+from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..logic.expr import FALSE, TRUE, Apply, Expr, Op, Var, apply, negate, strong_release
 from . import parsing
+from .past import is_past_binary, is_past_unary, past_hint
 
 MOST_NESTED = 100
 
@@ -42,9 +43,17 @@ def _tree(source: Source) -> Tree[Token]:
         return parsing.parse(source, parsing.parser("ltl", lexer="basic"), _WORDS)
     except InputError as error:
         (found,) = error.diagnostics
-        hint = _QUOTING_HINT if found.labels[0].span.text in tuple("=<>+-*/%") else None
         message = found.message.replace("the end of the file", "the end of the formula")
-        raise InputError(evolve(found, message=message, hint=hint)) from None
+        raise InputError(evolve(found, message=message, hint=_hint(found.labels[0].span))) from None
+
+
+def _hint(stuck: Span) -> str | None:
+    if stuck.text in tuple("=<>+-*/%"):
+        return _QUOTING_HINT
+    before = re.split(r"\W", stuck.source.text[: stuck.start].rstrip())[-1]
+    if is_past_binary(stuck.text):
+        return past_hint(stuck.text)
+    return past_hint(before) if stuck.text and is_past_unary(before) else None
 
 
 def _atom(token: Token) -> Expr:
@@ -62,6 +71,6 @@ def _operation(operator: Token, operands: list[Expr]) -> Expr:
         case "XOR":
             return negate(apply(Op.IFF, *operands))
         case "STRONG_RELEASE":
-            return negate(apply(Op.WEAK_UNTIL, *map(negate, operands)))
+            return strong_release(*operands)
         case name:
             return Apply(Op[name], tuple(operands))

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import lark
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from platformdirs import user_cache_path
 
 from ... import grammar
 from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
@@ -25,32 +26,33 @@ _MOST_EXPECTED = 12
 
 
 @cache
-def parser(grammar_name: str, **options: Any) -> Lark:
+def parser(grammar_name: str, *other_starts: str, **options: Any) -> Lark:
     """The LALR parser of `grammar/NAME.lark`, built once and then kept in memory and on disk."""
     text = Path(grammar.__file__).with_name(f"{grammar_name}.lark").read_text(encoding="utf-8")
-    options = {"parser": "lalr", **options}
+    options = {"parser": "lalr", "start": ["start", *other_starts], **options}
     try:
         folder = _cache_folder()
     except (OSError, RuntimeError):  # The latter says that there is no home.
         return Lark(text, **options)
 
-    plain = {key: value for key, value in options.items() if isinstance(value, str | int)}
-    callbacks = {key: value for key, value in options.items() if key not in plain}
-    key = hashlib.sha256(repr((text, plain, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
+    # A transformer is stored with the tables, as the name of its class, so it must have no state.
+    named = {key: type(value) if key == "transformer" else value for key, value in options.items()}
+    key = hashlib.sha256(repr((text, named, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
     stored = folder / f"{grammar_name}-{key[:16]}.parser"
-    # Lark's own cache is written in place and has no checksum. `Lark.load` takes no callbacks.
+    # Lark's own cache is written in place and has no checksum.
     if tables := _read(stored):
-        return cast(Any, Lark.__new__(Lark))._load(BytesIO(tables), **callbacks)
+        return Lark.load(BytesIO(tables))  # pyright: ignore[reportUnknownMemberType]
     built, saved = Lark(text, **options), BytesIO()
-    cast(Any, built).save(saved, exclude_options=callbacks)
+    built.save(saved)  # pyright: ignore[reportUnknownMemberType]
     _write(stored, saved.getvalue())
     return built
 
 
 def _cache_folder() -> Path:
     """The cache is a pickle, so whoever can write it can run code as this user."""
-    base = Path(os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "")
-    folder = (base if base.is_absolute() else Path.home() / ".cache") / "teamc"
+    folder = user_cache_path("teamc", appauthor=False)
+    if not folder.is_absolute():
+        raise NotADirectoryError(f"{folder} would depend on the current folder")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     status = folder.stat()
     if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):

@@ -11,6 +11,7 @@ from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
 CHAIN = "chain"  # Operands, with an operator leaf between each two.
 OPERATOR = "operator"
+LIST = ","  # A guard of several parts, with a leaf for each comma.
 
 RESERVED = frozenset(
     "module controls init update goal property environment guard true false and or G F X U".split()  # noqa: SIM905
@@ -41,7 +42,7 @@ class Module(NamedTuple):
 
 class SrmlFile(NamedTuple):
     modules: tuple[Module, ...]
-    property: Term | None
+    properties: tuple[Term, ...]
 
 
 def parse_srml(source: Source) -> SrmlFile:
@@ -51,7 +52,8 @@ def parse_srml(source: Source) -> SrmlFile:
 
 class _SrmlBuilder(TermBuilder):
     def start(self, parts: list[Any]) -> SrmlFile:
-        return SrmlFile(tuple(parts[:-1]), parts[-1])
+        modules = tuple(part for part in parts if isinstance(part, Module))
+        return SrmlFile(modules, tuple(parts[len(modules) :]))
 
     def module(self, parts: list[Any]) -> Module:
         return Module(leaf(NAME, parts[0]), *parts[1:])
@@ -75,6 +77,9 @@ class _SrmlBuilder(TermBuilder):
 
     def chain(self, parts: list[Term | Token]) -> Term:
         return joined(CHAIN, [leaf(OPERATOR, part) if isinstance(part, Token) else part for part in parts])
+
+    def guard(self, parts: list[Term | Token]) -> Term:
+        return self.chain(parts)._replace(kind=LIST)
 
     def name(self, parts: list[Token]) -> Term:
         checkpoint()

@@ -66,6 +66,9 @@ def explaining(habits: Mapping[str, str]) -> Generator[None]:
         for habit, hint in habits.items():
             if habit in at.source.text[max(at.start - len(habit) + 1, 0) : at.start + len(habit)]:
                 raise InputError(evolve(found, message=f"`{habit}` cannot stand here", hint=hint)) from None
+        if at.text == "\ufffd":
+            message = "the text here is not UTF-8"
+            raise InputError(evolve(found, message=message, hint="save the file as UTF-8")) from None
         if at.text.isalpha() and not at.text.isascii():
             hint = "names in this language have only ASCII letters, digits and `_`; a comment may have any"
             raise InputError(evolve(found, hint=hint)) from None

@@ -160,3 +160,11 @@ def test_only_ispl_has_dead_ends_and_ignores_views():
     tasks.append(load(ROOT / "tests/snapshots/ispl/warnings.ispl"))
     traits = [(task.may_have_dead_ends, task.uniform_by_default) for task in tasks]
     assert traits == [(False, True), (False, True), (True, False)]
+
+
+@pytest.mark.parametrize("name", ["ispl/warnings.ispl", "srml/warnings.rml"])
+def test_only_the_comments_of_ispl_and_srml_may_have_any_bytes(write, name):
+    path = ROOT / "tests/snapshots" / name
+    assert load(write(path.name, b"-- ferm\xe9\n" + path.read_bytes())) == load(path)
+    with pytest.raises(InputError, match=r":1:1: .* not UTF-8"):
+        load(write(path.name, b"\xe9\n" + path.read_bytes()))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from support.peer_models import SNAPSHOTS, after, assert_snapshot, initial_states, next_states, reachable
 from support.places import SHARED, needs_shared
 from teamc.compiler.base.diagnostics import InputError, Source
+from teamc.compiler.loading import loads
 from teamc.compiler.logic.expr import FALSE, TRUE, Op, Var, all_of, any_of, apply, negate
 from teamc.compiler.model.interpret import enabled_actions
 from teamc.compiler.model.ir import WAIT, Question
@@ -166,3 +167,31 @@ def test_published_models_are_read_or_rejected_as_expected():
                 load(text)
         else:
             assert row["name"] in [query.name for query in load(text).queries]
+
+
+LAMP = """module lamp controls lit, warm
+  init :: true ~> lit' := false;
+  update :: !lit ~> lit' := true;
+  goal :: G F lit;
+property :: F lit;
+"""
+
+
+@pytest.mark.parametrize("ending", ["", ";;"])
+def test_a_command_may_end_in_any_number_of_semicolons(ending):
+    loose = LAMP.replace("true;", f"true{ending}").replace("false;", f"false{ending}")
+    assert loads(loose, format="srml") == loads(LAMP, format="srml")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (LAMP.replace("!lit ~>", "warm, !lit ~>"), "a comma in"),
+        (LAMP + "property :: G lit;", "first property"),
+    ],
+    ids=["list", "property"],
+)
+def test_what_eve_ignores_is_ignored_with_a_warning(text, warning):
+    task = loads(text, format="srml")
+    assert task == loads(LAMP, format="srml")
+    assert [warning in found.message for found in task.warnings] == [True]

@@ -7,6 +7,7 @@ import pytest
 from rich.console import Console
 from support.places import ROOT
 from teamc.compiler.base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from teamc.compiler.base.findings import MOST_FINDINGS
 from teamc.compiler.cli.diagnostics import diagnostic_json, print_diagnostics
 from teamc.compiler.loading import load, loads
 from teamc.compiler.logic.expr import walk
@@ -41,7 +42,8 @@ def test_snapshot(path, monkeypatch):
 
 
 def test_each_kind_of_error_has_a_snapshot():
-    codes = {problem.code for problem in vars(errors).values() if isinstance(problem, errors.Problem)}
+    problems = [problem for problem in vars(errors).values() if isinstance(problem, errors.Problem)]
+    codes = {problem.code for problem in problems if problem.severity == "error"}
     assert codes <= {path.stem.replace("_", "-") for path in SNAPSHOTS.glob("*.err")}
 
 
@@ -102,7 +104,7 @@ def test_deep_nesting_within_the_limit_loads(opening, closing):
 
 
 def test_only_so_many_errors_are_reported():
-    assert len(refusal("check: " + " & ".join(f"p{i}" for i in range(500)))) == limits.MOST_ERRORS
+    assert len(refusal("check: " + " & ".join(f"p{i}" for i in range(500)))) == MOST_FINDINGS
 
 
 def marking(text, part, message="wrong"):

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import cast
 
 from ...base.budget import checkpoint
+from ...base.findings import AbandonedError
 from ...base.suggest import suggestion
 from ...logic.expr import FALSE, TRUE, Chose, Const, Expr, Op, Var, all_of, any_of, apply, negate
 from ...syntax.ispl import NUMBER, PACKED, SUM, packed_literals, unpack
@@ -29,10 +30,6 @@ class Section(Enum):
     INITIAL = auto()
 
 
-class _ReportedError(Exception):
-    """Leaves a comparison or an assignment whose error is on record."""
-
-
 class Conditions:
     """Lowers the conditions of one section, of `agent` if the section belongs to one."""
 
@@ -54,7 +51,7 @@ class Conditions:
             return self.declared.share(negate(self.condition(term.args[0], depth + 1)))
         try:
             return self.declared.share(self._comparison(term, depth))
-        except _ReportedError:
+        except AbandonedError:
             return FALSE
 
     def _packed(self, term: Term) -> Expr:
@@ -74,7 +71,7 @@ class Conditions:
         for part in self._conjuncts(result):
             try:
                 name, value = self._assignment(part)
-            except _ReportedError:
+            except AbandonedError:
                 continue
             if values.setdefault(name, value) != value:
                 message = f"this line gives `{part.args[0].text}` two values"
@@ -88,11 +85,15 @@ class Conditions:
 
     def _assignment(self, term: Term) -> tuple[str, Expr]:
         if term.kind != "=" or term.args[0].kind != NAME:
-            raise self._error("syntax", "expected assignments such as `x = 1 and y = true` before `if`", term)
+            raise self.findings.error(
+                "syntax", "expected assignments such as `x = 1 and y = true` before `if`", term
+            )
         target, value = term.args
         if "." in target.text:
             hint = "write the name without an agent"
-            raise self._error("not-owner", f"`{self.agent}` can only assign its own variables", target, hint)
+            raise self.findings.error(
+                "not-owner", f"`{self.agent}` can only assign its own variables", target, hint
+            )
         variable = self._variable(target)
         domain = variable.domain
         if isinstance(domain, range):
@@ -102,7 +103,9 @@ class Conditions:
             return variable.name, self._boolean(value, 0)
         other = self._find(value)
         if other and set(other.domain if isinstance(other.domain, tuple) else ()) != set(domain):
-            raise self._error("type", f"`{value.text}` and `{target.text}` must have the same values", value)
+            raise self.findings.error(
+                "type", f"`{value.text}` and `{target.text}` must have the same values", value
+            )
         return variable.name, self._member(value, variable)
 
     def _comparison(self, term: Term, depth: int) -> Expr:
@@ -122,36 +125,40 @@ class Conditions:
         else:
             return arithmetic.compare(op, self._number(left, depth), self._number(right, depth))
         if op not in (Op.EQ, Op.NE):
-            raise self._error("type", f"`{term.kind}` compares only integers", term, "use `=` or `<>`")
+            raise self.findings.error(
+                "type", f"`{term.kind}` compares only integers", term, "use `=` or `<>`"
+            )
         return equal if op is Op.EQ else negate(equal)
 
     def _check_initial(self, term: Term) -> None:
         left, right = term.args
         if term.kind != "=" or left.kind != NAME or right.kind not in (NAME, NUMBER):
             message = "`InitStates` can only say that a variable equals a constant or another variable"
-            raise self._error("section", message, term)
+            raise self.findings.error("section", message, term)
         self._variable(left)
 
     def _check_bounds(self, variable: Variable, term: Term) -> None:
         domain = cast(range, variable.domain)
         if term.kind == NUMBER and self.declared.integer(term) not in domain:
             message = f"{term.text} is outside the range {domain[0]}..{domain[-1]} of `{variable.name}`"
-            raise self._error("out-of-range", message, term)
+            raise self.findings.error("out-of-range", message, term)
 
     def _action_test(self, term: Term) -> Expr:
         left, right = term.args
         agent = left.text.rpartition(".")[0] or self.agent or ""
         if self.section is not Section.EVOLUTION:
-            raise self._error("section", "only an evolution line can test an action", left)
+            raise self.findings.error("section", "only an evolution line can test an action", left)
         if term.kind != "=" or right.kind != NAME:
             hint = "for any other action, write `!(Action = name)`"
-            raise self._error("type", "an action can only be tested with `=` and its name", term, hint)
+            raise self.findings.error(
+                "type", "an action can only be tested with `=` and its name", term, hint
+            )
         if agent not in self.declared.agents:
             self.findings.unknown("agent", left._replace(text=agent), self.declared.agents)
-            raise _ReportedError
+            raise AbandonedError
         if right.text not in self.declared.actions[agent]:
             hint = suggestion(right.text, self.declared.actions[agent])
-            raise self._error("unknown-name", f"`{agent}` has no action `{right.text}`", right, hint)
+            raise self.findings.error("unknown-name", f"`{agent}` has no action `{right.text}`", right, hint)
         return Chose(agent, right.text)
 
     def _member(self, term: Term, like: Variable) -> Expr:
@@ -162,13 +169,15 @@ class Conditions:
             if isinstance(other.domain, range) or not (
                 own.issuperset(other.domain) or own.issubset(other.domain)
             ):
-                raise self._error("type", f"`{other.name}` and `{like.name}` have different types", term)
+                raise self.findings.error(
+                    "type", f"`{other.name}` and `{like.name}` have different types", term
+                )
             return Var(other.name)
         if "." in term.text:
             self._variable(term)
         if term.kind != NAME or term.text not in values:
             hint = suggestion(term.text, values)
-            raise self._error("type", f"this is not a value of `{like.name}`", term, hint)
+            raise self.findings.error("type", f"this is not a value of `{like.name}`", term, hint)
         return Const(term.text)
 
     def _boolean(self, term: Term, depth: int) -> Expr:
@@ -178,7 +187,7 @@ class Conditions:
         if term.kind == NAME and (variable := self._variable(term)).domain == BOOLEAN:
             return Var(variable.name)
         if term.kind not in _BIT_OPERATORS:
-            raise self._error("type", "expected a Boolean value here", term)
+            raise self.findings.error("type", "expected a Boolean value here", term)
         parts = [
             self._boolean(part, depth + 1) for part in (flatten(term) if term.kind in "&|" else term.args)
         ]
@@ -198,7 +207,7 @@ class Conditions:
             return self._kept(operation(left, right), term)
         if not _looks_boolean(term) and isinstance((variable := self._variable(term)).domain, range):
             return Number(Var(variable.name))
-        raise self._error("type", "expected an integer here", term)
+        raise self.findings.error("type", "expected an integer here", term)
 
     def _sum(self, term: Term, depth: int) -> Number:
         parts = [
@@ -217,7 +226,7 @@ class Conditions:
 
     def _kept(self, number: Number, term: Term) -> Number:
         if number.steps > MAX_FRACTION_STEPS:
-            raise self._error(
+            raise self.findings.error(
                 "limit", f"this takes more than {MAX_FRACTION_STEPS} steps with fractions", term
             )
         # A fraction uses its operands many times, so comparing unshared copies would take exponential time.
@@ -252,11 +261,7 @@ class Conditions:
         else:
             hint = f"add `{name}` to its `Lobsvars`" if owner == ENVIRONMENT else None
             self.findings.error("not-seen", f"`{self.agent}` does not see `{term.text}`", term, hint)
-        raise _ReportedError
-
-    def _error(self, code: str, message: str, at: Term, hint: str | None = None) -> _ReportedError:
-        self.findings.error(code, message, at, hint)
-        return _ReportedError()
+        raise AbandonedError
 
 
 def _looks_boolean(term: Term) -> bool:

@@ -6,14 +6,14 @@ from ...logic.expr import Expr
 from ...syntax.ispl import BOOLEAN, RANGE, SET, AgentText, Definition, IsplFile
 from ...syntax.terms import Term
 from .. import ir
-from ..findings import Findings
+from ..term_checks import TermChecks
 
 ENVIRONMENT = "Environment"
 MAX_INTEGER = 2**31 - 1
 
 
 class IsplDeclarations:
-    def __init__(self, file: IsplFile, findings: Findings) -> None:
+    def __init__(self, file: IsplFile, findings: TermChecks) -> None:
         self.findings = findings
         self.agents: dict[str, AgentText] = {}
         self.variables: dict[str, ir.Variable] = {}  # By full name, such as `Sender.bit`.

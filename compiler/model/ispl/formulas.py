@@ -7,7 +7,7 @@ from ...base.budget import checkpoint
 from ...logic.expr import FALSE, Apply, Expr, Modal, Modality, Op, all_of, any_of, apply, negate
 from ...syntax.ispl import EXTENDED, STRATEGIC
 from ...syntax.terms import NAME, Term, flatten
-from ..findings import Findings
+from ..term_checks import TermChecks
 
 Logic = Literal["ATL", "Fairness", "LTL", "CTL*"]
 
@@ -20,7 +20,7 @@ _CONNECTIVES = ("!", "and", "or", "->", EXTENDED)
 class IsplFormulas:
     def __init__(
         self,
-        findings: Findings,
+        findings: TermChecks,
         propositions: Mapping[str, Expr],
         red_states: Mapping[str, Expr],
         groups: Mapping[str, tuple[str, ...]],

@@ -8,8 +8,8 @@ from ...base.suggest import suggestion
 from ...logic.expr import FALSE, TRUE, Expr, Modal, any_of, negate
 from ...syntax.ispl import RESERVED, STRATEGIC, AgentText, Definition, parse_ispl
 from ...syntax.terms import Term
-from ..findings import Findings
 from ..ir import WAIT, Action, Agent, Fairness, Query, Question, Task, Update
+from ..term_checks import TermChecks
 from .conditions import Conditions, Section
 from .declarations import ENVIRONMENT, IsplDeclarations
 from .formulas import IsplFormulas
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 def lower_ispl(source: Source) -> Task:
     file = parse_ispl(source)
-    findings = Findings(source, RESERVED)
+    findings = TermChecks(source, RESERVED)
     declared = IsplDeclarations(file, findings)
     is_single = _is_single_assignment(file.semantics, findings)
 
@@ -57,7 +57,7 @@ def lower_ispl(source: Source) -> Task:
     )
 
 
-def _is_single_assignment(semantics: Term | None, findings: Findings) -> bool:
+def _is_single_assignment(semantics: Term | None, findings: TermChecks) -> bool:
     if semantics and semantics.text not in _IS_SINGLE:
         findings.unknown("semantics", semantics, _IS_SINGLE)
     return _IS_SINGLE.get(semantics.text, False) if semantics else False
@@ -99,7 +99,7 @@ def _updates(text: AgentText, conditions: Conditions, is_single: bool) -> Iterat
 
 
 def _define(
-    what: str, definitions: Iterable[Definition], lower: Callable[[Term], T], findings: Findings
+    what: str, definitions: Iterable[Definition], lower: Callable[[Term], T], findings: TermChecks
 ) -> dict[str, T]:
     meanings: dict[str, T] = {}
     for name, body in definitions:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...base.diagnostics import Source, Span
+from ...base.findings import AbandonedError, independent
 from ...logic.expr import (
     FALSE,
     TRUE,
@@ -25,10 +26,10 @@ from ..ir import WAIT, Action, Agent, Query, Question, Task, Update
 from ..printing import show_domain
 from . import errors, scopes
 from .declarations import Declarations, Placed
+from .errors import ErrorLog
 from .expressions import Evaluator
 from .names import ENVIRONMENT, NameKind
 from .ranges import Divisions, Write
-from .report import AbandonedError, ErrorLog, independent
 from .scopes import Position, Scope
 from .symbols import Meter, Symbols
 from .terms import Type, TypedExpr

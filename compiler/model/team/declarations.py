@@ -6,17 +6,18 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ...base.diagnostics import Span
+from ...base.findings import AbandonedError, independent
 from ...base.suggest import suggestion
 from ...logic.expr import Value, Var
 from ...syntax.team import tree
 from ..ir import BOOLEAN, Domain, Variable
 from ..printing import show_domain
 from . import errors
+from .errors import ErrorLog
 from .expressions import Evaluator
 from .forecast import Forecast
 from .limits import MOST_AGENTS, MOST_DECLARATIONS, MOST_VALUES
 from .names import member_name
-from .report import AbandonedError, ErrorLog, independent
 from .scopes import CONSTANT, Scope
 from .symbols import Symbols
 from .terms import Type, any_value, constant

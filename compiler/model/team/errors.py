@@ -1,7 +1,10 @@
 """The wording of each error that the lowering can report. The passes supply the facts in braces."""
 
-from typing import NamedTuple
+from collections.abc import Container
+from typing import Any, Literal, NamedTuple
 
+from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ...base.findings import AbandonedError, Findings
 from . import limits
 
 
@@ -10,6 +13,54 @@ class Problem(NamedTuple):
     message: str
     hint: str | None = None
     other: str = "declared here"  # Marks the second place, if there is one.
+    severity: Literal["error", "warning"] = "error"
+
+
+class ErrorLog(Findings):
+    """Words each `Problem`, and points into the `def`s through which it was met."""
+
+    def __init__(self, library: Container[Source]) -> None:
+        super().__init__()
+        self.expansions: list[Span] = []  # The uses of the `def`s that are being expanded, outermost first.
+        self._library = library
+
+    def has(self, problem: Problem, span: Span) -> bool:
+        return self.has_error(problem.code, span)
+
+    def error(
+        self,
+        problem: Problem,
+        span: Span,
+        *,
+        other: Span | None = None,
+        hint: str | None = None,
+        note: str | None = None,
+        **facts: object,
+    ) -> AbandonedError:
+        """Raise the result to give up on the construct."""
+        labels = self._labels(span)
+        found = Diagnostic(
+            problem.code,
+            problem.message.format(**facts),
+            (*labels, Label(other, problem.other)) if other else labels,
+            (note,) if note else (),
+            hint or (problem.hint and problem.hint.format(**facts)),
+            problem.severity,
+        )
+        return self.add(found)
+
+    def stop(self, problem: Problem, span: Span, **facts: Any) -> InputError:
+        """Records an error after which no more work is done. Raise the result."""
+        self.error(problem, span, **facts)
+        return self.failure()
+
+    def _labels(self, span: Span) -> tuple[Label, ...]:
+        uses = [use for use in self.expansions if use.source not in self._library]
+        if uses and span.source in self._library:  # The mistake is the caller's.
+            return Label(uses[-1]), Label(span, "it is defined like this")
+        if uses and not (span.source is uses[0].source and uses[0].start <= span.start < uses[0].end):
+            return Label(span), Label(uses[0], "in this use of the `def`")
+        return (Label(span),)
 
 
 # Names
@@ -36,6 +87,26 @@ WRONG_KIND = Problem("wrong-kind", "expected {kind}, but `{name}` is {actual}")
 NOT_A_NAME = Problem("wrong-kind", "expected the name of {kind}")
 ARGUMENTS = Problem("arguments", "`{name}` takes {wanted}, but has {given} here")
 AMBIGUOUS = Problem("ambiguous", "`{name}` could be your name or the language's word here", "rename it")
+
+JOINED_COMPARISON = Problem(
+    "ambiguous",
+    "it is not clear how far `{operator}` reaches here",
+    "write each operator on its own, as in `X F (p == q)`",
+)
+
+# What Spot and `teamc ltl` read another way
+MIXED_ARROWS = Problem(
+    "precedence",
+    "a task reads `a -> b <-> c` as `(a -> b) <-> c`",
+    "Spot and `teamc ltl` read `a -> (b <-> c)`; add brackets to say which you mean",
+    severity="warning",
+)
+NAME_OR_OPERATOR = Problem(
+    "ambiguous",
+    "`{name}` is read as your name, but Spot and `teamc ltl` read `{operator} {operand}`",
+    'write "{name}" in quotes for the name, or put a space after the operator',
+    severity="warning",
+)
 
 # Families
 ARITY = Problem("indices", "`{name}` takes {wanted}, but has {given} here")

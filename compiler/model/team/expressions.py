@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...base.diagnostics import Span
+from ...base.findings import AbandonedError, each, independent
 from ...base.suggest import suggestion
 from ...logic.expr import Const, Expr, Modal, Modality, Op, Value, any_of
 from ...syntax.team import tree
 from ..printing import show_domain
 from . import errors
+from .errors import ErrorLog
 from .limits import LARGEST_INTEGER, MOST_DEPTH
 from .names import ENVIRONMENT, FUNCTIONS, NameKind
 from .operators import Operators
 from .references import INDEX_TYPES, References
-from .report import AbandonedError, ErrorLog, each, independent
 from .scopes import CONSTANT, INDEX, Argument, Position, Scope
 from .symbols import Meter, Symbols
 from .terms import Type, TypedExpr, constant
@@ -67,6 +68,9 @@ class Evaluator:
     def typed(self, node: tree.Expression, scope: Scope, place: Position, *types: Type) -> TypedExpr:
         term = self.term(node, scope, place)
         if term.type not in types:
+            is_bit = isinstance(node, tree.Number) and node.digits in ("0", "1")
+            if is_bit and Type.BOOLEAN in types and (place.temporal or place.modal):  # As Spot prints them.
+                return constant(term.expr == Const(1))
             raise self._report.error(
                 errors.WRONG_TYPE, node.span, wanted=" or ".join(types), actual=term.type
             )
@@ -108,6 +112,11 @@ class Evaluator:
 
     def _name(self, node: tree.Name, scope: Scope, place: Position) -> TypedExpr:
         name = node.text
+        if name not in self._names.meanings and not self._names.is_declared(name, scope):
+            if spelled := self._names.spell_out(node, scope):
+                return self._by_node[type(spelled)](spelled, scope, place)
+        elif place.temporal and name[0] in "XFG":
+            self._check_spot_agrees(node, scope)
         if node.indices:
             return self._variable(self.references.family(node, NameKind.VARIABLE, scope), node, scope, place)
         if (local := scope.get(name)) is not None:
@@ -125,6 +134,23 @@ class Evaluator:
         if name in self._names.defs and (meaning is None or meaning.kind is NameKind.DEF):
             return self._expand(self._names.defs[name], (), node.span, scope, place)
         return self._variable(name, node, scope, place)
+
+    def _check_spot_agrees(self, node: tree.Name, scope: Scope) -> None:
+        """Warns of `Fa` where both it and `a` are conditions."""
+        spelled, span = self._names.spell_out(node, scope), node.span
+        if isinstance(spelled, tree.Prefix) and isinstance(operand := spelled.operand, tree.Name):
+            meanings = [self._names.meanings.get(name) for name in (node.text, operand.text)]
+            is_quoted = span.source.text[span.start - 1] == '"'
+            if not is_quoted and all(
+                found and found.kind in (NameKind.VARIABLE, NameKind.DEF) for found in meanings
+            ):
+                self._report.error(
+                    errors.NAME_OR_OPERATOR,
+                    span,
+                    name=span.text,
+                    operator=spelled.operator.text,
+                    operand=operand.span.text,
+                )
 
     def _variable(self, family: str, node: tree.Name, scope: Scope, place: Position) -> TypedExpr:
         meaning = self.references.meaning(family, NameKind.VARIABLE, node.span)
@@ -152,9 +178,11 @@ class Evaluator:
             if name == "knows":
                 return self._knows(node, scope, place)
             return self._operators.function(Op(name), node, scope, place)
-        if name not in self._names.defs:
-            raise AbandonedError
-        return self._expand(self._names.defs[name], arguments, node.span, scope, place)
+        if name in self._names.defs:
+            return self._expand(self._names.defs[name], arguments, node.span, scope, place)
+        if isinstance(spelled := self._names.spell_out(node, scope), tree.Prefix):
+            return self._operators.prefix(spelled, scope, place)
+        raise AbandonedError
 
     def _check_arguments(self, name: str, wanted: int, given: int, span: Span) -> None:
         if wanted != given:

@@ -8,12 +8,12 @@ is left to the `Meter`.
 import math
 from collections.abc import Iterable, Mapping
 
+from ...base.findings import independent
 from ...syntax.team import tree
-from .errors import TOO_LARGE
+from .errors import TOO_LARGE, ErrorLog
 from .limits import MOST_DEPTH, MOST_SIZE, MOST_STATEMENT_SIZE
 from .names import NameKind
 from .references import References
-from .report import ErrorLog, independent
 from .symbols import Symbols
 
 # What each local name adds where it stands: the size of its argument, or nothing for an index.

@@ -10,17 +10,19 @@ ranges        no effect leaves its range, and nothing divides by zero
 import sys
 from collections.abc import Mapping
 
+from attrs import evolve
+
 from ...base.diagnostics import Diagnostic, InputError, Source, Span
 from ...base.suggest import suggestion
 from ..ir import Task
 from .behaviour import Behaviour
 from .declarations import declare
+from .errors import ErrorLog
 from .expressions import Evaluator
 from .limits import LARGEST_INTEGER, RECURSION_LIMIT
 from .names import NameKind, Names, find_names
 from .program import Opener, gather
 from .ranges import StepFinder, check_ranges
-from .report import ErrorLog
 from .symbols import Meter, Symbols
 
 
@@ -40,8 +42,7 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
     behaviour = Behaviour(declared, symbols, evaluator, meter, report)
     task = behaviour.lower(source)
     check_ranges(task, behaviour.duties, find_step, report)
-    report.finish()
-    return task
+    return evolve(task, warnings=report.finish())
 
 
 def _check_defines(defines: Mapping[str, object], names: Names) -> None:

@@ -1,6 +1,6 @@
 """Finds what each name of a program means, before any loop or `def` is written out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 
@@ -9,11 +9,13 @@ from attrs import Factory, define
 from ...base.diagnostics import Span
 from ...base.suggest import suggestion
 from ...logic.expr import Value
+from ...syntax.past import is_past_unary, past_hint
 from ...syntax.team import tree
 from ..ir import WAIT
 from . import errors
+from .errors import ErrorLog
 from .program import Statements
-from .report import ErrorLog
+from .shorthand import spell_out
 
 ENVIRONMENT = "environment"
 FUNCTIONS = ("min", "max", "abs", "did", "knows")
@@ -56,6 +58,14 @@ class Names:
     meanings: dict[str, Meaning]
     defs: dict[str, tree.Def] = Factory(dict[str, tree.Def])
     values: set[str] = Factory(set[str])  # Of enumerations and index sets. One may be an agent too.
+
+    def is_declared(self, name: str, local: Container[str]) -> bool:
+        return name in local or name in self.meanings or name in self.defs
+
+    def spell_out(
+        self, node: tree.Name | tree.Call, local: Container[str]
+    ) -> tree.Prefix | tree.Truth | None:
+        return spell_out(node, lambda name: self.is_declared(name, local))
 
 
 def member_name(family: str, index: Index) -> str:
@@ -133,11 +143,11 @@ def indices(count: int) -> str:
 def _check_known(node: object, bound: frozenset[str], names: Names, report: ErrorLog) -> None:
     if isinstance(node, tree.Name):
         name = node.text
-        if name not in bound and name not in names.meanings and name not in names.defs:
+        if not names.is_declared(name, bound) and not names.spell_out(node, bound):
             report.error(errors.UNKNOWN_NAME, node.span, name=name, hint=_name_hint(name, bound, names))
     elif isinstance(node, tree.Call):
         span, name = node.function
-        if name not in FUNCTIONS and name not in names.defs:
+        if name not in FUNCTIONS and name not in names.defs and not names.spell_out(node, bound):
             report.error(errors.UNKNOWN_DEF, span, name=name, hint=_call_hint(name, names))
     elif isinstance(node, tree.Quantified) and node.quantifier.text not in _QUANTIFIERS:
         span, name = node.quantifier
@@ -145,8 +155,8 @@ def _check_known(node: object, bound: frozenset[str], names: Names, report: Erro
 
 
 def _name_hint(name: str, bound: frozenset[str], names: Names) -> str | None:
-    if name[0] in "XFG" and name[1:] in names.meanings:
-        return f"did you mean `{name[0]} {name[1:]}`?"
+    if is_past_unary(name[0]) and name[1:] in names.meanings:
+        return past_hint(name[0])
     return _MISUSED_WORDS.get(name) or suggestion(name, [*sorted(bound), "true", "false", *names.meanings])
 
 
@@ -155,6 +165,8 @@ def _call_hint(name: str, names: Names) -> str | None:
         return f"write `{name}(i in 1..N: ...)`"
     if name in names.meanings and names.meanings[name].arity:
         return f"an index goes in square brackets: `{name}[...]`"
+    if is_past_unary(name):
+        return past_hint(name)
     return suggestion(name, [*FUNCTIONS, *names.defs])
 
 
@@ -166,7 +178,7 @@ def _check_defs(own: Mapping[str, tree.Def], names: Names, report: ErrorLog) -> 
         for span, parameter in definition.parameters:
             if (first := parameters.setdefault(parameter, span)) != span:
                 report.error(errors.DECLARED_TWICE, span, other=first, name=parameter)
-        uses[name] = [used for used in _mentioned(definition) if used in own]
+        uses[name] = [used for used in _mentioned(definition, names) if used in own]
     while True:
         try:
             return TopologicalSorter(uses).prepare()
@@ -179,9 +191,12 @@ def _check_defs(own: Mapping[str, tree.Def], names: Names, report: ErrorLog) -> 
             uses[name] = []
 
 
-def _mentioned(definition: tree.Def) -> Iterator[str]:
+def _mentioned(definition: tree.Def, names: Names) -> Iterator[str]:
     for node, bound in tree.walk(definition):
         if isinstance(node, tree.Call):
             yield node.function.text
         elif isinstance(node, tree.Name) and node.text not in bound:
-            yield node.text
+            spelled = None if names.is_declared(node.text, bound) else names.spell_out(node, bound)
+            name = spelled.operand if isinstance(spelled, tree.Prefix) else node
+            if isinstance(name, tree.Name) and name.text not in bound:
+                yield name.text

@@ -1,27 +1,42 @@
 """Checks and writes out operators, `if` and quantifiers."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
+from typing import Protocol
 
 from ...base.diagnostics import Span
-from ...logic.expr import Const, Expr, Op, all_of, any_of, negate
+from ...base.findings import AbandonedError, each, independent
+from ...logic.expr import Const, Expr, Op, all_of, any_of, negate, strong_release
 from ...syntax.team import tree
 from . import errors, terms
+from .errors import ErrorLog
 from .limits import LARGEST_INTEGER
 from .names import Names
-from .report import AbandonedError, ErrorLog, each, independent
+from .references import References
 from .scopes import Position, Scope
 from .terms import Type, TypedExpr, constant
 
-if TYPE_CHECKING:
-    from .expressions import Evaluator
-
 _OPS = {op.value: op for op in Op}
 _ORDERINGS = frozenset({Op.LT, Op.LE, Op.GT, Op.GE})
+_COMPARISONS = _ORDERINGS | {Op.EQ, Op.NE}
+
+
+class OperandEvaluator(Protocol):
+    references: References
+    divisions: dict[Expr, Span]
+    depth: int
+
+    def term(self, node: tree.Expression, scope: Scope, place: Position) -> TypedExpr: ...
+
+    def typed(self, node: tree.Expression, scope: Scope, place: Position, *types: Type) -> TypedExpr: ...
+
+    def condition(self, node: tree.Expression, scope: Scope, place: Position) -> Expr: ...
+
+    def check_overlap(self, holder: TypedExpr, value: TypedExpr, span: Span, place: Position) -> None: ...
 
 
 class Operators:
-    def __init__(self, evaluator: "Evaluator", names: Names, report: ErrorLog) -> None:
+    def __init__(self, evaluator: OperandEvaluator, names: Names, report: ErrorLog) -> None:
         self._evaluator = evaluator
         self._condition = evaluator.condition
         self._names = names
@@ -29,18 +44,30 @@ class Operators:
 
     def prefix(self, node: tree.Prefix, scope: Scope, place: Position) -> TypedExpr:
         operator = node.operator
+        if joined := self._joined(node.operand, node.span, scope):  # The bar after `XF(p)` is over `p` alone.
+            return self.prefix(joined._replace(operand=node._replace(operand=joined.operand)), scope, place)
         if operator.text == "-":
             return terms.arithmetic(Op.SUB, (constant(0), *self._integers((node.operand,), scope, place)))
-        if operator.text != "!":
+        if operator.text.strip("!"):
             self._check_unambiguous(node, scope)
             self._check_temporal(operator, place)
-        expr = self._condition(node.operand, scope, place)
-        for letter in reversed(operator.text):  # `GF` and `FG` are two operators.
+        with self._deeper(0 if operator.text in ("GF", "FG") else len(operator.text) - 1):
+            expr = self._condition(node.operand, scope, place)
+        for letter in reversed(operator.text):  # Each letter of `GF` is an operator.
             expr = terms.logical(_OPS[letter], (expr,))
         return TypedExpr(expr)
 
     def infix(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
-        op = _OPS[node.operators[0].text]
+        operator = node.operators[0]
+        if operator.text == "xor":
+            return TypedExpr(negate(terms.logical(Op.IFF, self._sides(node, scope, place))))
+        if operator.text == "M":
+            self._check_temporal(operator, place)
+            return TypedExpr(strong_release(*self._sides(node, scope, place)))
+        op = _OPS[operator.text]
+        if op in _COMPARISONS and (joined := self._joined(node.operands[0], node.span, scope)):
+            # `F p == q` is `F (p == q)`, but `Fp == q` parses as `(F p) == q`.
+            raise self._report.error(errors.JOINED_COMPARISON, joined.span, operator=joined.operator.text)
         if op in _ORDERINGS:
             return terms.comparison(op, *self._integers(node.operands, scope, place))
         if op in (Op.EQ, Op.NE):
@@ -51,11 +78,11 @@ class Operators:
             return self._sum(node, scope, place)
         if op in (Op.MUL, Op.DIV, Op.MOD):
             return self._product(node, scope, place)
-        if op is not Op.IFF:
-            self._check_temporal(node.operators[0], place)
-        return TypedExpr(
-            terms.logical(op, each(lambda side: self._condition(side, scope, place), node.operands))
-        )
+        if op is Op.IFF:
+            self._check_arrows(node)
+        else:
+            self._check_temporal(operator, place)
+        return TypedExpr(terms.logical(op, self._sides(node, scope, place)))
 
     def function(self, op: Op, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         return terms.arithmetic(op, self._integers(node.arguments, scope, place))
@@ -93,6 +120,31 @@ class Operators:
         else:
             raise AbandonedError
         return self._bounded(Op.ADD, parts, node.span)
+
+    def _sides(self, node: tree.Infix, scope: Scope, place: Position) -> list[Expr]:
+        return each(lambda side: self._condition(side, scope, place), node.operands)
+
+    @contextmanager
+    def _deeper(self, levels: int) -> Generator[None]:
+        self._evaluator.depth += levels
+        try:
+            yield
+        finally:
+            self._evaluator.depth -= levels
+
+    def _check_arrows(self, node: tree.Infix) -> None:
+        left = node.operands[0]
+        is_bare = left.span.start == node.span.start  # The span of `node` would take in a bracket.
+        if is_bare and isinstance(left, tree.Infix) and left.operators[0].text == "->":
+            self._report.error(errors.MIXED_ARROWS, node.operators[0].span)
+
+    def _joined(self, first: tree.Expression, whole: Span, scope: Scope) -> tree.Prefix | None:
+        """The meaning of `first`, if it is a word such as `Fp` that opens `whole` with no bracket."""
+        if not isinstance(first, tree.Name | tree.Call) or first.span.start != whole.start:
+            return None
+        word = first.text if isinstance(first, tree.Name) else first.function.text
+        spelled = None if self._names.is_declared(word, scope) else self._names.spell_out(first, scope)
+        return spelled if isinstance(spelled, tree.Prefix) and spelled.operator.text.strip("!") else None
 
     def _check_temporal(self, operator: tree.Word, place: Position) -> None:
         if not place.temporal:
@@ -155,12 +207,8 @@ class Operators:
         return self._bounded(Op.SUB, totals, node.span) if by_sign["-"] else totals[0]
 
     def _product(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
-        levels = len(node.operators) - 1  # The chain becomes a tree that leans left.
-        self._evaluator.depth += levels
-        try:
+        with self._deeper(len(node.operators) - 1):  # The chain becomes a tree that leans left.
             result, *rest = self._integers(node.operands, scope, place)
-        finally:
-            self._evaluator.depth -= levels
         for operator, right, operand in zip(node.operators, rest, node.operands[1:], strict=True):
             op = _OPS[operator.text]
             result = self._bounded(op, (result, right), node.span)

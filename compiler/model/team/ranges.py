@@ -31,8 +31,8 @@ from ..interpret import evaluator
 from ..ir import Step, Task, Variable
 from ..printing import show_domain
 from . import errors
+from .errors import ErrorLog
 from .intervals import Intervals
-from .report import ErrorLog
 from .terms import Type, TypedExpr
 
 # Finds a state, reachable or not, with enabled actions and allowed choices that meet a condition.

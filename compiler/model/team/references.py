@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 
 from ...base.diagnostics import Span
+from ...base.findings import AbandonedError, each
 from ...base.suggest import suggestion
 from ...logic.expr import Value
 from ...syntax.team import tree
 from . import errors
+from .errors import ErrorLog
 from .limits import MOST_STATEMENT_SIZE
 from .names import Index, Meaning, NameKind, Names, indices, member_name
-from .report import AbandonedError, ErrorLog, each
 from .scopes import CONSTANT, INDEX, Argument, Position, Scope
 from .symbols import Meter
 from .terms import Type, TypedExpr, constant
@@ -121,7 +122,8 @@ class References:
         meaning = self._names.meanings.get(family)
         if meaning is None and family in self._names.defs:
             raise self._report.error(errors.WRONG_KIND, span, kind=kind, name=family, actual=NameKind.DEF)
-        if meaning is None and not self._report:  # It was not found unknown, so a loop binds it further on.
+        if meaning is None and not self._report.has_errors:
+            # It was not found unknown, so a loop binds it further on.
             raise self._report.error(errors.TOO_EARLY, span, name=family)
         if meaning is None or meaning.is_broken:
             raise AbandonedError

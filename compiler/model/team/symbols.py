@@ -6,10 +6,9 @@ from ...base.budget import checkpoint
 from ...base.diagnostics import Span
 from ...logic.expr import Expr
 from ..ir import Variable
-from .errors import TOO_LARGE
+from .errors import TOO_LARGE, ErrorLog
 from .limits import MOST_SIZE, MOST_STATEMENT_SIZE
 from .names import Names
-from .report import ErrorLog
 from .terms import TypedExpr
 
 _CHECK_EVERY = 2_000

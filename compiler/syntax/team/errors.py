@@ -8,6 +8,8 @@ from lark import Lark, Token
 
 from ...base.diagnostics import Diagnostic, Label, Source
 from ..parsing import END, in_words, syntax_error, token_span
+from ..past import is_past_binary, is_past_unary, past_hint
+from .spellings import spellings
 
 
 def _set(words: str) -> frozenset[str]:
@@ -19,11 +21,16 @@ STATEMENT_WORDS = _set(
     "action agents check const def exclusive for goal init memory props rule timing use var"
 )
 _CLAUSE_WORDS = _set("by together pre post when where sees wants must in equilibrium")
-_PREFIXES = _set("! not ¬ X next ○ F eventually ◇ ◊ G always □ GF FG")
+_PREFIXES = spellings("! X F G GF FG")
 _LOOSEST = _set("<< ⟨⟨ ⟪ if")
-_COMPARISONS = _set("== != ≠ < <= ≤ > >= ≥")
-_OPERATORS = _COMPARISONS | _set("<-> ↔ -> → | || or ∨ & && and ∧ U until R W + - * / %")
-_WORDS = {"STRING": "a file name in double quotes"}
+_COMPARISONS = spellings("== != < <= > >=")
+_OPERATORS = _COMPARISONS | spellings("<-> -> | xor & U R W + - * / %")
+_WORDS = {
+    "STRING": "a file name in double quotes",
+    "_CLOSE_QUOTE": '`"`',
+    **dict.fromkeys(("XOR", "V_OR_M", "BAR"), "`*`"),
+    **dict.fromkeys(("JOINED", "_OPEN_QUOTE", "TRUTH_SIGN"), "a number"),
+}
 
 # Where the first is expected, the second stands for all of the third.
 _GROUPS = (
@@ -37,7 +44,8 @@ _GROUPS = (
 def explain(source: Source, parser: Lark, tokens: Sequence[Token], terminals: Set[str]) -> Diagnostic:
     """The error at the last of `tokens`, where the parser could have taken any of `terminals`."""
     expected = {text.strip("`"): text for text in in_words(terminals, parser, _WORDS)}
-    error = syntax_error(token_span(source, tokens[-1]), _summary(expected), _hint(tokens, expected.keys()))
+    hint = _past(tokens, expected.keys()) or _hint(tokens, expected.keys())
+    error = syntax_error(token_span(source, tokens[-1]), _summary(expected), hint)
     causes = [Label(token_span(source, token), text) for token, text in islice(_causes(tokens), 1)]
     return evolve(error, labels=(*error.labels, *causes))
 
@@ -92,10 +100,25 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
             "equilibrium" in (before, two_back) and "sees" in expected,
             "`equilibrium` stands only just after `:`",
         ),
-        (found == "~", "negate with `!`"),
+        (found == "<>" and "!=" in expected, "write `!=` for what is not equal"),
         (found in RESERVED and "a name" in expected and not wants_operand, f"`{found}` cannot be a name"),
     )
     return next((hint for applies, hint in hints if applies), None) or _misspelling(tokens, expected)
+
+
+def _past(tokens: Sequence[Token], expected: Set[str]) -> str | None:
+    """A past operator is read as a name, and what follows it may be read as the start of a `sees`."""
+    late = "sees" in expected and "*" not in expected
+    if not late and "*" not in expected:
+        return None
+    *_, earlier, before, found = (None, None, *tokens[: -1 if late else None])
+    if found is None or before is None or before.line != found.line:
+        return None
+    if is_past_binary(found):
+        return past_hint(found)
+    opens_operand = found.isidentifier() or found in (*_PREFIXES, '"')
+    in_formula = earlier in (*_OPERATORS, *_PREFIXES, "(", ":", "=", ">>", "⟩⟩", "⟫", "wants", "equilibrium")
+    return past_hint(before) if opens_operand and in_formula and is_past_unary(before) else None
 
 
 def _misspelling(tokens: Sequence[Token], expected: Set[str]) -> str | None:

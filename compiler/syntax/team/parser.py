@@ -1,41 +1,30 @@
-"""Parses a `.team` file into the nodes of `team_tree`."""
+"""Parses a `.team` file into the nodes of `tree`."""
 
 import unicodedata
 from typing import Any, Literal
 
-from lark import Token
+from lark import Lark, Token
 
 from ...base.diagnostics import Source, Span
 from ..parsing import parser, token_span
 from . import tree
+from .spellings import MAIN_SPELLING, joined_operators
 from .tokens import parse_tokens
 from .tree import Binders, Effect, Expression, Name, Statement, Word
-
-_OTHER_SPELLINGS = {
-    "<->": "↔",
-    "->": "→",
-    "|": "|| or ∨",
-    "&": "&& and ∧",
-    "U": "until",
-    "!": "not ¬",
-    "X": "next ○",
-    "F": "eventually ◇ ◊",
-    "G": "always □",
-    "!=": "≠",
-    "<=": "≤",
-    ">=": "≥",
-}
-_MAIN_SPELLING = {other: main for main, others in _OTHER_SPELLINGS.items() for other in others.split()}
 
 _Names = tuple[Name, ...]
 _Effects = tuple[Effect, ...]
 
 
 def parse_team(source: Source) -> tuple[Statement, ...]:
-    return parse_tokens(source, parser("team", lexer="basic"), _Builder(source).node)
+    return parse_tokens(source, team_parser(), TeamBuilder(source).node)
 
 
-class _Builder:
+def team_parser() -> Lark:
+    return parser("team", "stray", lexer="basic")
+
+
+class TeamBuilder:
     """Has a method for each rule of the grammar, which gets the rule's span and its children."""
 
     def __init__(self, source: Source) -> None:
@@ -49,7 +38,8 @@ class _Builder:
         return Word(token_span(self._source, token), unicodedata.normalize("NFC", str(token)))
 
     def _operator(self, token: Token) -> Word:
-        return Word(token_span(self._source, token), _MAIN_SPELLING.get(token, str(token)))
+        text = MAIN_SPELLING.get(token) or joined_operators(token) or str(token)
+        return Word(token_span(self._source, token), text)
 
     def _list(self, _: Span, *items: object) -> tuple[object, ...]:
         return items
@@ -143,16 +133,21 @@ class _Builder:
     def _infix(self, span: Span, *parts: Any) -> tree.Infix:
         return tree.Infix(span, tuple(map(self._operator, parts[1::2])), parts[::2])
 
-    iff = implies = disjunction = conjunction = until = comparison = sum = product = _infix
+    iff = implies = disjunction = xor = conjunction = until = comparison = sum = product = _infix
 
     def prefix(self, span: Span, operator: Token, operand: Expression) -> tree.Prefix:
         return tree.Prefix(span, self._operator(operator), operand)
+
+    def barred(self, span: Span, operand: Expression, bar: Token) -> tree.Prefix:
+        return tree.Prefix(
+            span, Word(token_span(self._source, bar), "!" * len("".join(bar.split()))), operand
+        )
 
     def number(self, span: Span, digits: Token) -> tree.Number:
         return tree.Number(span, str(digits))
 
     def truth(self, span: Span, word: Token) -> tree.Truth:
-        return tree.Truth(span, word == "true")
+        return tree.Truth(span, word in ("true", "⊤"))
 
     def call(self, span: Span, function: Token, *arguments: Expression) -> tree.Call:
         return tree.Call(span, self._word(function), arguments)

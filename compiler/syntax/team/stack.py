@@ -1,7 +1,7 @@
 """Runs lark's LALR table on tokens, and builds each node, with its span, as soon as its rule is read.
 
-Lark's own loop tracks positions through all ten levels of precedence for each operand, which is most of
-the time that a long file takes.
+This is the one module that uses lark's internals. Its public loop tracks positions through every level of
+precedence for each operand, which makes a long file much slower to read. A test holds the two equal.
 """
 
 from collections.abc import Callable, Mapping
@@ -13,13 +13,14 @@ from ...base.diagnostics import Source, Span
 
 # Makes the node for a rule's name, span and children.
 Build = Callable[[str, Span, list[Any]], Any]
+States = tuple[int, ...]
 
 
 class Stack:
     def __init__(self, source: Source, parser: Lark, build: Build) -> None:
-        setup = cast(Any, parser).parse_interactive("").parser_state.parse_conf
+        setup = cast(Any, parser).parse_interactive("", "start").parser_state.parse_conf
         # For each state and symbol, the state to go to or the rule to apply.
-        self.table: Mapping[int, Mapping[str, tuple[object, Any]]] = setup.states
+        self._table: Mapping[int, Mapping[str, tuple[object, Any]]] = setup.states
         self.states: list[int] = [setup.start_state]
         self.values: list[Any] = []
         self._shape: Mapping[Any, Callable[[list[Any]], Any]] = setup.callbacks
@@ -31,7 +32,7 @@ class Stack:
 
     def feed(self, token: Token) -> bool:
         """Whether the token can come next. After the end of the file, the one value left is the root."""
-        table, states, terminal = self.table, self.states, token.type
+        table, states, terminal = self._table, self.states, token.type
         while move := table[states[-1]].get(terminal):
             target = move[1]
             if isinstance(target, int):
@@ -48,6 +49,23 @@ class Stack:
             if states[-1] == self._last:
                 return True
         return False
+
+    def after(self, states: States, terminal: str) -> States | None:
+        """What some stack's states become once it has taken a terminal, if it can."""
+        while move := self._table[states[-1]].get(terminal):
+            target = move[1]
+            if isinstance(target, int):
+                return (*states, target)
+            states = states[: len(states) - len(target.expansion)]
+            states = (*states, self._table[states[-1]][target.origin.name][1])
+            if states[-1] == self._last:
+                return states
+        return None
+
+    def expected(self, states: States) -> set[str]:
+        return {
+            symbol for symbol in self._table[states[-1]] if symbol.isupper() and self.after(states, symbol)
+        }
 
     def _reduce(self, rule: Any, first: int) -> None:
         start = self._starts[first] if rule.expansion else self._end

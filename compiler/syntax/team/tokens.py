@@ -3,21 +3,24 @@
 A word of the language is a name wherever only that reading parses. In `goal: F goal`, the second
 `goal` cannot open a statement. In `goal sees x` either could come first, so both readings run ahead
 on copies of the parser's stack until one of them is stuck.
+
+The words that come from Spot (`xor`, `V`, `M`, and joined letters such as `XF`) give way further: they are
+operators only in a file that does not parse with all of them as names.
 """
 
 import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any, cast
+from itertools import islice, takewhile
+from typing import Any
 
-from lark import Lark, Token, UnexpectedCharacters
-from lark.lexer import LexerThread
+from lark import Lark, Token
 
 from ...base.budget import checkpoint
 from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..parsing import END, token_span
 from .errors import RESERVED, STATEMENT_WORDS, explain
-from .stack import Build, Stack
+from .spellings import JOINED
+from .stack import Build, Stack, States
 
 MOST_OPEN_CONSTRUCTS = 1200
 MOST_TOKENS = 500_000
@@ -25,8 +28,7 @@ _MOST_ERRORS = 20
 _LOOKAHEAD = 64
 _MOST_READINGS = 8  # Each `X (` in a row doubles them.
 _STRAY = "STRAY"
-
-_Stack = tuple[int, ...]
+_SPOT_WORD = re.compile(rf"(?P<XOR>xor)|(?P<V_OR_M>[VM])|(?P<JOINED>{JOINED.pattern})")
 
 
 def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
@@ -34,40 +36,55 @@ def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
     words = re.finditer(r"\w+|\S", re.sub("#.*", "", source.text)) if len(source.text) > MOST_TOKENS else ()
     if any(islice(words, MOST_TOKENS, None)):
         raise InputError(Diagnostic("limit", f"{source.name} has more than {MOST_TOKENS:,} words and signs"))
-    return _Feeder(source, parser, build).run()
+    plain = _Feeder(source, parser, build, reads_spot_words=False)
+    try:
+        return plain.run()
+    except InputError:
+        if not plain.met_spot_word():
+            raise
+    return _Feeder(source, parser, build, reads_spot_words=True).run()
 
 
-def _lex(source: Source, parser: Lark) -> Iterator[Token]:
-    """The tokens, with a character that begins none as a token that the parser never accepts."""
-    lexer = LexerThread.from_text(cast(Any, parser.parser.lexer), source.text)  # pyright: ignore
-    position = cast(Any, lexer.state).line_ctr
-    end = 0
+def lex(text: str, parser: Lark) -> Iterator[Token]:
+    """The tokens, and then the end for ever. One that is no part of the language is a `STRAY`."""
+    last = Token(END, "", end_pos=0)
+    for token in parser.lex(text):
+        if token.type == "NAME" and not token.isidentifier():
+            token.type = _STRAY
+        if token.type == "STRING" and last != "use":
+            yield from _quoted(token, parser)
+        else:
+            yield token
+        last = token
     while True:
-        try:
-            for token in lexer.lex(None):  # pyright: ignore[reportUnknownMemberType]
-                end = token.end_pos or 0
-                if token.type == "NAME" and not token.isidentifier():
-                    token.type = _STRAY
-                yield token
-            break
-        except UnexpectedCharacters:
-            start, end = position.char_pos, position.char_pos + 1
-            position.feed(source.text[start])
-            yield Token(_STRAY, source.text[start], start, position.line, end_pos=end)
-    while True:
-        yield Token(END, "", end, end_pos=end)
+        yield Token(END, "", last.end_pos, end_pos=last.end_pos)
+
+
+def _quoted(string: Token, parser: Lark) -> Iterator[Token]:
+    """Spot quotes a proposition such as `"x == 3"`. Here the quotes are brackets round what it says."""
+    start, end, line = (string.start_pos or 0) + 1, string.end_pos or 0, string.line
+    yield Token("_OPEN_QUOTE", '"', start - 1, line, end_pos=start)
+    # A `#` in quotes starts no comment, so it is swapped for another stray character.
+    for token in takewhile(lambda token: token.type != END, lex(string[1:-1].replace("#", "?"), parser)):
+        first = start + (token.start_pos or 0)
+        yield Token(token.type, str(token), first, line, end_pos=first + len(token))
+    yield Token("_CLOSE_QUOTE", '"', end - 1, line, end_pos=end)
 
 
 class _Feeder:
-    def __init__(self, source: Source, parser: Lark, build: Build) -> None:
+    def __init__(self, source: Source, parser: Lark, build: Build, *, reads_spot_words: bool) -> None:
         self._source = source
         self._parser = parser
-        self._unread = _lex(source, parser)
+        self._unread = lex(source.text, parser)
         self._tokens: list[Token] = []
         self._build = build
         self._stack = Stack(source, parser, build)
-        self._start: _Stack = tuple(self._stack.states)
-        self._table = self._stack.table
+        self._start: States = tuple(self._stack.states)
+        self._after = self._stack.after
+        self._reads_spot_words = reads_spot_words
+
+    def met_spot_word(self) -> bool:
+        return any(token.type == "NAME" and _SPOT_WORD.fullmatch(token) for token in self._tokens)
 
     def run(self) -> Any:
         errors: list[Diagnostic] = []
@@ -97,25 +114,16 @@ class _Feeder:
             self._tokens.append(next(self._unread))
         return self._tokens[at]
 
-    def _after(self, stack: _Stack, terminal: str) -> _Stack | None:
-        """The parser's stack once it has taken a terminal, if it can."""
-        while move := self._table[stack[-1]].get(terminal):
-            target = move[1]
-            if isinstance(target, int):
-                return (*stack, target)
-            stack = stack[: len(stack) - len(target.expansion)]
-            stack = (*stack, self._table[stack[-1]][target.origin.name][1])
-            if target.origin.name == "start":
-                return stack
-        return None
-
     def _readings(self, at: int) -> tuple[str, ...]:
         token = self._token(at)
-        is_word = token.type != "NAME" and token.isidentifier() and token not in RESERVED
+        if token.type == "NAME":
+            word = _SPOT_WORD.fullmatch(token) if self._reads_spot_words else None
+            return ("NAME", word.lastgroup) if word and word.lastgroup else ("NAME",)
+        is_word = token.isidentifier() and token not in RESERVED
         return (token.type, "NAME") if is_word else (token.type,)
 
-    def _reading(self, stack: _Stack, at: int) -> str:
-        """The reading of a token that gets furthest. In a tie, the language's own word wins."""
+    def _reading(self, stack: States, at: int) -> str:
+        """The reading of a token that gets furthest. In a tie, the first of `_readings` wins."""
         readings = self._readings(at)
         if len(readings) == 1:
             return readings[0]
@@ -123,7 +131,7 @@ class _Feeder:
         for ahead in range(at + 1, at + _LOOKAHEAD):
             if len(set(alive.values())) < 2 or len(alive) > _MOST_READINGS:
                 break
-            following: dict[_Stack, str] = {}
+            following: dict[States, str] = {}
             for before, first in alive.items():
                 for reading in self._readings(ahead):
                     if after := self._after(before, reading):
@@ -133,10 +141,8 @@ class _Feeder:
             alive = following
         return next(iter(alive.values()), readings[0])
 
-    def _error(self, stack: _Stack, at: int) -> Diagnostic:
-        candidates = [symbol for symbol in self._table[stack[-1]] if symbol.isupper()]
-        expected = {terminal for terminal in candidates if self._after(stack, terminal)}
-        return explain(self._source, self._parser, self._tokens[: at + 1], expected)
+    def _error(self, stack: States, at: int) -> Diagnostic:
+        return explain(self._source, self._parser, self._tokens[: at + 1], self._stack.expected(stack))
 
     def _next_statement(self, at: int) -> int:
         """The first token from `at` on that surely opens a statement, or else the end."""

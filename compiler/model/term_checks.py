@@ -1,37 +1,32 @@
-"""Gathers the errors and warnings of an ISPL or SRML file, so that one run reports them all."""
+"""The checks that ISPL and SRML files have in common, with their findings placed by `Term`s."""
 
 from collections.abc import Collection, Iterable
 
-from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ..base.diagnostics import Diagnostic, Label, Source, Span
+from ..base.findings import AbandonedError, Findings
 from ..base.suggest import suggestion
 from ..syntax.terms import Term
 
 MAX_NESTING = 100
-_MOST_FINDINGS = 50
 
 
-class Findings:
+class TermChecks(Findings):
     def __init__(self, source: Source, reserved: Collection[str]) -> None:
+        super().__init__()
         self.source = source
         self._reserved = reserved
-        self._errors: dict[tuple[int, str], Diagnostic] = {}
-        self._warnings: list[Diagnostic] = []
 
     def span(self, first: Term, last: Term | None = None) -> Span:
         return Span(self.source, first.start, (last or first).end)
 
     def error(
         self, code: str, message: str, at: Term, hint: str | None = None, earlier: Term | None = None
-    ) -> None:
+    ) -> AbandonedError:
         labels = [Label(self.span(at)), *([Label(self.span(earlier), "first here")] if earlier else [])]
-        self._errors[at.start, message] = Diagnostic(code, message, tuple(labels), hint=hint)
-        if len(self._errors) >= _MOST_FINDINGS:
-            self.finish()
+        return self.add(Diagnostic(code, message, tuple(labels), hint=hint), kind=message)
 
     def warn(self, code: str, message: str, at: Term, hint: str | None = None) -> None:
-        if len(self._warnings) < _MOST_FINDINGS:
-            labels = (Label(self.span(at)),)
-            self._warnings.append(Diagnostic(code, message, labels, hint=hint, severity="warning"))
+        self.add(Diagnostic(code, message, (Label(self.span(at)),), hint=hint, severity="warning"))
 
     def unknown(self, what: str, name: Term, candidates: Iterable[str]) -> None:
         self.error(
@@ -54,10 +49,4 @@ class Findings:
             self.error(
                 "limit", f"operators are nested more than {MAX_NESTING} deep", at._replace(end=at.start + 1)
             )
-            self.finish()
-
-    def finish(self) -> tuple[Diagnostic, ...]:
-        """Raises the errors, in the order of the file. If there are none, gives the warnings."""
-        if self._errors:
-            raise InputError(self._errors[place] for place in sorted(self._errors))
-        return tuple(sorted(self._warnings, key=lambda warning: warning.labels[0].span.start))
+            raise self.failure()
