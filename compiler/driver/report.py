@@ -58,4 +58,4 @@ class Report:
 
         if not self.files:
             raise ValueError("only a build that holds has a package to write")
-        write_package(self.files, Path(folder))
+        write_package(self.files, Path(folder), self.task.source.name if self.task else None)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -73,7 +74,7 @@ def test_text_files_replace_their_earlier_export_and_leave_the_rest():
     build(BUTTONS, "buttons_rm", explain=False)
     assert main(NEARY) == main(["export", "buttons_rm", "--to", "neary"]) == 0
     Path("neary/notes.txt").write_text("mine")
-    Path("t.team").write_text(TASK.replace(" p", " q").replace("qrops", "props").replace("qost", "post"))
+    Path("t.team").write_text(re.sub(r"\bp\b", "q", TASK))
     build("t.team", "t_rm", defines={"N": 2}, explain=False)
     assert main(NEARY) == 0
     assert texts() == ["a1.txt", "a2.txt", "a3.txt", "notes.txt", "r_1.txt", "r_2.txt"]

@@ -1,5 +1,6 @@
 """What a package may replace."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -44,6 +45,21 @@ def test_another_tasks_package_is_refused(report):
         with pytest.raises(InputError, match=r"another task, buttons\.team"):
             attempt()
     assert contents(RM) == report.files
+
+
+def test_tasks_of_one_name_are_told_apart_while_both_exist():
+    for place, text in (("a", TASK), ("b", TASK.replace("N = 2", "N = 3"))):
+        Path(place).mkdir()
+        Path(place, "task.team").write_text(text)
+    try:
+        os.setxattr("a", "user.test", b"")
+    except (AttributeError, OSError):
+        pytest.skip("this disk has no extended attributes")
+    build("a/task.team", RM)
+    with pytest.raises(InputError, match=r"another task, a/task\.team"):
+        build("b/task.team", RM)
+    shutil.rmtree("a")
+    assert build("b/task.team", RM).files == contents(RM)
 
 
 def test_a_package_without_checksums_is_replaced_by_its_own_task_alone(report):
