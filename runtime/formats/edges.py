@@ -4,12 +4,14 @@ import ast
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from math import isinf
+from typing import Any, get_args
 
-from ..algebra import Domains, TooManyTermsError, conjoin, expanded, negated
+from ..algebra import Domains, conjoin, negated
 from ..guards import BOOLEAN, Guard, Term, Value, entries, is_boolean
-from ..machine import FORMAT, FormatError, Machine, require_format
+from ..machine import FORMAT, FormatError, Kind, Machine, require_format
 from ..observation import domain_text, suggestion
+from .importing import Marks
 from .json import parse
 from .nodes import LARGEST, Located
 from .package import parse_python
@@ -19,21 +21,12 @@ _LEGEND = "# teamc "
 _LITERAL = re.compile(r"(!*+)\s*+([^=!]++)(?:==?\s*+(\S+))?")  # Possessive, so it never backtracks far.
 
 
-def first_line(machine: Machine, legend: Mapping[str, Guard]) -> str:
+def first_line(machine: Machine, legend: Mapping[str, Guard], marks: Marks | None) -> str:
     """The starting state, and in a comment what the symbols stand for."""
     read = {name for guard in legend.values() for name, _ in entries(guard)}
     variables = {name: domain for name, domain in machine.variables.items() if name in read}
     about = {"format": FORMAT, "name": machine.name, "symbols": plain(legend), "variables": plain(variables)}
-    return f"{machine.initial} {_LEGEND}{json.dumps(about)}"
-
-
-def flat_guard(machine: Machine, guard: Guard) -> Guard:
-    try:
-        return expanded(
-            guard, machine.conditions, {**machine.variables, **dict.fromkeys(machine.conditions, BOOLEAN)}
-        )
-    except TooManyTermsError as error:
-        raise FormatError(f"{machine.name} cannot be written without named conditions: {error}") from None
+    return f"{machine.initial} {_LEGEND}{json.dumps(about | (marks._asdict() if marks else {}))}"
 
 
 def lines_of(text: str) -> Iterator[tuple[int, ast.expr]]:
@@ -56,6 +49,8 @@ def constant(node: ast.expr, line: int, what: str, *kinds: type) -> Any:
     match node:
         case ast.Constant(int(value)) | ast.UnaryOp(operand=ast.Constant(int(value))) if value > LARGEST:
             raise FormatError("the number is too large", line)
+        case ast.Constant(float(value)) | ast.UnaryOp(operand=ast.Constant(float(value))) if isinf(value):
+            raise FormatError("the number is too large", line)
         case ast.Constant(value) if type(value) in kinds:
             return value
         case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, ast.Constant(int(value) | float(value))) if (
@@ -66,11 +61,11 @@ def constant(node: ast.expr, line: int, what: str, *kinds: type) -> Any:
             raise FormatError(f"expected {what}", line)
 
 
-def edge_parts(node: ast.expr, line: int, example: str) -> tuple[int, int, str, ast.expr]:
+def edge_parts(node: ast.expr, line: int, example: str) -> tuple[int, int, ast.expr, ast.expr]:
     match node:
         case ast.Tuple([source, target, label, reward]):
             states = [constant(state, line, "the number of a state", int) for state in (source, target)]
-            return states[0], states[1], constant(label, line, "a label in quotes", str), reward
+            return states[0], states[1], label, reward
         case _:
             raise FormatError(f"expected an edge such as {example}", line)
 
@@ -82,6 +77,7 @@ class Legend:
         self._is_open, self._meanings = variables is None, meanings
         self.domains = dict(variables or {})
         self.name: str | None = None
+        self.marks: Marks | None = None
         self._legend: dict[str, Guard] = {}
         if found := re.search(f"{_LEGEND}({{.*}})", text):
             try:
@@ -98,11 +94,19 @@ class Legend:
             "variables": read_domains,
             "symbols": Located.members,
         }
-        about = node.record(tuple(readers), **readers)
+        marks = {"kind": _kind, "accepting": _states, "failed": _states}
+        is_marked = not marks.keys().isdisjoint(node.members())
+        about = node.record((*readers, *(marks if is_marked else ())), **readers, **marks)
+        self.marks = Marks(*(about[key] for key in marks)) if is_marked else None
         self.name = about["name"]
         if self._is_open:
             self.domains = about["variables"]
         self._legend = {symbol: read_guard(guard, self.domains) for symbol, guard in about["symbols"].items()}
+
+    def allow(self, name: str) -> None:
+        """Lets an observation hold a symbol that no edge reads."""
+        if self._is_open:
+            self.domains.setdefault(name, BOOLEAN)
 
     def guard(self, symbol: str, line: int) -> Guard:
         if symbol in self._legend and symbol not in self._meanings:
@@ -116,8 +120,8 @@ class Legend:
         if not found:
             raise FormatError(f"`{text}` is not a condition such as `red`, `!red` or `at == door`", line)
         negations, name, written = found[1], found[2].rstrip(), found[3]
-        if self._is_open and written is None:
-            self.domains.setdefault(name, BOOLEAN)
+        if written is None:
+            self.allow(name)
         if name not in self.domains:
             hint = suggestion(name, self.domains) or f"; say what it means, as in --map {name}=CONDITION"
             raise FormatError(f"the task has no variable `{name}`{hint}", line)
@@ -129,6 +133,14 @@ class Legend:
             )
         term: Term = {name: value}
         return negated([term], self.domains) if len(negations) % 2 else [term]
+
+
+def _kind(node: Located) -> Kind:
+    return node.one_of(get_args(Kind))
+
+
+def _states(node: Located) -> frozenset[int]:
+    return frozenset(node.each(Located.number))
 
 
 def _value(written: str, domain: Sequence[Value]) -> Value:

@@ -1,7 +1,8 @@
 """The text format of Toro Icarte et al.'s `reward_machines` library.
 
 Its loader takes a label as a string with one character for each true proposition, ends the episode when
-no guard holds, merges all terminal states, and keeps one edge for each pair of states.
+no guard holds, merges all terminal states, and keeps one edge for each pair of states. The older
+form, of their `qrm` library, has no list of terminal states, and so merges none.
 """
 
 import ast
@@ -9,14 +10,15 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from string import ascii_letters, digits
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from ..algebra import Domains, conjoin, negated
 from ..guards import ALWAYS, Guard, Term, Values, allowed, holds, is_boolean
 from ..machine import FormatError, Machine
 from ..observation import Observation
-from .conversion import Imported, WrittenEdge, machine_from_rows
-from .edges import Legend, constant, edge_parts, first_line, flat_guard, lines_of
+from .edges import Legend, constant, edge_parts, first_line, lines_of
+from .exporting import WrittenState, marks_of, written_states
+from .importing import Imported, WrittenEdge, bounded_guards, machine_from_rows
 
 _CHARACTERS = ascii_letters + digits
 _EXAMPLE = "(0,1,'a&!b',ConstantRewardFunction(1))"
@@ -44,24 +46,26 @@ def export(machine: Machine) -> IcarteExport:
             return ("" if allowed(values)[0] else "!") + _symbol(machine, symbols, name, True)
         return _symbol(machine, symbols, name, values)
 
-    terminal, notes = _terminal_states(machine)
+    states = written_states(machine)
+    terminal, notes = _terminal_states(machine, states)
     lines = [f"[{','.join(map(str, sorted(terminal)))}] # terminal states"]
-    for source, state in enumerate(machine.states):
-        terms: dict[int, list[Term]] = {}
-        for edge in state.edges:
-            target = (
-                min(terminal & terms.keys(), default=edge.target) if edge.target in terminal else edge.target
-            )
-            if target != source and (guard := flat_guard(machine, edge.guard)):
-                terms.setdefault(target, []).extend(guard)
+    for source, (_, edges) in enumerate(states):
+        terms: dict[tuple[int, float], list[Term]] = {}
+        end = next((edge.target for edge in edges if edge.target in terminal), _END)
+        for guard, target, reward in edges:
+            terms.setdefault((end if target in terminal else target, reward), []).extend(guard)
         # The first guard that holds wins, so a last `True` is the edge for staying.
-        for target, guard in () if source in terminal else (*terms.items(), (source, ALWAYS)):
+        for (target, reward), guard in () if source in terminal else (*terms.items(), ((source, 0), ALWAYS)):
             text = "|".join("&".join(literal(*entry) for entry in term.items()) or "True" for term in guard)
-            lines.append(
-                f"({source},{target},'{text}',ConstantRewardFunction({machine.reward(source, target)}))"
-            )
+            lines.append(f"({source},{target},'{text}',ConstantRewardFunction({reward}))")
     legend: dict[str, Guard] = {symbol: ({name: values},) for (name, values), symbol in symbols.items()}
-    return IcarteExport(machine, "\n".join([first_line(machine, legend), *lines, ""]), legend, notes)
+    start = first_line(machine, legend, marks_of(machine, states))
+    return IcarteExport(
+        machine,
+        "\n".join([start, *lines, ""]),
+        legend,
+        notes,
+    )
 
 
 def _symbol(machine: Machine, symbols: dict[tuple[str, Values], str], name: str, values: Values) -> str:
@@ -76,29 +80,37 @@ def _symbol(machine: Machine, symbols: dict[tuple[str, Values], str], name: str,
     return symbols[name, values]
 
 
-def _terminal_states(machine: Machine) -> tuple[set[int], tuple[str, ...]]:
-    states = machine.states
-    sinks = {n for n, s in enumerate(states) if n != machine.initial and all(e.target == n for e in s.edges)}
-    has_work = machine.kind == "finishing" and not states[machine.initial].accepting
-    won = {number for number in sinks if states[number].accepting and has_work}
-    lost = {number for number in sinks if states[number].failed}
-    for state in states:
-        targets = {edge.target for edge in state.edges}
-        if targets & won and targets & lost:
-            return won, (
-                f"failure does not end {machine.name}'s episode: the format keeps only one way to end "
-                "for each state, so failure is a state that pays nothing for ever",
-            )
-    return won | lost, ()
+def _terminal_states(machine: Machine, states: Sequence[WrittenState]) -> tuple[set[int], tuple[str, ...]]:
+    sinks = {number for number, (_, edges) in enumerate(states) if number != machine.initial and not edges}
+    has_work = machine.kind == "finishing" and not machine.states[machine.initial].accepting
+    won = {number for number in sinks if states[number].state.accepting and has_work}
+    lost = {number for number in sinks if states[number].state.failed}
 
+    def can_be_merged(terminal: set[int]) -> bool:
+        ways = ([edge for edge in edges if edge.target in terminal] for _, edges in states)
+        return all(len({(edge.reward, edge.target in won) for edge in each}) <= 1 for each in ways)
 
-def recognises(text: str) -> bool:
-    """Whether the text is in this format rather than Neary's, which has no lists and no calls."""
-    return any(
-        isinstance(n, (ast.List, ast.Call)) for _, line in islice(lines_of(text), 2) for n in ast.walk(line)
+    if can_be_merged(won | lost):
+        return won | lost, ()
+    terminal, what = (won, "failure") if can_be_merged(won) else (set[int](), "success or failure")
+    return terminal, (
+        f"{what} does not end {machine.name}'s episode: the format keeps only one way to end "
+        f"for each state, so {what} is a state that pays nothing for ever",
     )
 
 
+def recognises(text: str) -> bool:
+    """Whether the text is in this format rather than Neary's, which has no calls and no list of states."""
+    match [node for _, node in islice(lines_of(text), 2)]:
+        case [_, ast.List([ast.Constant(str()), *_])]:
+            return False
+        case [ast.List(), *_] | [_, ast.List()]:
+            return True
+        case nodes:
+            return any(isinstance(inner, ast.Call) for node in nodes for inner in ast.walk(node))
+
+
+@bounded_guards()
 def parse(
     text: str, name: str = "agent", variables: Domains | None = None, meanings: Mapping[str, str] = {}
 ) -> Imported:
@@ -108,32 +120,35 @@ def parse(
     as in `{"y": "yellow", "d": "at == door"}`.
     """
     symbols, lines = Legend(text, variables, meanings), list(lines_of(text))
-    if len(lines) < 2 or not isinstance(lines[1][1], ast.List):
-        line = lines[1][0] if len(lines) > 1 else None
-        raise FormatError(
-            "expected the starting state, and then a line with the terminal states, such as [2]", line
-        )
+    if not lines:
+        raise FormatError("expected the number of the starting state")
     initial = constant(lines[0][1], lines[0][0], "the number of the starting state", int)
-    terminal = {constant(item, lines[1][0], "the number of a state", int) for item in lines[1][1].elts}
+    match lines[1:]:
+        case [(line, ast.List(items)), *edges]:
+            terminal = {constant(item, line, "the number of a state", int) for item in items}
+        case edges:
+            terminal = None
     rows: dict[int, dict[int, WrittenEdge]] = {}
     notes: list[str] = []
-    for line, node in lines[2:]:
+    for line, node in edges:
         source, target, label, reward = edge_parts(node, line, _EXAMPLE)
-        row = WrittenEdge(
-            _guard(label, line, symbols), _END if target in terminal else target, _reward(reward, line)
-        )
-        if source not in terminal:
-            if row.target in rows.setdefault(source, {}):
+        guard = _guard(constant(label, line, "a label in quotes", str), line, symbols)
+        merged = _END if target in (terminal or ()) else target
+        row = WrittenEdge(guard, target if symbols.marks else merged, _reward(reward, line))
+        if source not in (terminal or ()):
+            if merged in rows.setdefault(source, {}):
                 notes.append(
                     f"line {line} replaces an earlier edge, as the library keeps one for each target"
                 )
-            rows[source][row.target] = row
+            rows[source][merged] = row
     complete = {
         source: _with_last_resort(source, each, symbols.domains, notes) for source, each in rows.items()
     }
     ends = {row.target for each in complete.values() for row in each} - complete.keys()
-    imported = machine_from_rows(symbols.name or name, initial, complete, ends, symbols.domains)
-    return evolve(imported, notes=(*notes, *imported.notes))
+    if terminal is None:  # The older loader ends an episode in a state whose only edge is a `True` loop.
+        ends |= {state for state, each in complete.items() if [row[:2] for row in each] == [([{}], state)]}
+    machine = machine_from_rows(symbols.name or name, initial, complete, ends, symbols.domains, symbols.marks)
+    return Imported(machine, tuple(notes))
 
 
 def _with_last_resort(
@@ -143,7 +158,7 @@ def _with_last_resort(
     if any({} in guard for guard in guards):
         return list(rows.values())
     reward = rows[_END].reward if _END in rows else 0
-    if reward > 0 and conjoin(negated(guard, domains) for guard in guards):
+    if reward and conjoin(negated(guard, domains) for guard in guards):
         notes.append(f"in state {source}, a label that meets no guard ends the episode and is paid {reward}")
     return [*rows.values(), WrittenEdge(ALWAYS, _END, reward)]
 

@@ -3,11 +3,11 @@ import random
 
 import pytest
 from attrs import evolve
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from support.hand_machines import buttons, plate
 from support.peer_loaders import compare_with_icarte, compare_with_neary
-from support.sample_machines import VARIABLES, VIEWS, random_machines, trace, views
+from support.sample_machines import VARIABLES, VIEWS, any_machines, trace, views
 from teamc.compiler.base.diagnostics import InputError
 from teamc.compiler.loading.machine_files import load_machines
 from teamc.runtime import BOOLEAN, Edge, FormatError, Machine, State
@@ -30,7 +30,7 @@ def rewards(machine, observations):
 
 
 @settings(max_examples=25)
-@given(random_machines())
+@given(any_machines())
 def test_json_round_trip(machine):
     assert json.loads(json.dumps({machine.name: machine})) == {machine.name: machine}
 
@@ -61,6 +61,8 @@ def test_json_keeps_what_states_tell_and_the_tasks_names():
         (["machines", 0, "states", 0, "edges", 0, "guard"], [{"yelow": True}], "did you mean `yellow`"),
         (["machines", 0, "states", 0, "edges", 0, "guard"], [{"yellow": 1}], "1 is not in"),
         (["machines", 0, "states", 0, "edges", 0, "guard"], "yellow", "expected a list"),
+        (["machines", 0, "states", 0, "edges", 0, "reward"], "1", "reward: expected a number"),
+        (["machines", 0, "states", 0, "edges", 0, "reward"], float("nan"), "must be finite"),
         (["machines", 0, "variables", "red"], [[]], "expected a whole number"),
         (["machines", 0, "conditions"], {"#1": [{"#1": True}]}, "`#1` depends on itself"),
         (["machines", 1, "name"], "a1", "two machines for a1"),
@@ -83,24 +85,34 @@ def test_what_is_not_machine_json_is_refused(text):
 
 @pytest.mark.parametrize("module", [icarte, neary])
 @settings(max_examples=40)
-@given(random_machines(("safety", "finishing")), runs)
+@given(any_machines(("safety", "finishing")), runs)
 def test_text_round_trip_pays_the_same(module, machine, observations):
     imported = module.parse(module.export(machine).text, variables=VARIABLES).machine
     assert imported.name == machine.name
-    if imported.kind == machine.kind:
-        assert rewards(imported, observations) == rewards(machine, observations)
-    else:  # No reward was within reach.
-        assert not any(rewards(machine, observations))
+    assert rewards(imported, observations) == rewards(machine, observations)
+
+
+@settings(max_examples=40)
+@given(any_machines(), runs)
+def test_an_export_with_rewards_of_its_own_keeps_what_its_states_are(machine, observations):
+    assume(any(edge.reward is not None for state in machine.states for edge in state.edges))
+    imported = icarte.parse(icarte.export(machine).text, variables=VARIABLES).machine
+
+    def story(each):
+        steps = trace(each, observations)
+        return each.kind, [(each.states[n].accepting, each.states[n].failed, paid) for n, paid in steps]
+
+    assert story(imported) == story(machine)
 
 
 @settings(max_examples=60)
-@given(random_machines())
+@given(any_machines())
 def test_icartes_loader_pays_the_same(machine):
     compare_with_icarte(machine, [random.Random(seed).choices(VIEWS, k=15) for seed in range(20)])
 
 
 @settings(max_examples=60)
-@given(random_machines(("safety", "finishing")))
+@given(any_machines(("safety", "finishing")))
 def test_nearys_loader_pays_the_same(machine):
     compare_with_neary(machine, [random.Random(seed).choices(VIEWS, k=15) for seed in range(20)])
 
@@ -148,11 +160,12 @@ def test_a_paid_cycle_imports_as_an_ongoing_task():
     [
         ("0\n[1]\n(0,1,'red',print('ran'))", "3:1: expected ConstantRewardFunction"),
         ("0\n[1]\n(0,1,'red & goal',ConstantRewardFunction(1))", "3:1: .*spaces"),
-        ("0\n(0,1,'red',ConstantRewardFunction(1))", "2:1: .*terminal states"),
+        ("(0, ['i'])\n(0, 1, 'red', 1)", "1:1: this is a template"),
         ("0\n(0, 1, 'red', 1)\n(0, 2, 'red', 0)", "3:1: state 0 already has an edge"),
         ("0\n(0, 1, 'by', 1)", "--map by=CONDITION"),
         ("0\n(0, 1, 'red == 3', 1)", "must compare `red`"),
-        ("0\n(0, 1, 'red', -1)\n(1, 2, 'goal', 1)", "has a penalty"),
+        ("0\n(0, 1, 'red', -1e999)", "2:1: the number is too large"),
+        ("0\n(0, 1, ('red', 2), 1)", "2:1: expected a label"),
         ("0\n(0, 1, 'red'", "2:1: .*never closed"),
         pytest.param(f"0\n(0x{'f' * 5000}, 1, 'red', -1)", "2:1: the number is too large", id="huge state"),
         pytest.param(f"0\n(0, 1, 'red{' ' * 100_000}x!', 1)", "2:1: ", id="many spaces"),

@@ -43,7 +43,7 @@ def compare_with_neary(machine, runs):
     module = runpy.run_path(_checkout("NEARY_CHECKOUT") / "src/reward_machines/sparse_reward_machine.py")
     exported = neary.export(machine)
     theirs = _loaded(module["SparseRewardMachine"], exported)
-    assert theirs.get_states() == list(range(len(machine.states)))
+    assert theirs.get_states() == list(range(len(exported.events)))
     for observations in runs:
         state = theirs.get_initial_state()
         for observation, expected in zip(observations, trace(machine, observations), strict=True):
@@ -51,4 +51,5 @@ def compare_with_neary(machine, runs):
             for event in exported.label(state, observation):
                 before, state = state, theirs.get_next_state(state, event)
                 paid += theirs.get_reward(before, state)
-            assert (state, paid) == expected
+            assert paid == expected[1]
+            assert state == expected[0] or state >= len(machine.states)  # Or in a copy of it.

@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from attrs import evolve
 from hypothesis import strategies as st
 from teamc.runtime import BOOLEAN, Edge, Machine, State
 
@@ -41,6 +42,20 @@ def random_machines(draw, kinds=("safety", "finishing", "ongoing")):
         ]
         states.append(State(accepting=accepting[number], edges=edges))
     return Machine("m[1]", kind, VARIABLES, [*states, State(failed=True)], conditions=conditions)
+
+
+@st.composite
+def _paying_machines(draw, kinds):
+    """Guards overlap, and loops and parallel edges have rewards of their own."""
+    machine = draw(random_machines(kinds))
+    targets = st.integers(0, len(machine.states) - 1)
+    rewards = st.sampled_from([None, 0, 1, -1, 0.5, -2.25])
+    edges = st.lists(st.builds(Edge, _guards(["#1", "#2"]), targets, reward=rewards), max_size=4)
+    return evolve(machine, states=[s if s.failed else evolve(s, edges=draw(edges)) for s in machine.states])
+
+
+def any_machines(kinds=("safety", "finishing", "ongoing")):
+    return _paying_machines(kinds) | random_machines(kinds)
 
 
 def trace(machine, observations):
