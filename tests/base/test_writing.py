@@ -9,15 +9,15 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from support.disks import small_disk
 from teamc.compiler.base import staging
 from teamc.compiler.base.diagnostics import InputError
 from teamc.compiler.base.writing import OutputFile, OutputFolder
 
-resource = pytest.importorskip("resource")
+pytest.importorskip("fcntl")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 OLD, NEW = {"a": b"old a" * 500, "b": b"old b", "c": b"old c"}, {"a": b"new a" * 900, "b": b"", "d": b"d"}
@@ -85,16 +85,6 @@ def upset(write, step, event):
             os._exit(9)
 
     return in_a_child(work)
-
-
-@contextmanager
-def small_disk():
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1024, usual[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
 def test_a_full_disk_changes_nothing(write):

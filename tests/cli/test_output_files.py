@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 from support.commands import BUTTONS, contents, program
+from support.disks import small_disk
 from teamc.compiler import build
 from teamc.compiler.cli import draw
 from teamc.compiler.cli.main import main
-
-resource = pytest.importorskip("resource")
 
 TASK = "const N = 3  agents r[1..N]  props p  action go by r together { post p }  goal: F p\n"
 NEARY = ["export", "t_rm", "--to", "neary"]
@@ -31,12 +30,9 @@ def here(tmp_path, monkeypatch):
 )
 def test_a_failed_write_leaves_no_trace_and_the_next_try_works(words, capsys):
     Path("old.dot").write_text("earlier")
-    before, usual = (sorted(os.listdir()), contents(Path())), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20, usual[1]))
-    try:
+    before = sorted(os.listdir()), contents(Path())
+    with small_disk(20):
         status = main(words)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert (status, "too large" in capsys.readouterr().err) == (2, True)
     assert (sorted(os.listdir()), contents(Path())) == before
     assert main(words) == 0
