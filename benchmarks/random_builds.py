@@ -1,6 +1,6 @@
 """The share of small random tasks with a winning strategy that also get certified machines.
 
-python benchmarks/random_builds.py [--tasks 2000] [--first-seed 0] [--mazes] [--check]
+python benchmarks/random_builds.py [--tasks 2000] [--first-seed 0] [--mazes | --hidden] [--check]
 """
 
 import argparse
@@ -67,13 +67,15 @@ def main() -> int:
     parser.add_argument("--tasks", type=int, default=2000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--mazes", action="store_true", help="games in which nobody sees the goal's variable")
+    parser.add_argument("--hidden", action="store_true", help="tasks with a hidden or delayed effect")
     parser.add_argument("--check", action="store_true", help="also run the explicit checkers on each build")
     arguments = parser.parse_args()
 
     verdicts, outcomes, flaws = defaultdict(list), defaultdict(list), defaultdict(list)
     seconds = {}
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.tasks):
-        text = (random_maze if arguments.mazes else random_task)(Random(seed))
+        random = Random(seed)
+        text = random_maze(random) if arguments.mazes else random_task(random, hidden=arguments.hidden)
         started = time.process_time()
         try:
             with time_limit(SECONDS):

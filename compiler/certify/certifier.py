@@ -11,7 +11,7 @@ from ..game.game import Game
 from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.kinds import kind_of
 from .product import Product
-from .shape import shape_violations
+from .shape import shape_violations, wrong_endings
 from .tables import Table, table_of
 from .violation import Guarantee, Violation
 
@@ -51,6 +51,7 @@ class Claim:
         tables = self._tables(machines)
         for machine, table in zip(machines, tables, strict=True):
             yield from shape_violations(self.game, self.kind, machine, table)
+        yield from wrong_endings(self.kind, machines)
         product = Product(self.game, self.monitor, tables)
         if self.can_follow(machines):
             yield from product.failures()
@@ -63,6 +64,7 @@ class Claim:
             yield from Product(self.game, self.monitor, self._tables(machines), watchers).failures()
         if set(joint.members) >= set(self.team):
             alone = Product(self.game, self.monitor, (), watchers)
+            yield from wrong_endings(self.kind, [joint])
             yield from alone.honesty_violations()
 
     def _tables(self, machines: Collection[Machine]) -> Sequence[Table]:

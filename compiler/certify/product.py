@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from attrs import evolve
 
 from ..game.block import Block, mover, now_bits
+from ..game.continuations import winnable
 from ..game.cycles import Cycles, FairHull
 from ..game.game import Game, Player
 from ..game.goal_product import watch
@@ -35,6 +36,8 @@ class Product:
         self._steering = len(tables)
         self._manager = manager = game.manager
         system, self.goal = watch(game.system, game.encoder, monitor)
+        self._watched = system
+        self._finishes = self.goal.kind == "finishing"
         wanted = [(f"{t.name} machine", len(t.rows), _place(t)) for t in self.tables]
         wider, self.blocks = system.with_blocks(wanted)
         firsts = (
@@ -145,9 +148,24 @@ class Product:
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, self.following, hull))
 
     def honesty_violations(self) -> Iterator[Violation]:
+        if self._finishes:
+            yield from self._false_endings()
         if hull := self.false_acceptance(self.accepting):
             cause = "there is a fair run on which no machine fails and all are paid, but the goal is missed"
             yield Violation(Guarantee.HONEST, cause, partial(lasso, self.free, hull))
+
+    def _false_endings(self) -> Iterator[Violation]:
+        """An episode ends when all machines accept at once."""
+        ended = self._tolerated & self._manager.all_of(
+            b.among(a) for b, a in zip(self.blocks, self.accepting, strict=True)
+        )
+        if (early := ended & ~self.goal.achieved).satisfiable():
+            cause = "all machines accept, which ends the episode, though the goal is not achieved"
+            yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, early))
+        states = ended.exists(self._manager.cube(now_bits(self.blocks)))
+        if (doomed := ended & ~winnable(self._watched, self.goal, states)).satisfiable():
+            cause = "all machines accept, which ends the episode, though the goal can no longer be kept"
+            yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, doomed))
 
     def losing_cycle(self) -> FairHull | None:
         """Fair cycles that follow the machines and miss the goal."""

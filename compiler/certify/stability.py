@@ -19,7 +19,7 @@ from ..logic.ltl.acceptance import ACCEPT
 from ..logic.ltl.automaton import Monitor
 from .certifier import Claim
 from .product import Product
-from .shape import shape_violations
+from .shape import shape_violations, wrong_endings
 from .tables import Row, Table
 from .violation import Guarantee, Violation
 
@@ -67,6 +67,7 @@ class StableClaim(Claim):
             violations = shape_violations(self.game, self.kind, machine, _as_followed(product, number))
             yield from (each for each in violations if each.guarantee is Guarantee.PAID_ONCE)
         yield from _Stability(LoneDeviations(self.game, tables, self.losers)).violations()
+        yield from wrong_endings(self.kind, machines)
         yield from product.honesty_violations()
 
 

@@ -5,6 +5,7 @@ sets of states, and its next value is already settled.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 
 from attrs import frozen
 
@@ -47,8 +48,9 @@ def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None =
     return Memory(block, conjunct(update), owner)
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Goal:
+    manager: Manager
     memories: tuple[Memory, ...]
     marks: tuple[Bdd, ...]
     acceptance: Acceptance
@@ -57,6 +59,11 @@ class Goal:
     lost: Bdd  # And from these, none.
     recurring: tuple[Inf | Fin, ...]  # The conditions on parts that may never be settled.
     met: Mapping[Inf | Fin, Bdd]  # Where each condition is achieved, still kept, or met for now.
+
+    @cached_property
+    def achieved(self) -> Bdd:
+        """Where nothing is left to do but to keep it so."""
+        return evaluate(self.manager, self.acceptance, self.met.__getitem__)
 
 
 def evaluate(manager: Manager, acceptance: Acceptance, leaf: Callable[[Inf | Fin], Bdd]) -> Bdd:
@@ -116,6 +123,7 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
         leaf: demand_of(leaf, monitor.parts) for leaf in leaves_of(monitor.acceptance)
     }
     goal = Goal(
+        manager,
         tuple(memories),
         tuple(marks),
         monitor.acceptance,

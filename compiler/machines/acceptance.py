@@ -8,7 +8,7 @@ from ...runtime.digraphs import reaching
 from ...runtime.machine import Kind
 from ..certify.tables import Row
 from ..game.block import Edges
-from ..logic.bdd import Bdd, meets, within
+from ..logic.bdd import Bdd, meets
 from ..model.ir import WAIT
 from ..solve.symbolic.beliefs import explore
 from .quotient import QuotientState
@@ -28,18 +28,7 @@ def first_guess(nodes: Sequence[QuotientState], kind: Kind, *, has_duties: bool)
         return set(live)
     if kind == "ongoing":
         return {n for n in live if (nodes[n].is_lap if has_duties else nodes[n].is_idle)}
-    done = {n for n in live if nodes[n].is_finished}
-    # A clocked observer need not sit out the steps in which it would only wait and see the same.
-    for n in reversed(live):
-        node = nodes[n]
-        later = [(views, target) for views, target in node.edges if meets(views, node.followed)]
-        if (
-            node.is_idle
-            and later
-            and all(t in done and within(v, node.views) and nodes[t].is_idle for v, t in later)
-        ):
-            done.add(n)
-    return done
+    return {n for n in live if nodes[n].is_finished}
 
 
 def resting_once_paid(draft: Draft) -> Draft:

@@ -7,7 +7,6 @@ from functools import cached_property
 from attrs import frozen
 
 from ..game.cycles import Cycles
-from ..game.goal_product import evaluate
 from ..game.graph import Graph
 from ..game.relation import Conjunct, Relation
 from ..logic.bdd import Bdd, and_exists
@@ -99,7 +98,7 @@ class AllowedRuns:
     @cached_property
     def _endings(self) -> list[dict[str, Bdd]]:
         following, goal, manager = self.strategy.system, self.strategy.arena.goal, self._system.manager
-        achieved = evaluate(manager, goal.acceptance, goal.met.__getitem__)
+        achieved = goal.achieved
         hulls = Cycles(following, self.states & achieved).hulls(ACCEPT, ())
         ends = manager.any_of(hull.states for hull in hulls)
         sets = (following.reachable, following.reachable & ends, ends, self.states & ~achieved)

@@ -68,6 +68,20 @@ def test_a_broken_painter_is_rejected(painter, guarantee):
     assert broken_by(case("order"), PLASTERER, painter) == {guarantee}
 
 
+@pytest.mark.parametrize(("given_back", "broken"), [(-1, set()), (-0.5, {PAID_ONCE}), (None, {PAID_ONCE})])
+def test_leaving_acceptance_gives_all_the_pay_back(given_back, broken):
+    lit = State(accepting=True, edges=[evolve(on(0, lit=False), reward=given_back)])
+    assert (
+        broken_by(lamp("F lit"), machine("a", "lit", State("light", edges=[on(1, lit=True)]), lit)) == broken
+    )
+
+
+def test_a_loop_that_pays_without_accepting_is_refused():
+    light = State("light", edges=[on(1, lit=True), evolve(on(0, lit=False), reward=0.1)])
+    idling = machine("a", "lit", light, State(accepting=True, edges=[on(0, lit=False)]), kind="ongoing")
+    assert broken_by(lamp("G F lit"), idling) == {PAID_ONCE}
+
+
 def test_a_clocked_machine_may_move_twice():
     painter = evolve(changed(PAINTER, 2, edges=[on(3, plastered=False)]), clocked=True)
     assert broken_by(case("order"), PLASTERER, painter) == set()
@@ -107,9 +121,33 @@ def test_without_memory_one_view_has_one_action():
     assert broken_by(lamp("F (lit & F !lit)", "memory none"), once) == {LOCAL}
 
 
+def test_an_episode_may_not_end_before_the_goal_is_achieved():
+    switched_on = State("switch_on", edges=[on(1, oven_on=True)])
+    hasty = machine(
+        "cook", "oven_on", switched_on, State(accepting=True, edges=[on(2, oven_on=False)]), FAILED
+    )
+    assert broken_by(case("oven"), hasty) == {HONEST}
+
+
+def test_an_episode_may_not_end_where_the_goal_cannot_be_kept():
+    text = """agents a  props lit, fuse, burnt  a sees burnt  goal: F lit & G !burnt
+        action light by a { pre !lit  post lit }  action torch by a { pre !lit  post lit }
+        rule { when did(a, torch)  post fuse }  rule { when fuse  post burnt }"""
+    lit = State(accepting=True, edges=[on(2, burnt=True)])
+    hasty = machine("a", "lit burnt", State("light", edges=[on(1, lit=True, burnt=False)]), lit, FAILED)
+    assert broken_by(text, hasty) == {HONEST}
+    assert "can no longer be kept" in verify(text, {"a": hasty}).reason
+
+
+def test_finishing_machines_would_end_an_endless_goal():
+    careful = machine("a", "lit", State(accepting=True, edges=[on(1, lit=True)]), FAILED)
+    assert set(broken_guarantees(Game(lamp("G !lit")), {"a": careful})) == {HONEST}
+    assert "never ends" in verify(lamp("G !lit"), {"a": careful}).reason
+
+
 def test_only_fair_runs_can_cheat():
-    trusting = machine("a", "lit", DONE)
-    text = "agents a, b  props lit  action light by b { post lit }  a sees lit  goal: <<a>> F lit  "
+    trusting = machine("a", "lit", DONE, kind="ongoing")
+    text = "agents a, b  props lit  action light by b { post lit }  a sees lit  goal: <<a>> G F lit  "
     assert broken_by(text + "b must act", trusting) == set()
     assert broken_by(text, trusting) == {FOLLOWING, HONEST}
 
@@ -123,8 +161,8 @@ def test_mutants_of_the_cases(name):
     assert any(FOLLOWING in broken for broken in found)
 
 
-@given(tasks(variables=3), st.integers(0, 2**32))
-@settings(max_examples=40)
+@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True), st.integers(0, 2**32))
+@settings(max_examples=60)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines
     assume(machines)

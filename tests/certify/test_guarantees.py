@@ -6,7 +6,7 @@ from oracle import qualities
 from oracle.full_view import wins_with_full_view
 from oracle.game import Game
 from oracle.guarantees import Play, broken_guarantees
-from oracle.runs import is_possible, meets
+from oracle.runs import is_possible
 from oracle.twins import Twinned
 from support.compiling import build, case, decide
 from support.hand_machines import DONE, FAILED, lamp, machine, on
@@ -45,6 +45,23 @@ def test_builds_with_a_hidden_goal_are_honest_or_refused(text):
     assert broken_guarantees(Game(text), result.machines) == {}
 
 
+@given(tasks(kind="finishing", variables=2, hidden=True))
+@settings(max_examples=40)
+def test_no_episode_succeeds_before_a_hidden_effect_is_settled(text):
+    result = build(text, max_memory=1)
+    assume(result.machines)
+    assert broken_guarantees(Game(text), result.machines) == {}
+
+
+def test_success_waits_for_a_delayed_effect():
+    played(case("oven"))
+
+
+def test_a_parcel_that_may_be_cracked_is_no_success():
+    assert build(case("cracked")).verdict == "unknown"
+    played(case("cracked") + "courier sees cracked")
+
+
 def test_winning_that_looks_like_losing_gets_no_machines():
     text = """agents a  props done, won
         action right by a { pre !done  post done }
@@ -55,7 +72,7 @@ def test_winning_that_looks_like_losing_gets_no_machines():
     assert not wins_with_full_view(Twinned(Game(text)))
     assert (decide(text).verdict, result.verdict, result.machines) == ("holds", "unknown", {})
     assert is_possible(Game(text).task, result.run)
-    assert not meets(Game(text).formula, result.run)
+    assert not any(step.state["won"] for step in result.run.steps)
     assert wins_with_full_view(Twinned(Game(text + "a sees won")))
     played(text + "a sees won")
 

@@ -45,7 +45,7 @@ class Game:
         self.first_free_mark = (self.goal_marks | self.fair_marks) + 1
         self._numbers = {tuple(values.values()): state for state, values in enumerate(self.states)}
         self._choices = valuations({choice.name: choice.domain for choice in task.choices})
-        for name in ("view", "enabled", "outcomes", "read", "steps", "meets_goal"):
+        for name in ("view", "enabled", "outcomes", "read", "steps", "meets_goal", "_met"):
             setattr(self, name, cache(getattr(self, name)))
 
     @cached_property
@@ -136,6 +136,33 @@ class Game:
     def violated(self):
         """The states of the automata after which nothing meets the goal."""
         return self._words.keys() - can_reach_cycle(self._words, self.meets_goal, self.goal_marks)
+
+    def has_achieved(self, automata):
+        """Whether all that is left of the goal is to keep something."""
+
+        def is_met(condition):
+            if isinstance(condition, Inf | Fin):
+                return automata[condition.mark] in self._met(condition)
+            return (all if isinstance(condition, Both) else any)(map(is_met, condition.members))
+
+        return is_met(self.monitor.acceptance)
+
+    def _met(self, condition):
+        """The states of one automaton in which it is surely content, or may stay content for ever."""
+        part, wanted = self.monitor.parts[condition.mark], isinstance(condition, Inf)
+        graph = {n: [(edge.target, int(edge.marked)) for edge in edges] for n, edges in enumerate(part.edges)}
+        good = can_reach_cycle(graph, lambda marks: bool(marks) == wanted, 1)
+        bad = can_reach_cycle(graph, lambda marks: bool(marks) != wanted, 1)
+        undecided = {n: [edge for edge in graph[n] if edge[0] in good & bad] for n in good & bad}
+        is_kept = can_reach_cycle(undecided, lambda marks: bool(marks) == wanted, 1)
+        return good if is_kept else good - bad
+
+    @cached_property
+    def winnable(self):
+        """The positions from which some fair run meets the goal."""
+        return can_reach_cycle(
+            self.graph, lambda marks: self.is_fair(marks) and self.meets_goal(marks), self.goal_marks
+        )
 
     @cached_property
     def achieved(self):

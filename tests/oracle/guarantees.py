@@ -2,6 +2,7 @@
 
 from functools import cache, cached_property
 from itertools import product
+from math import inf
 
 from teamc.compiler.logic.ltl.kinds import kind_of
 from teamc.runtime.guards import holds, names_read, with_conditions
@@ -95,6 +96,8 @@ def broken_guarantees(game, machines):
     flaws += _flaws_when_followed(play)
     if cheats(play):
         flaws.append((HONEST, "every machine accepts a fair run that misses the goal"))
+    if ends_falsely(play):
+        flaws.append((HONEST, "an episode succeeds without the goal"))
     return dict(flaws)
 
 
@@ -109,8 +112,10 @@ def hidden_reads(game, machine):
 def shape_flaws(game, machine):
     """What is wrong with the machine in some state and on some view, reachable or not."""
     kind = kind_of(game.monitor)
+    payments = {state: set() for state in range(len(machine.states))}
     for source, view in product(range(len(machine.states)), valuations(machine.variables)):
-        target, _ = machine.step(source, view)
+        target, reward = machine.step(source, view)
+        payments[source].add((target, reward))
         before, after = machine.states[source], machine.states[target]
         place = f"{machine.name} in state {source}, on {view},"
         if sum(holds(edge.guard, with_conditions(machine.conditions, view)) for edge in before.edges) > 1:
@@ -119,10 +124,12 @@ def shape_flaws(game, machine):
             yield LOCAL, f"{place} has failed, but accepts or moves on"
         if kind == "safety" and not before.failed and not before.accepting:
             yield PAID_ONCE, f"{place} is alive but does not accept"
-        if kind == "finishing" and before.accepting and not (after.accepting or after.failed):
-            yield PAID_ONCE, f"{place} stops accepting"
+        if kind == "finishing" and before.accepting and not (after.accepting or after.failed) and reward >= 0:
+            yield PAID_ONCE, f"{place} stops accepting, and keeps its pay"
         if not machine.clocked and machine.step(target, view)[0] != target:
             yield PATIENT, f"{place} moves twice"
+    if _can_farm(payments, [n for n in payments if kind != "ongoing" or not machine.states[n].accepting]):
+        yield PAID_ONCE, f"{machine.name} has a cycle that pays"
     idle = {
         "",
         *(name for agent in machine.members or [machine.name] for name in game.task.idle_actions[agent]),
@@ -130,6 +137,17 @@ def shape_flaws(game, machine):
     has_work = any(state.action not in idle for state in machine.states if not state.failed)
     if kind == "finishing" and has_work and machine.states[machine.initial].accepting:
         yield PAID_ONCE, f"{machine.name} has work to do, but starts accepting"
+
+
+def _can_farm(payments, states):
+    """Whether the best sum over some closed walk among these states is positive, by Floyd and Warshall."""
+    best = {
+        (a, b): max((reward for target, reward in payments[a] if target == b), default=-inf)
+        for a, b in product(states, states)
+    }
+    for via, a, b in product(states, repeat=3):
+        best[a, b] = max(best[a, b], best[a, via] + best[via, b])
+    return any(best[state, state] > 1e-9 for state in states)
 
 
 def _flaws_when_followed(play):
@@ -148,6 +166,15 @@ def _flaws_when_followed(play):
     for machine, mark in zip(play.machines, play.marks, strict=True):
         if not play.always_accepts(mark):
             yield FOLLOWING, f"{machine.name} stops accepting on a fair run"
+
+
+def ends_falsely(play):
+    """Whether an episode can succeed when the goal is not achieved, or cannot be kept."""
+    game = play.game
+    if kind_of(game.monitor) != "finishing":
+        return all(machine.kind == "finishing" for machine in play.machines)
+    endings = (node[0] for node in play.free if all(state.accepting for state in play.states(node)))
+    return any(not game.has_achieved(position[1]) or position not in game.winnable for position in endings)
 
 
 def cheats(play):

@@ -28,6 +28,13 @@ def retarget_edge(machine, _task, random):
     return changed(machine, number, edges=[*moved, *edges[1:]])
 
 
+def change_reward(machine, _task, random):
+    number, state = _live(machine, random)
+    edges = random.sample(state.edges, len(state.edges))
+    changes = [evolve(edge, reward=random.choice([-1, -0.5, 0, 1])) for edge in edges[:1]]
+    return changed(machine, number, edges=[*changes, *edges[1:]])
+
+
 def flip_acceptance(machine, _task, random):
     number, state = _live(machine, random)
     return changed(machine, number, accepting=not state.accepting)
@@ -81,6 +88,7 @@ def flip_clocked(machine, _task, _random):
 MUTATIONS = (
     drop_edge,
     retarget_edge,
+    change_reward,
     flip_acceptance,
     move_acceptance,
     change_action,

@@ -38,6 +38,7 @@ class Reading(NamedTuple):
     is_followed: bool
     fails: bool
     keeps_accepting: bool
+    ends_accepting: bool
     asks_the_impossible: bool
 
 
@@ -53,6 +54,7 @@ def reading(task, machine, run):
         all(step.actions.get(agent.name, state.action) == state.action for step, state in pairs),
         states[-1].failed,
         any(state.accepting for state in states[len(run.prefix) + len(rounds) :]),
+        states[-1].accepting,
         any(state.action not in interpret.enabled_actions(agent, step.state) for step, state in pairs),
     )
 
@@ -66,6 +68,10 @@ def refutes(game, machines, run):
     if any(each.fails or each.asks_the_impossible for each in readings) and is_followed:
         return True
     if not run.cycle:
-        return False
+        automata = (0,) * len(game.monitor.parts)
+        for step in run.prefix:
+            automata, _ = game.read(automata, state := game.number(step.state))
+        is_true = game.has_achieved(automata) and (state, automata) in game.winnable
+        return all(each.ends_accepting for each in readings) and not is_true
     all_accept, is_won = all(each.keeps_accepting for each in readings), meets(game.formula, run)
     return not (all_accept and is_won) if is_followed else all_accept and not is_won

@@ -176,6 +176,19 @@ class _Story:
         when = self.random.choice([did, f"{did} & {self.literal()}", f"!{did} & {condition}", condition])
         return f"rule {{ when {when}  post {self.effect(variable, value)} }}"
 
+    def aftermath(self):
+        """Rules by which an action has an effect that nobody need see, at once or some steps later."""
+        name, agents = self.random.choice(self.actions)
+        cause, lines = f"did({self.random.choice(agents)}, {name})", []
+        for step in range(self.random.choice([0, 1, 1, 2])):
+            lines += [f"props fuse{step}", f"rule {{ when {cause}  post fuse{step} }}"]
+            cause = f"fuse{step}"
+        self.variables.append(hidden := _Variable("unseen", (False, True), False))
+        lines += ["props unseen", f"rule {{ when {cause}  post {self.effect(hidden, True)} }}"]
+        if self.chance(0.6):
+            lines.append(f"rule {{ when unseen  post {self.effect(*self.change(0.3))} }}")
+        return lines
+
     def formula(self, kind):
         facts = list(dict.fromkeys(each.equals(value) for each, value in reversed(self.facts)))
         if self.chance(0.6):
@@ -204,11 +217,20 @@ def _actions(story, agents, outsiders, undo):
 
 
 def random_task(
-    random, *, kind=None, lockstep=None, memoryless=None, full_view=None, agents=None, variables=None
+    random,
+    *,
+    kind=None,
+    lockstep=None,
+    memoryless=None,
+    full_view=None,
+    agents=None,
+    variables=None,
+    hidden=False,
 ):
     """A task with one goal, named `goal`. Whatever is None is drawn. `agents` counts opponents too.
 
-    `kind` picks the goal's template, and simplification may leave a goal of a simpler kind.
+    `kind` picks the goal's template, and simplification may leave a goal of a simpler kind. With `hidden`,
+    some action has a hidden or delayed effect, which the goal is likely to want or to forbid.
     """
 
     def drawn(value, probability):
@@ -226,13 +248,17 @@ def random_task(
     lines += [variable.declaration(story.chance(0.1)) for variable in story.variables]
     lines += _actions(story, names, ["environment"] * story.chance(restless), undo)
     lines += [story.rule(undo) for probability in (restless + 0.1, 0.15) if story.chance(probability)]
+    lines += story.aftermath() if hidden else []
     if drawn(full_view, 0.15):
         lines.append(", ".join(names) + " sees everything")
     else:
         lines += [f"{name} sees {random.choice(story.variables).name}" for name in names if story.chance(0.5)]
     lines += [f"{name} must act" for name in names if story.chance(0.06 if name in team else 0.4)]
     who = "" if team == names and story.chance(0.7) else f"<<{', '.join(team)}>> "
-    return "\n".join([*lines, f"goal: {who}{story.formula(kind)}", ""])
+    formula = story.formula(kind)
+    if hidden and "unseen" not in formula:
+        formula = f"({formula}) & {random.choice(['G !unseen', 'F unseen'])}"
+    return "\n".join([*lines, f"goal: {who}{formula}", ""])
 
 
 def tasks(**settings):
