@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from attrs import evolve, field, frozen
 
+from ..base.recursion import deeply_recursive
+
 Value = bool | int | str
 
 
@@ -73,10 +75,16 @@ class Chose:
     action: str
 
 
-@frozen(cache_hash=True)
+@frozen(eq=False, unsafe_hash=True, cache_hash=True)
 class Apply:
     op: Op
     args: tuple["Expr", ...]
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return type(other) is Apply and self.op is other.op and self.args == other.args
+        except RecursionError:
+            return _equal_without_recursion(self, other)
 
 
 @frozen(cache_hash=True)
@@ -92,6 +100,21 @@ Expr = Const | Var | Chose | Apply | Modal
 
 TRUE = Const(True)
 FALSE = Const(False)
+
+
+def _equal_without_recursion(first: Expr, second: object) -> bool:
+    pending, seen = [(first, second)], set[tuple[int, int]]()
+    while pending:
+        left, right = pending.pop()
+        if not isinstance(left, Apply) or not isinstance(right, Apply):
+            if left != right:
+                return False
+        elif left.op is not right.op or len(left.args) != len(right.args):
+            return False
+        elif left is not right and (id(left), id(right)) not in seen:
+            seen.add((id(left), id(right)))
+            pending += zip(left.args, right.args, strict=True)
+    return True
 
 
 def apply(op: Op, *args: Expr) -> Expr:
@@ -179,6 +202,7 @@ def rewrite(root: Expr, replace: Callable[[Expr], Expr | None]) -> Expr:
     """Swaps each outermost node for which `replace` has an answer."""
     done: dict[Expr, Expr] = {}
 
+    @deeply_recursive
     def visit(node: Expr) -> Expr:
         if node not in done:
             new = replace(node)

@@ -1,5 +1,6 @@
 """Writes an expression in the syntax of `.team` files, with no more brackets than it needs."""
 
+from ..base.recursion import deeply_recursive
 from .expr import Apply, Chose, Const, Expr, Modal, Modality, Op, Value, Var
 
 # How tightly each form binds, loosest first.
@@ -34,6 +35,7 @@ def _at(level: int, expr: Expr) -> str:
     return text if own >= level else f"({text})"
 
 
+@deeply_recursive
 def _written(expr: Expr) -> tuple[int, str]:
     match expr:
         case Const(value):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
+from ..base.recursion import deeply_recursive
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Value, Var
 from .ir import Agent, State, Step, Task, Update
 
@@ -43,6 +44,7 @@ def evaluator(step: Step) -> Callable[[Expr], Value]:
     """Evaluates expressions in one step, each shared subtree once."""
     known: dict[Expr, Value] = {}
 
+    @deeply_recursive
     def value(expr: Expr) -> Value:
         match expr:
             case Const():

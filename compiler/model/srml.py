@@ -12,6 +12,7 @@ from itertools import groupby, pairwise
 
 from ..base.budget import checkpoint
 from ..base.diagnostics import Source
+from ..base.recursion import deeply_recursive
 from ..logic.expr import FALSE, TRUE, Apply, Chose, Expr, Op, Var, all_of, any_of, apply, negate
 from ..syntax.srml import CHAIN, LIST, RESERVED, Command, Module, SrmlFile, parse_srml
 from ..syntax.terms import NAME, Term
@@ -191,6 +192,7 @@ class _Lowering:
         formula = self._expression(term, self.scope)
         return formula if self.environment else apply(Op.NEXT, formula)
 
+    @deeply_recursive
     def _expression(self, term: Term, scope: Scope, depth: int = 0) -> Expr:
         self.findings.check_nesting(depth, term)
         if term.kind == NAME:

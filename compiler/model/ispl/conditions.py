@@ -7,6 +7,7 @@ from typing import cast
 
 from ...base.budget import checkpoint
 from ...base.findings import AbandonedError
+from ...base.recursion import deeply_recursive
 from ...base.suggest import suggestion
 from ...logic.expr import FALSE, TRUE, Chose, Const, Expr, Op, Var, all_of, any_of, apply, negate
 from ...syntax.ispl import NUMBER, PACKED, SUM, packed_literals, unpack
@@ -40,6 +41,7 @@ class Conditions:
         self.agent = agent
         self._by_text: dict[str, Expr] = {}
 
+    @deeply_recursive
     def condition(self, term: Term, depth: int = 0) -> Expr:
         if term.kind == PACKED:
             return self._by_text.get(term.text) or self._packed(term)
@@ -180,6 +182,7 @@ class Conditions:
             raise self.findings.error("type", f"this is not a value of `{like.name}`", term, hint)
         return Const(term.text)
 
+    @deeply_recursive
     def _boolean(self, term: Term, depth: int) -> Expr:
         self.findings.check_nesting(depth, term)
         if term.text in _LITERALS:
@@ -195,6 +198,7 @@ class Conditions:
             return all_of(parts) if term.kind == "&" else any_of(parts)
         return negate(parts[0] if term.kind == "~" else _same(*parts))
 
+    @deeply_recursive
     def _number(self, term: Term, depth: int) -> Number:
         self.findings.check_nesting(depth, term)
         if term.kind == NUMBER:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from ...base.budget import checkpoint
+from ...base.recursion import deeply_recursive
 from ...logic.expr import FALSE, Apply, Expr, Modal, Modality, Op, all_of, any_of, apply, negate
 from ...syntax.ispl import EXTENDED, STRATEGIC
 from ...syntax.terms import NAME, Term, flatten
@@ -42,6 +43,7 @@ class IsplFormulas:
     def fairness(self, term: Term) -> Expr:
         return self._lower(term, "Fairness", 0)
 
+    @deeply_recursive
     def _lower(self, term: Term, logic: Logic, depth: int) -> Expr:
         checkpoint()
         self.findings.check_nesting(depth, term)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...base.diagnostics import Source, Span
 from ...base.findings import AbandonedError, independent
+from ...base.recursion import deeply_recursive
 from ...logic.expr import (
     FALSE,
     TRUE,
@@ -177,6 +178,7 @@ class Behaviour:
                 self.duties.append(Write(condition, self._symbols.variables[name], value, span))
         return condition, effects
 
+    @deeply_recursive
     def _effects(self, nodes: Iterable[tree.Effect], scope: Scope, place: Position) -> list[_Effect]:
         effects: list[_Effect] = []
         for node in nodes:

@@ -1,6 +1,6 @@
 """Writes out the loops of a program, and declares its constants, agents, variables and actions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from attrs import Factory, define
@@ -71,10 +71,23 @@ class _Declarer:
         self._spans: dict[str, Span] = {}
         self._count = 0
 
-    def statement(self, placed: Placed) -> None:
+    def statement(self, outermost: Placed) -> None:
+        """Loops may nest deeper than Python's calls."""
+        unfinished = [self._begin(outermost)]
+        while unfinished:
+            if inner := next(unfinished[-1], None):
+                unfinished.append(self._begin(inner))
+            else:
+                unfinished.pop()
+
+    def _begin(self, placed: Placed) -> Iterator[Placed]:
+        """Declares a statement or, if it is a loop, gives the statements of each round."""
         self._evaluator.begin_statement(placed.statement.span, placed.position)
         try:
-            self._dispatch(placed)
+            if isinstance(placed.statement, tree.Loop):
+                yield from self._loop(placed.statement, placed)
+            else:
+                self._dispatch(placed)
         except AbandonedError:
             self._mark_broken(placed.statement)
 
@@ -92,8 +105,6 @@ class _Declarer:
             case tree.Action():
                 members = self._members(node.name, scope)
                 self.found.rest.extend(placed._replace(member=member) for member in members)
-            case tree.Loop():
-                self._loop(node, placed)
             case tree.Setting():
                 self._setting(node)
             case tree.Def():
@@ -120,7 +131,7 @@ class _Declarer:
         if self._count > MOST_DECLARATIONS:
             raise self._report.stop(errors.TOO_MANY_DECLARATIONS, span)
 
-    def _loop(self, loop: tree.Loop, placed: Placed) -> None:
+    def _loop(self, loop: tree.Loop, placed: Placed) -> Iterator[Placed]:
         for node in loop.body:
             if isinstance(node, tree.Def | tree.Use):
                 self._report.error(
@@ -133,7 +144,7 @@ class _Declarer:
                     value = self._evaluator.value(node.value, scope, CONSTANT, (Type.INTEGER,))
                     scope = {**scope, node.name.text: constant(value)}
                 else:
-                    self.statement(Placed(node, scope, placed.position))
+                    yield Placed(node, scope, placed.position)
 
     def _members(self, name: tree.Name, scope: Scope) -> list[str]:
         meaning = self._meanings[name.text]

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...base.diagnostics import Span
 from ...base.findings import AbandonedError, each, independent
+from ...base.recursion import deeply_recursive
 from ...base.suggest import suggestion
 from ...logic.expr import Const, Expr, Modal, Modality, Op, Value, any_of
 from ...syntax.team import tree
@@ -55,13 +56,18 @@ class Evaluator:
         self._position = position
         self.mentioned, self.divisions = set(), {}
 
+    @deeply_recursive
     def term(self, node: tree.Expression, scope: Scope, place: Position) -> TypedExpr:
+        size = self._meter.size
         self._meter.add(1)
         if self.depth >= MOST_DEPTH:
             raise self._report.stop(errors.TOO_DEEP, node.span)
         self.depth += 1
         try:
             return self._by_node[type(node)](node, scope, place)
+        except RecursionError:  # The call will be made again, and must count once.
+            self._meter.size = size
+            raise
         finally:
             self.depth -= 1
 
@@ -92,6 +98,7 @@ class Evaluator:
             hint = None if self._report.has(errors.FOREIGN_VALUE, span) else suggestion(name, holder.values)
             raise self._report.error(errors.FOREIGN_VALUE, span, hint=hint, value=name, values=values)
 
+    @deeply_recursive
     def is_coalition(self, node: tree.Expression, scope: Scope) -> bool:
         """Whether a sound formula is `<<WHO>> f` as written or through `def`s, and not only once folded."""
         match node:

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from ...base.findings import independent
+from ...base.recursion import deeply_recursive
 from ...syntax.team import tree
 from .errors import TOO_LARGE, ErrorLog
 from .limits import MOST_DEPTH, MOST_SIZE, MOST_STATEMENT_SIZE
@@ -37,6 +38,7 @@ class Forecast:
         if self._total > MOST_SIZE:
             raise self._report.stop(TOO_LARGE, statement.span, what="the task", most=MOST_SIZE)
 
+    @deeply_recursive
     def _statement(self, node: tree.Statement, local: _Locals) -> int:
         copies = 1
         match node:
@@ -62,6 +64,7 @@ class Forecast:
             raise self._report.stop(TOO_LARGE, node.span, what="this statement", most=MOST_STATEMENT_SIZE)
         return 1 + copies * size
 
+    @deeply_recursive
     def _sizes(self, nodes: Iterable[object], local: _Locals, depth: int) -> int:
         if depth >= MOST_DEPTH:  # That has an error of its own.
             return 0

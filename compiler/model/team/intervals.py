@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ...base.recursion import deeply_recursive
 from ...logic.expr import Apply, Const, Expr, Op, Var, negate, operands
 from ..ir import Variable
 
@@ -45,6 +46,7 @@ class Intervals:
         self._variables = variables
         self._narrowed = dict(narrowed)
 
+    @deeply_recursive
     def of(self, expr: Expr, *, into_branches: bool = True) -> Interval:
         if expr in self._narrowed:
             return self._narrowed[expr]
@@ -66,6 +68,7 @@ class Intervals:
         bounds._assume(condition, holds=True)
         return bounds
 
+    @deeply_recursive
     def _assume(self, condition: Expr, holds: bool) -> None:
         for part in operands(Op.AND if holds else Op.OR, condition):
             match part:
@@ -92,6 +95,7 @@ class Intervals:
         if low <= high:  # Otherwise no state meets the conditions, and any bounds are true.
             self._narrowed[expr] = low, high
 
+    @deeply_recursive
     def _is_integer(self, compared: Expr) -> bool:
         match compared:
             case Const(value):

@@ -3,12 +3,13 @@
 Interval analysis settles most cases. The rest go to an exact search, which also finds the state to show.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
 from ...base.budget import checkpoint
 from ...base.diagnostics import Span
+from ...base.recursion import deeply_recursive
 from ...logic.expr import (
     FALSE,
     TEMPORAL,
@@ -120,14 +121,16 @@ def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report:
             report.error(errors.MAYBE_ZERO_DIVISOR, span, note=_example(step, is_zero))
 
 
+@deeply_recursive
 def _reached(
     expr: Expr, path: tuple[Expr, ...], suspects: Mapping[Expr, Span]
-) -> Iterator[tuple[Apply, tuple[Expr, ...]]]:
+) -> list[tuple[Apply, tuple[Expr, ...]]]:
     """Each suspect, with the conditions under which evaluation from left to right gets to it."""
     op = expr.op if isinstance(expr, Apply) else None
     if isinstance(expr, Modal) or op in TEMPORAL:
         path = ()  # What is inside is evaluated in other states.
     args = children(expr)
+    found: list[tuple[Apply, tuple[Expr, ...]]] = []
     for position, arg in enumerate(args):
         if not any(node in suspects for node in walk(arg)):
             continue
@@ -137,9 +140,10 @@ def _reached(
             passed = tuple(map(negate, args[:position]))
         else:
             passed = (args[0] if position == 1 else negate(args[0]),) if op is Op.IF and position else ()
-        yield from _reached(arg, path + passed, suspects)
+        found += _reached(arg, path + passed, suspects)
     if isinstance(expr, Apply) and expr in suspects:
-        yield expr, path
+        found.append((expr, path))
+    return found
 
 
 def _is_plain(expr: Expr) -> bool:

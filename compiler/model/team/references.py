@@ -6,6 +6,7 @@ from itertools import product
 
 from ...base.diagnostics import Span
 from ...base.findings import AbandonedError, each
+from ...base.recursion import deeply_recursive
 from ...base.suggest import suggestion
 from ...logic.expr import Value
 from ...syntax.team import tree
@@ -82,6 +83,7 @@ class References:
             raise self._report.error(errors.NOT_ONE, node.span, kind=kind, count=len(members))
         return members[0]
 
+    @deeply_recursive
     def select(self, node: tree.Expression, kind: NameKind, scope: Scope, place: Position) -> list[str]:
         """The members that a name stands for in a list: one, a slice, or its whole family."""
         if not isinstance(node, tree.Name):

@@ -32,19 +32,19 @@ class Meter:
     def __init__(self, report: ErrorLog, span: Span) -> None:
         self._report = report
         self._span = span
-        self._size = self._statement_start = self._next_check = 0
+        self.size = self._statement_start = self._next_check = 0
 
     def begin_statement(self, span: Span) -> None:
-        self._span, self._statement_start = span, self._size
+        self._span, self._statement_start = span, self.size
         self.add(1)
 
     def add(self, size: int) -> None:
-        self._size += size
-        if self._size < self._next_check:
+        self.size += size
+        if self.size < self._next_check:
             return
-        self._next_check = self._size + _CHECK_EVERY
+        self._next_check = self.size + _CHECK_EVERY
         checkpoint()
-        if self._size - self._statement_start > MOST_STATEMENT_SIZE:
+        if self.size - self._statement_start > MOST_STATEMENT_SIZE:
             raise self._report.stop(TOO_LARGE, self._span, what="this statement", most=MOST_STATEMENT_SIZE)
-        if self._size > MOST_SIZE:
+        if self.size > MOST_SIZE:
             raise self._report.stop(TOO_LARGE, self._span, what="the task", most=MOST_SIZE)

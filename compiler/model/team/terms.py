@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...base.recursion import deeply_recursive
 from ...logic.expr import (
     FALSE,
     TEMPORAL,
@@ -113,6 +114,7 @@ def logical(op: Op, args: Sequence[Expr]) -> Expr:
             return Apply(op, tuple(args))
 
 
+@deeply_recursive
 def is_temporal(expr: Expr) -> bool:
     """Whether it speaks of a run, and not of one state. What `Modal` encloses does not count."""
     return isinstance(expr, Apply) and (expr.op in TEMPORAL or any(map(is_temporal, expr.args)))
