@@ -36,7 +36,7 @@ def parser(grammar_name: str, *other_starts: str, **options: Any) -> Lark:
         return Lark(text, **options)
 
     # A transformer is stored with the tables, as the name of its class, so it must have no state.
-    named = {key: type(value) if key == "transformer" else value for key, value in options.items()}
+    named = {**options, "transformer": options.get("transformer").__class__.__qualname__}
     key = hashlib.sha256(repr((text, named, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
     stored = folder / f"{grammar_name}-{key[:16]}.parser"
     # Lark's own cache is written in place and has no checksum.

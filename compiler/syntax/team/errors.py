@@ -109,11 +109,10 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
 def _past(tokens: Sequence[Token], expected: Set[str]) -> str | None:
     """A past operator is read as a name, and what follows it may be read as the start of a `sees`."""
     late = "sees" in expected and "*" not in expected
-    if not late and "*" not in expected:
+    read = tokens[:-1] if late else tokens
+    if len(read) < 3 or not (late or "*" in expected) or read[-2].line != read[-1].line:
         return None
-    *_, earlier, before, found = (None, None, *tokens[: -1 if late else None])
-    if found is None or before is None or before.line != found.line:
-        return None
+    earlier, before, found = read[-3:]
     if is_past_binary(found):
         return past_hint(found)
     opens_operand = found.isidentifier() or found in (*_PREFIXES, '"')

@@ -48,7 +48,7 @@ def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
 def lex(text: str, parser: Lark) -> Iterator[Token]:
     """The tokens, and then the end for ever. One that is no part of the language is a `STRAY`."""
     last = Token(END, "", end_pos=0)
-    for token in parser.lex(text):
+    for token in parser.lex(text):  # pyright: ignore[reportUnknownMemberType]
         if token.type == "NAME" and not token.isidentifier():
             token.type = _STRAY
         if token.type == "STRING" and last != "use":
