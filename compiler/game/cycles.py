@@ -64,7 +64,10 @@ class Cycles:
         """The states in which a fair run can stay for ever."""
         system = self.system
         resting = system.graph.edges.product(self.region & system.unchanged, system.next)
-        if system.fairness and resting.satisfiable():
+        if system.turns:  # The loops would list the joint actions.
+            for fair in system.fairness:
+                resting = system.steps.product(resting & system.unchanged & fair, system.outcome_bits)
+        elif system.fairness and resting.satisfiable():
             loops = system.steps.product(resting & system.unchanged, system.next)
             inputs = self._manager.cube(system.input_bits)
             resting = self._manager.all_of(and_exists(loops, fair, inputs) for fair in system.fairness)

@@ -3,23 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..base.budget import stage
-from ..logic import bdd
 from ..logic.bdd import Bdd, Manager
-from ..logic.expr import Expr, Value
-from ..model.ir import Step, Task, Update
-from .block import Block, bits_for, next_bits
+from ..logic.expr import Expr, any_of
+from ..model.ir import WAIT, Agent, Step, Task, Update
+from .block import Block, next_bits
 from .encoder import Encoder
-from .order import arrange, choice_of
+from .layout import layout_of
+from .order import choice_of
 from .relation import Conjunct, conjunct
 from .system import System, read
 
-# Unused numbers after each variable, where automata and machines can later lie beside what they read.
-_GAP_AFTER_VARIABLE = 4
-_GAP_AFTER_ACTION = 10
-_SMALL_GAME_BITS = 20
 _FEW_STATE_BITS = 24
 _FEW_STATES = 4096
 
@@ -50,6 +46,11 @@ class Game:
     @property
     def manager(self) -> Manager:
         return self.system.manager
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether diagrams over the whole team's joint action would be too large."""
+        return self.system.turns is not None
 
     @cached_property
     def is_small(self) -> bool:
@@ -97,33 +98,8 @@ class Game:
 
 def lay_out(task: Task, extra: Sequence[Expr] = ()) -> tuple[Manager, dict[str, Block]]:
     """A block for each variable, action and choice. `extra` are further conditions to keep small."""
-    domains: dict[str, Sequence[Value]] = {variable.name: variable.domain for variable in task.variables}
-    domains |= {
-        choice_of(agent.name): tuple(action.name for action in agent.actions) for agent in task.agents
-    }
-    domains |= {choice.name: choice.domain for choice in task.choices}
-    bits = {name: bits_for(len(values)) for name, values in domains.items()}
-    manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS)
-    actions = {choice_of(agent.name) for agent in task.agents}
-    numbers: dict[str, list[int]] = {name: [] for name in domains}
-    free = 0
-    for group in arrange(task, bits, extra):
-        for weight in reversed(range(max(bits[name] for name in group))):
-            for name in (name for name in group if weight < bits[name]):
-                numbers[name].append(free)
-                free += 2 if name in task.variable else 1
-        free += (
-            _GAP_AFTER_ACTION if group[0] in actions else _GAP_AFTER_VARIABLE * (group[0] in task.variable)
-        )
-    manager.variable(free)
-
-    def block(name: str) -> Block:
-        now = tuple(numbers[name])
-        return Block(
-            manager, name, domains[name], now, tuple(bit + 1 for bit in now if name in task.variable)
-        )
-
-    return manager, {name: block(name) for name in domains}
+    layout = layout_of(task, extra)
+    return layout.manager, layout.blocks
 
 
 def encode_players(task: Task, blocks: Mapping[str, Block], encoder: Encoder) -> dict[str, Player]:
@@ -166,17 +142,26 @@ def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder:
     return Conjunct(part.diagram, part.reads | next_bits(written))
 
 
+def _idle(agent: Agent, encoder: Encoder) -> Conjunct:
+    return conjunct(
+        ~encoder.condition(any_of(action.completes for action in agent.actions if action.name != WAIT))
+    )
+
+
 def encode(task: Task) -> Game:
     with stage("encoding"):
-        manager, blocks = lay_out(task)
+        layout = layout_of(task)
+        manager, blocks = layout.manager, layout.blocks
         encoder = Encoder(manager, blocks)
         players = encode_players(task, blocks, encoder)
-        world = encode_world(task, blocks, encoder)
+        world = tuple(
+            map(layout.linked, encode_world(task, blocks, encoder), (*task.choices, *task.constraints))
+        )
         state = tuple(blocks[variable.name] for variable in task.variables)
         written = {name for group in task.updates for update in group for name, _ in update.assignments}
         groups = [group for group in task.updates if any(update.assignments for update in group)]
         updates = (
-            *(_encode_group(group, blocks, encoder) for group in groups),
+            *(layout.linked(_encode_group(group, blocks, encoder), group) for group in groups),
             *(conjunct(block.unchanged) for block in state if block.name not in written),
         )
         system = System(
@@ -186,5 +171,7 @@ def encode(task: Task) -> Game:
             encoder.condition(task.initial) & manager.all_of(block.valid for block in state),
             (*(player.enabled for player in players.values()), *world, *updates),
             tuple(encoder.condition(fairness.condition) for fairness in task.fairness),
+            layout.turns
+            and evolve(layout.turns, idle=tuple(_idle(task.agent[name], encoder) for name in layout.agents)),
         )
         return Game(task, encoder, blocks, players, world, updates, system)

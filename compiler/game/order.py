@@ -37,7 +37,7 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     place_of = {member: number for number, members in enumerate(places) for member in members}
     edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
     totals = {place_of[member] for member in _members(reads.totals)}
-    order = _linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals)
+    order = linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals)
     for action, masks in reads.enabling.items():
         conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
@@ -123,7 +123,7 @@ def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list
     return [members for number, members in enumerate(place) if members[0] == number]
 
 
-def _linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
+def linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
     edges = [edge for edge in edges if len(edge) <= _LOCAL_EDGE]
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for edge in edges:

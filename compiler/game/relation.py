@@ -7,7 +7,7 @@ while the result stays small, so that a well-ordered model ends as a single diag
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from copy import copy
 from math import inf
 from time import thread_time
@@ -26,6 +26,7 @@ _PIECE_NODES = 200_000
 class Conjunct:
     diagram: Bdd
     reads: frozenset[int]  # It may name more than the diagram reads.
+    links: tuple["Conjunct", ...] = ()  # The same in pieces, with carries between them: see `turns`.
 
 
 def conjunct(diagram: Bdd) -> Conjunct:
@@ -38,8 +39,10 @@ class _Clusters:
     Diagrams are canonical, so the clock affects how long a product takes, and never what it is.
     """
 
-    def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
-        self._manager, self._hidden = manager, hidden
+    def __init__(
+        self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int], *, keep_order: bool
+    ) -> None:
+        self._manager, self._hidden, self._keep_order = manager, hidden, keep_order
         self.members = conjuncts
         self._limits = iter(_CLUSTER_NODES)
         self._limit = 0
@@ -57,32 +60,59 @@ class _Clusters:
     def _merge_further(self) -> None:
         started = thread_time()
         self._limit = next(self._limits)
-        self.members = _clustered(self._manager, self.members, self._hidden, self._limit)
+        if not self._keep_order:
+            self.members = sorted(self.members, key=lambda part: max(part.reads, default=0))
+        self.members = clustered(self._manager, self.members, self._hidden, self._limit)
         is_done = len(self.members) == 1 or self._limit == _CLUSTER_NODES[-1]
         least = self._limit * _SECONDS_PER_NODE
         self._seconds_left = inf if is_done else max(least, 3 * (thread_time() - started))
+
+
+@frozen
+class Flow:
+    """Says that conjuncts come in an order that leads from `sources` by way of `inputs` to `targets`."""
+
+    sources: frozenset[int]
+    inputs: frozenset[int]
+    targets: frozenset[int]
+
+    def is_backward(self, quantified: frozenset[int]) -> bool:
+        return self.targets <= quantified and not self.sources <= quantified
+
+
+@frozen(eq=False)
+class _Stage:
+    diagram: Bdd
+    cube: Bdd  # The variables that no later stage reads.
+    shortcut: tuple[Bdd, Bdd] | None  # The inputs among them, and the diagram with those quantified.
 
 
 class Relation:
     """`exists hidden. conjuncts[0] & conjuncts[1] & ...`"""
 
     def __init__(
-        self, manager: Manager, conjuncts: Iterable[Conjunct], hidden: frozenset[int] = frozenset()
+        self,
+        manager: Manager,
+        conjuncts: Iterable[Conjunct],
+        hidden: frozenset[int] = frozenset(),
+        flow: Flow | None = None,
     ) -> None:
-        self._manager, self._hidden = manager, hidden
-        self._shared = _Clusters(manager, list(conjuncts), hidden)
+        self._manager, self._hidden, self._flow = manager, hidden, flow
+        self._shared = _Clusters(manager, list(conjuncts), hidden, keep_order=flow is not None)
         self._conditions: tuple[Conjunct, ...] = ()
-        self._base: list[Conjunct] = []  # The shared clusters from which the next two were made.
-        self._clusters: list[Conjunct] = []
-        self._schedules: dict[frozenset[int], list[Bdd]] = {}
+        self._base: list[Conjunct] = []  # The shared clusters from which the schedules were made.
+        self._schedules: dict[frozenset[int], list[_Stage]] = {}
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
         """`exists quantified. operand & self`. The operand must read no hidden variable."""
         self._manager.checkpoint()
-        steps = self._scheduled(quantified)
+        stages = self._scheduled(quantified)
         started = thread_time()
-        for cluster, cube in steps:
-            operand = and_exists(operand, cluster.diagram, cube)
+        for stage in stages:
+            diagram = stage.diagram
+            if stage.shortcut and operand.exists(stage.shortcut[0]) == operand:
+                diagram = stage.shortcut[1]
+            operand = and_exists(operand, diagram, stage.cube)
         self._shared.charge(thread_time() - started)
         return operand
 
@@ -100,37 +130,43 @@ class Relation:
     def in_one_piece(self, condition: Bdd) -> Bdd | None:
         """`condition & self`, if that is small. It often is for the reachable states, when few are."""
         self._shared.merge_up_to(_CLUSTER_NODES[1])
-        for cluster, cube in self._scheduled(frozenset()):
-            if condition.node_count() * cluster.diagram.node_count() > _PIECE_NODES * _RISK:
+        for stage in self._scheduled(frozenset()):
+            if condition.node_count() * stage.diagram.node_count() > _PIECE_NODES * _RISK:
                 return None
             self._manager.checkpoint()
-            condition = and_exists(condition, cluster.diagram, cube)
+            condition = and_exists(condition, stage.diagram, stage.cube)
             if condition.node_count() > _PIECE_NODES:
                 return None
         return condition
 
-    def _scheduled(self, quantified: frozenset[int]) -> Iterator[tuple[Conjunct, Bdd]]:
-        """Each cluster, with the variables that no later one reads."""
+    def _scheduled(self, quantified: frozenset[int]) -> list[_Stage]:
         if self._base is not self._shared.members:
-            first, *rest = self._base = self._shared.members
+            self._base, self._schedules = self._shared.members, {}
+        if quantified not in self._schedules:
+            backward = self._flow is not None and self._flow.is_backward(quantified)
+            first, *rest = reversed(self._base) if backward else self._base
             for condition in self._conditions:
                 first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
-            self._clusters, self._schedules = [first, *rest], {}
-        if quantified not in self._schedules:
             left = quantified | self._hidden
-            cubes: list[Bdd] = []
-            for cluster in reversed(self._clusters[1:]):
-                cubes.append(self._manager.cube(left & cluster.reads))
+            stages: list[_Stage] = []
+            for cluster in reversed(rest):
+                stages.append(self._stage(cluster, left & cluster.reads))
                 left -= cluster.reads
-            self._schedules[quantified] = [self._manager.cube(left), *reversed(cubes)]
-        return zip(self._clusters, self._schedules[quantified], strict=True)
+            self._schedules[quantified] = [self._stage(first, left), *reversed(stages)]
+        return self._schedules[quantified]
+
+    def _stage(self, cluster: Conjunct, last_read: frozenset[int]) -> _Stage:
+        shortcut = None
+        if self._flow and (inputs := last_read & cluster.reads & self._flow.inputs):
+            cube = self._manager.cube(inputs)
+            shortcut = cube, cluster.diagram.exists(cube)
+        return _Stage(cluster.diagram, self._manager.cube(last_read), shortcut)
 
 
-def _clustered(
+def clustered(
     manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int], most_nodes: int
 ) -> list[Conjunct]:
     conjuncts = [part for part in conjuncts if not part.diagram.valid()] or [conjunct(manager.true)]
-    conjuncts.sort(key=lambda part: max(part.reads, default=0))
     readers = Counter(number for part in conjuncts for number in part.reads & hidden)
     refused: set[tuple[Conjunct, Conjunct]] = set()
     sizes = {part: part.diagram.node_count() for part in conjuncts}

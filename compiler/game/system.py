@@ -5,7 +5,7 @@ from the one before by `with_blocks` and `restricted`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import count, islice
 
 from attrs import evolve, frozen
@@ -14,7 +14,8 @@ from ..logic.bdd import Bdd, Manager, first_solution
 from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
 from .graph import Graph
-from .relation import Conjunct, Relation, conjunct
+from .relation import Conjunct, Flow, Relation, conjunct
+from .turns import Turns
 
 
 @frozen(eq=False, slots=False)
@@ -27,13 +28,14 @@ class System:
     initial: Bdd
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
+    turns: Turns | None = None  # Set for a wide task.
 
     def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
         """Adds state variables, each given as (name, number of values, the bit to lie just after).
 
         They start at 0, and are free until `restricted` says how they change.
         """
-        used = {*self.now, *self.next, *self.input_bits}
+        used = {*self.now, *self.next, *self.input_bits, *(self.turns.carries if self.turns else ())}
         blocks: list[Block] = []
         for name, size, after in wanted:
             free = list(
@@ -78,7 +80,15 @@ class System:
     @cached_property
     def steps(self) -> Relation:
         """Over the state, the inputs and the next state."""
-        return Relation(self.manager, self.conjuncts)
+        return self.relation(frozenset())
+
+    def relation(self, hidden: frozenset[int]) -> Relation:
+        """The steps, without these inputs."""
+        if not self.turns:
+            return Relation(self.manager, self.conjuncts, hidden)
+        flow = Flow(self.now, self.input_bits, self.next)
+        parts = self.turns.in_order(self.conjuncts, self.next)
+        return Relation(self.manager, parts, hidden | self.turns.carries, flow)
 
     @cached_property
     def pairs(self) -> tuple[tuple[int, int], ...]:
@@ -99,8 +109,17 @@ class System:
 
     @cached_property
     def graph(self) -> Graph:
-        transitions = Relation(self.manager, self.conjuncts, self.input_bits)
-        return Graph(self.manager, transitions, self.now, self.next, self.primed, self.unprimed)
+        transitions = self.relation(self.input_bits)
+        return Graph(self.manager, transitions, self.now, self.next, self.primed, self.unprimed, self._solos)
+
+    @cached_property
+    def _solos(self) -> tuple[Callable[[], Relation], ...]:
+        idle = self.turns.idle if self.turns else ()
+
+        def solo(turn: int) -> Relation:
+            return self.restricted((*idle[:turn], *idle[turn + 1 :])).relation(self.input_bits)
+
+        return tuple(cache(partial(solo, turn)) for turn in range(len(idle)))
 
     def after_steps(self, steps: Bdd) -> Bdd:
         return self.unprimed(self.steps.product(steps, self.step_bits))

@@ -83,8 +83,19 @@ def _path(system: System, graph: Graph, start: Bdd, target: Bdd, inside: Bdd | N
 
 def _step(system: System, steps: Bdd, targets: Bdd) -> Bdd:
     """One of the steps into `targets`, with as few delays as may be."""
-    options = system.steps.product(steps & system.primed(targets), frozenset())
+    if not system.turns:
+        options = system.steps.product(steps & system.primed(targets), frozenset())
+        return _promptest(system, options, system.step_bits | system.next)
+    # One agent at a time, since the ways to share out the work between two states are too many.
+    steps &= system.primed(system.one_of(system.after_steps(steps) & targets))
+    every = system.step_bits | system.next
+    for bits in system.turns.inputs:
+        steps &= _promptest(system, system.steps.product(steps, every - bits), bits)
+    return _promptest(system, system.steps.product(steps, frozenset()), every)
+
+
+def _promptest(system: System, options: Bdd, bits: frozenset[int]) -> Bdd:
     for fair in system.fairness:
         if meets(options, fair):
             options &= fair
-    return system.one_of_bits(options, system.step_bits | system.next)
+    return system.one_of_bits(options, bits)
