@@ -42,8 +42,10 @@ class Stack:
                 self._end = token.end_pos or 0
                 return True
             size = len(target.expansion)
-            if size != 1 or not target.options.expand1 or target.alias:  # Or it only passes its child on.
-                self._reduce(target, len(self.values) - size)
+            if size == 1 and target.options.expand1 and not target.alias:  # It only passes its child on.
+                states[-1] = table[states[-2]][target.origin.name][1]
+                continue
+            self._reduce(target, len(self.values) - size)
             del states[len(states) - size :]
             states.append(table[states[-1]][target.origin.name][1])
             if states[-1] == self._last:
