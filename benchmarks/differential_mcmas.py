@@ -49,7 +49,7 @@ def known_fault(binary: Path, seed: int, number: int, holds: bool) -> str | None
 
 def compare(binary: Path, seed: int, uniform: bool, tally: Counter[str]) -> list[bool]:
     """Counts the outcomes for one model, and returns MCMAS's verdicts unless one is a known fault."""
-    model, options = Model(Random(seed), tame=uniform), Options(uniform=uniform)
+    model, options = Model(Random(seed), tame=uniform), Options(uniform=uniform, as_mcmas=True)
     task = loads(model.text, format="ispl")
     game = open_game(task, options)
     tally.update(f"models with the warning {warning.code}" for warning in model_warnings(game))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from teamc.compiler import loads
+from teamc.compiler.base.context import current
 from teamc.compiler.explain.explain import explain
 from teamc.compiler.explain.lints import lint
 from teamc.compiler.loading import reread
@@ -28,13 +29,16 @@ def measure(name: str, size: int, change: str, old: str, new: str) -> str:
     text = (CASES / f"{name}.team").read_text(encoding="utf-8").replace(old, new)
     task, options = loads(text, defines={"N": size}), Options()
     query, again = task.queries[0], partial(reread, task)
+    meter = current().meter
+    before = meter.work
     clock = [time.process_time()]
     game = pipeline.open_game(task, options)
     result = pipeline.decide(game, query, options)
     clock.append(time.process_time())
+    cost = meter.work - before
     lint(game, [(query, result)], options, reread=again)
     clock.append(time.process_time())
-    found = explain(game, query, options, result, reread=again, seconds=60)
+    found = explain(game, query, options, result, again, cost=cost)
     clock.append(time.process_time())
     verdict, lints, explanation = (clock[n + 1] - clock[n] for n in range(3))
     cause = f"{explanation:.1f} ({found.cause})" if found else ""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .base.diagnostics import Diagnostic, InputError
+    from .base.effort import Effort
     from .driver.api import build, check, verify
     from .driver.report import Report
     from .driver.supervisor import Limits
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Diagnostic",
+    "Effort",
     "InputError",
     "Limits",
     "Report",
@@ -37,6 +39,7 @@ __all__ = [
 _EXPORTS = {
     "driver.api": ("build", "check", "verify"),
     "base.diagnostics": ("Diagnostic", "InputError"),
+    "base.effort": ("Effort",),
     "driver.supervisor": ("Limits",),
     "loading": ("load", "loads"),
     "model.ir": ("Run", "Step", "Task"),

@@ -58,7 +58,7 @@ EQUILIBRIA = {
 def full_view(bench: Bench) -> Iterator[Row]:
     for path in bench.files(f"{name}.ispl" for name in FULL_VIEW):
         mcmas = bench.peers.ask_mcmas(path)
-        yield _race(bench, path.stem, teamc("check", path), "MCMAS", mcmas, FULL_VIEW_TARGETS)
+        yield _race(bench, path.stem, teamc("check", path, "--as-mcmas"), "MCMAS", mcmas, FULL_VIEW_TARGETS)
 
 
 def uniform(bench: Bench) -> Iterator[Row]:

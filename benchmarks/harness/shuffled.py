@@ -34,7 +34,8 @@ def shuffled(bench: Bench) -> Iterator[Row]:
         yield _row(bench, each.name, each.build(), [teamc("build", copy) for copy in copies])
     for path in bench.files(f"scale/{name}.ispl" for name in ISPL):
         copies = _copies(bench, path, shuffle_ispl)
-        yield _row(bench, path.name, teamc("check", path), [teamc("check", copy) for copy in copies])
+        first, *others = (teamc("check", each, "--as-mcmas") for each in (path, *copies))
+        yield _row(bench, path.name, first, others)
 
 
 def _copies(bench: Bench, path: Path, shuffle: Callable[[str, Random], str]) -> Iterator[Path]:

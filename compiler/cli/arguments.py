@@ -3,8 +3,9 @@
 import math
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NoReturn, TypedDict
 
+from ..base.diagnostics import Diagnostic, InputError
 from ..base.memory import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
@@ -16,6 +17,11 @@ _UNITS = {"m": 2**20, "g": 2**30, "t": 2**40}
 _LEAST_MEMORY = 128 << 20
 
 
+class CommandParser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(Diagnostic("usage", message, hint=f"see `{self.prog} --help`"))
+
+
 class TaskSettings(TypedDict):
     goal: str | None
     defines: dict[str, int]
@@ -25,6 +31,7 @@ class TaskSettings(TypedDict):
 class SolverSettings(TypedDict):
     max_memory: int
     perfect_information: bool
+    as_mcmas: bool
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
@@ -36,6 +43,13 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
         default=DEFAULT_MEMORY,
         metavar="SIZE",
         help=f"such as 500M; by default, {DEFAULT_MEMORY >> 30}G",
+    )
+    group.add_argument(
+        "--effort",
+        type=_factor,
+        default=1.0,
+        metavar="FACTOR",
+        help="scales the work that each search may do before it gives up; by default, 1",
     )
 
 
@@ -58,7 +72,7 @@ def add_task_arguments(parser: ArgumentParser) -> None:
 
 
 def add_solver_arguments(parser: ArgumentParser) -> None:
-    """`--max-memory` and `--perfect-information`."""
+    """`--max-memory`, `--perfect-information` and `--as-mcmas`."""
     from ..model.results import Options
 
     parser.add_argument(
@@ -71,9 +85,20 @@ def add_solver_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--perfect-information", action="store_true", help="answer as if every agent saw everything"
     )
+    add_mcmas_argument(parser)
+
+
+def add_mcmas_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--as-mcmas",
+        action="store_true",
+        help="for ISPL: also give the verdicts that rest on runs that stop, or on there being no fair run",
+    )
 
 
 def add_explain_argument(parser: ArgumentParser) -> None:
+    """A command that has this shows each verdict when it is found, and must end with `show_report`."""
+    parser.set_defaults(shows_verdicts=True)
     parser.add_argument(
         "--no-explain",
         dest="explain",
@@ -93,7 +118,11 @@ def task_settings(arguments: Namespace) -> TaskSettings:
 
 def solver_settings(arguments: Namespace) -> SolverSettings:
     """Keyword arguments for `check` and `build`."""
-    return {"max_memory": arguments.max_memory, "perfect_information": arguments.perfect_information}
+    return {
+        "max_memory": arguments.max_memory,
+        "perfect_information": arguments.perfect_information,
+        "as_mcmas": arguments.as_mcmas,
+    }
 
 
 def solver_options(arguments: Namespace) -> "Options":
@@ -133,6 +162,13 @@ def _seconds(text: str) -> float:
     if not seconds > 0:
         raise ArgumentTypeError(f"expected a number of seconds above 0, found `{text}`")
     return seconds
+
+
+def _factor(text: str) -> float:
+    factor = number_or_nan(text)
+    if not 0 < factor < math.inf:
+        raise ArgumentTypeError(f"expected a number above 0, found `{text}`")
+    return factor
 
 
 def _size(text: str) -> int:

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..driver.api import check
 from ..driver.report import Report
+from ..loading.frontends import frontend_of
 from ..model.results import Verdict
 from .arguments import (
     add_explain_argument,
@@ -52,5 +53,5 @@ def run(arguments: Namespace) -> int:
 
 def _offer_explanation(report: Report) -> None:
     failed = [result.name for result in report.results if result.verdict is Verdict.FAILS]
-    if failed and not report.explanations and report.task and report.task.language == "ispl":
+    if failed and not report.explanations and report.task and frontend_of(report.task).lists_formulas:
         say(f"to look for the cause of a failure, name its formula, as in `--goal {failed[0]}`")

@@ -6,7 +6,7 @@ from .arguments import load_task
 from .diagnostics import diagnostic_json
 from .progress import limited
 from .reports import print_warnings
-from .terminal import print_json
+from .terminal import print_bare_json
 
 
 def add_emit_argument(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def emit_ir(arguments: Namespace) -> int:
     task = limited(arguments, lambda: load_task(arguments))
     text = limited(arguments, lambda: show_task(task))
     if arguments.json:
-        print_json({"results": [], "diagnostics": list(map(diagnostic_json, task.warnings)), "ir": text})
+        print_bare_json(arguments.command, list(map(diagnostic_json, task.warnings)), ir=text)
     else:
         print_warnings(task.warnings)
         print(text, end="")

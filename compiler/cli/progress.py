@@ -7,12 +7,13 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from ..base.memory import usable_memory
-from ..driver.supervisor import Limits, supervise
+from ..driver.supervisor import CommandLimits, Limits, supervise
 from .terminal import console
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+    from ..driver.report import Report
 
 _QUIET_SECONDS = 1
 _FIRST_LOG_SECONDS = 10
@@ -24,8 +25,15 @@ _Value = TypeVar("_Value")
 def command_limits(arguments: Namespace) -> Generator[Limits]:
     """The limits to give the functions of `teamc.compiler`. Print nothing until the block has ended."""
     with ExitStack() as cleanup:
+        progress = _Progress(cleanup)
+        is_shown = "shows_verdicts" in arguments and not arguments.json
         # The time limit is already running: `main` starts it for the whole command.
-        yield Limits(None, usable_memory(arguments.memory_limit), _Progress(cleanup).show)
+        yield CommandLimits(
+            None,
+            arguments.memory_limit,
+            progress.show,
+            progress.show_verdicts if is_shown else lambda _: None,
+        )
 
 
 def limited(arguments: Namespace, work: Callable[[], _Value]) -> _Value:
@@ -42,6 +50,15 @@ class _Progress:
         self._started = time.monotonic()
         self._next_log = _FIRST_LOG_SECONDS
         self._spinner: Status | None = None
+
+    def show_verdicts(self, report: "Report") -> None:
+        from .reports import report_printer
+
+        printer = report_printer()
+        if printer.has_news(report):
+            self._cleanup.close()  # The spinner comes back below the new lines.
+            self._spinner = None
+            printer.print_verdicts(report)
 
     def show(self, stages: tuple[str, ...]) -> None:
         seconds = time.monotonic() - self._started

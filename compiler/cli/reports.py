@@ -1,11 +1,14 @@
 """Shows a `Report`, in a terminal or as JSON, and gives the exit status."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from ...runtime.machine import Machine
+from ..base.context import current
 from ..base.diagnostics import Diagnostic
 from ..driver.report import Report
+from ..loading.frontends import frontend_of
 from ..model.ir import Task
 from ..model.results import Result, Verdict
 from .diagnostics import diagnostic_json, print_diagnostics
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 EXIT_STATUS = {Verdict.HOLDS: 0, Verdict.FAILS: 1, Verdict.UNKNOWN: 3}
 _STYLES = {Verdict.HOLDS: "bold green", Verdict.FAILS: "bold red", Verdict.UNKNOWN: "bold yellow"}
+_IN_A_SENTENCE = {Verdict.FAILS: "fails", Verdict.UNKNOWN: "is unknown"}
 _MOST_NAMES = 12
 _LONGEST_FORMULA = 80
 
@@ -25,7 +29,7 @@ def show_report(report: Report, as_json: bool, **more: object) -> int:
     if as_json:
         print_json({**report_json(report), **more})
     else:
-        print_report(report)
+        report_printer().print_rest(report)
     return EXIT_STATUS[report.verdict]
 
 
@@ -43,31 +47,70 @@ def print_warnings(warnings: Iterable[Diagnostic]) -> None:
         print_diagnostics(console(stderr=True), warnings)
 
 
-def print_report(report: Report) -> None:
-    print_warnings(report.diagnostics)
-    for result in report.results:
-        verdict = (result.verdict.value, _STYLES[result.verdict])
-        say((result.name, "bold"), ": ", verdict, (_formula_text(report.task, result), "dim"))
-        for line in result.reason.splitlines():
-            say(f"  {line}")
-        if report.task:
-            _print_details(report.task, result, report.explanations.get(result.name))
-    if report.reachable_states is not None:
-        say(f"reachable states: {report.reachable_states}")
+class ReportPrinter:
+    """Prints a report as it grows: the verdicts, and then the causes. When it is called changes nothing."""
+
+    def __init__(self) -> None:
+        self._warnings = self._results = 0  # Those that have been printed.
+
+    def has_news(self, report: Report) -> bool:
+        return len(report.results) > self._results
+
+    def print_verdicts(self, report: Report) -> None:
+        print_warnings(report.diagnostics[self._warnings :])
+        for result in report.results[self._results :]:
+            verdict = (result.verdict.value, _STYLES[result.verdict])
+            say((result.name, "bold"), ": ", verdict, (_formula_text(report.task, result), "dim"))
+            for line in result.reason.splitlines():
+                say(f"  {line}")
+            if report.task:
+                _print_details(report.task, result)
+        self._warnings, self._results = len(report.diagnostics), len(report.results)
+        sys.stdout.flush()
+
+    def print_rest(self, report: Report) -> None:
+        self.print_verdicts(report)
+        is_first = True
+        for result in report.results:
+            explanation = report.explanations.get(result.name)
+            if report.task and (explanation or (result.run and result.verdict is not Verdict.HOLDS)):
+                if not (is_first and result is report.results[-1]):
+                    say()
+                    say("why ", (result.name, "bold"), f" {_IN_A_SENTENCE[result.verdict]}:")
+                _print_cause(report.task, result, explanation)
+                is_first = False
+        if report.reachable_states is not None:
+            say(f"reachable states: {report.reachable_states}")
+        self._warnings = self._results = 0
 
 
-def _print_details(task: Task, result: Result, explanation: "Explanation | None") -> None:
-    if result.winners or result.losers:
-        say(f"  winners: {', '.join(result.winners) or 'none'}")
-        say(f"  losers: {', '.join(result.losers) or 'none'}")
-    if result.run and not (explanation and explanation.run):
-        from .runs import print_run
+def report_printer() -> ReportPrinter:
+    """The command's own."""
+    return current().own(ReportPrinter, ReportPrinter)
 
-        print_run(console(), task, result.run)
+
+def _print_cause(task: Task, result: Result, explanation: "Explanation | None") -> None:
+    if not (explanation and explanation.run):
+        _print_run(task, result)
     if explanation:
         from .explanation import print_explanation
 
         print_explanation(console(), task, explanation)
+
+
+def _print_run(task: Task, result: Result) -> None:
+    if result.run:
+        from .runs import print_run
+
+        print_run(console(), task, result.run)
+
+
+def _print_details(task: Task, result: Result) -> None:
+    if result.winners or result.losers:
+        say(f"  winners: {', '.join(result.winners) or 'none'}")
+        say(f"  losers: {', '.join(result.losers) or 'none'}")
+    if result.verdict is Verdict.HOLDS:
+        _print_run(task, result)
     machines = {**result.machines, **{f"joint {name}": machine for name, machine in result.joint.items()}}
     if machines:
         _print_machines(task, machines)
@@ -110,7 +153,7 @@ def _listed(names: Iterable[str]) -> str:
 
 def _formula_text(task: Task | None, result: Result) -> str:
     """An ISPL formula has only a number for a name."""
-    if task is None or task.language != "ispl":
+    if task is None or not frontend_of(task).lists_formulas:
         return ""
     span = task.queries[int(result.name) - 1].span
     text = " ".join(span.text[: 4 * _LONGEST_FORMULA].split()) if span else ""
@@ -128,6 +171,7 @@ def _result_json(task: Task | None, result: Result, explanation: "Explanation | 
         "name": result.name,
         "verdict": result.verdict.value,
         "reason": result.reason,
+        "as_mcmas": result.as_mcmas,
         "kind": result.kind,
         "machines": described(result.machines),
         "joint": described(result.joint),

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 Part = str | tuple[str, str]  # Text, or text with its rich style.
 
 _WIDTH_IN_A_FILE = 120
+_OWN_KEYS: Mapping[str, Mapping[str, object]] = {
+    "build": {"output": None},
+    "train": {"runs": [], "files": []},
+}
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -70,6 +74,17 @@ def say_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         print("\n".join(map(str.rstrip, lines)))
     else:
         print_table(console(), headers, rows)
+
+
+def print_bare_json(command: str, diagnostics: Sequence[Mapping[str, object]], **more: object) -> None:
+    """The object of a command that reached no verdict. It has every key that a report would have."""
+    keys: dict[str, object] = {
+        "results": [],
+        "diagnostics": diagnostics,
+        "reachable_states": None,
+        "seconds": {},
+    }
+    print_json({**keys, **_OWN_KEYS.get(command, {}), **more})
 
 
 def print_json(document: Mapping[str, object]) -> None:

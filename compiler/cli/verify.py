@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from ..driver.api import verify
-from .arguments import add_json_argument, add_task_arguments, task_settings
+from .arguments import add_json_argument, add_mcmas_argument, add_task_arguments, task_settings
 from .progress import command_limits
 from .reports import show_report
 
@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SYMBOL=CONDITION",
         help="what a symbol of a text file stands for, as in by=yellow",
     )
+    add_mcmas_argument(parser)
     add_json_argument(parser)
 
 
@@ -35,6 +36,7 @@ def run(arguments: Namespace) -> int:
             arguments.machines,
             **task_settings(arguments),
             symbols=dict(arguments.symbols),
+            as_mcmas=arguments.as_mcmas,
             time_limit=limits,
         )
     return show_report(report, arguments.json)

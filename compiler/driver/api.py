@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -11,19 +11,22 @@ from attrs import evolve
 
 from ...runtime.machine import Machine
 from ..base.budget import stage
+from ..base.context import current
 from ..base.diagnostics import Diagnostic, InputError
+from ..base.effort import Effort
 from ..loading import load, loads
+from ..loading.frontends import frontend_of
 from ..model.ir import Task
 from ..model.queries import choose_coalitions, choose_goal, choose_queries
 from ..model.results import Options, Result, Verdict
 from ..pipeline import pipeline
+from .calls import call
 from .job import Job
 from .report import Report
 from .supervisor import Limits
 
 Place = str | os.PathLike[str]
-
-_MOST_BITS_EXPLAINED_UNASKED = 24
+_Reader = Callable[[], Task]
 
 
 def check(
@@ -36,27 +39,32 @@ def check(
     perfect_information: bool = False,
     uniform: bool = False,
     explain: bool = True,
+    as_mcmas: bool = False,
+    effort: float | Effort | None = None,
     time_limit: float | Limits | None = None,
 ) -> Report:
     """A verdict for each goal and check, or for the one named `goal`.
 
     `task` is a path, the text of a task if it has a line break, or what `load` or `loads` returned.
     """
-    job = Job(goal)
-    options = Options(max_memory, perfect_information, uniform)
+    options = Options(max_memory, perfect_information, uniform, as_mcmas=as_mcmas)
+    return call(
+        partial(_check, _reader(task, defines, format), goal, options, explain), goal, time_limit, effort
+    )
 
-    def work() -> None:
-        loaded = _read(task, defines, format)
-        queries = choose_queries(loaded, goal)
-        game = job.open(loaded, queries, options)
-        for query in queries:
-            job.answer(query, partial(pipeline.decide, game, query, options))
-        # Failing formulas are normal in ISPL files, and explaining one can cost more than all the verdicts.
-        is_costly = loaded.language == "ispl" and len(game.system.now) > _MOST_BITS_EXPLAINED_UNASKED
-        if explain and (goal or not is_costly):
-            job.advise(game, options, built=False)
 
-    return job.conduct(work, _limits(time_limit))
+def _check(read: _Reader, goal: str | None, options: Options, explain: bool, job: Job) -> None:
+    task = read()
+    queries = choose_queries(task, goal)
+    game = job.open(task, queries, options)
+    for query in queries:
+        job.answer(query, partial(pipeline.decide, game, query, options))
+    # Explaining one formula of such a list can cost more than all the verdicts.
+    is_costly = (
+        frontend_of(task).lists_formulas and len(game.system.now) > current().effort.bits_explained_unasked
+    )
+    if explain and (goal or not is_costly):
+        job.advise(game, options, built=False)
 
 
 def build(
@@ -71,41 +79,52 @@ def build(
     joint: Iterable[str | Sequence[str]] = (),
     tests: bool = False,
     explain: bool = True,
+    as_mcmas: bool = False,
+    effort: float | Effort | None = None,
     time_limit: float | Limits | None = None,
 ) -> Report:
     """Certified machines for a goal, in `Report.machines`. If it holds, the package goes to `output`."""
+    coalitions = [joint] if isinstance(joint, str) else [c if isinstance(c, str) else tuple(c) for c in joint]
+    options = Options(max_memory, perfect_information, as_mcmas=as_mcmas)
+    folder = None if output is None else Path(output)
+    work = partial(_build, _reader(task, defines, format), folder, goal, options, coalitions, tests, explain)
+    report = call(work, goal, time_limit, effort)
+    if report.verdict is Verdict.HOLDS and folder:
+        report.write(folder)
+    return report
+
+
+def _build(
+    read: _Reader,
+    folder: Path | None,
+    goal: str | None,
+    options: Options,
+    coalitions: Sequence[str | Sequence[str]],
+    tests: bool,
+    explain: bool,
+    job: Job,
+) -> None:
     from ..emit.output import check_destination
     from ..emit.package import package_files
 
-    job = Job(goal)
+    task = read()
+    query = choose_goal(task, goal)
+    options = evolve(options, joint=choose_coalitions(query, coalitions))
+    if folder:
+        check_destination(folder, task.source.name)
+    game = job.open(task, [query], options)
     files: dict[str, str] = {}
 
-    def work() -> None:
-        loaded = _read(task, defines, format)
-        query = choose_goal(loaded, goal)
-        coalitions = choose_coalitions(query, [joint] if isinstance(joint, str) else joint)
-        if output is not None:
-            check_destination(Path(output))
-        options = Options(max_memory, perfect_information, joint=coalitions)
-        game = job.open(loaded, [query], options)
+    def solve() -> Result:
+        result = _owning_up(task, pipeline.synthesise(game, query, options))
+        if result.verdict is Verdict.HOLDS:
+            with stage("writing"):
+                files.update(package_files(task, result, tests=tests))
+        return result
 
-        def solve() -> Result:
-            result = _owning_up(loaded, pipeline.synthesise(game, query, options))
-            if result.verdict is Verdict.HOLDS:
-                with stage("writing"):
-                    files.update(package_files(loaded, result, tests=tests))
-            return result
-
-        job.answer(query, solve)
-        if explain:
-            job.advise(game, options, built=True)
-
-    report = job.conduct(work, _limits(time_limit))
-    if report.verdict is Verdict.HOLDS:
-        report = evolve(report, files=files)
-        if output is not None:
-            report.write(output)
-    return report
+    job.answer(query, solve, files)
+    if explain:
+        job.advise(game, options, built=True)
 
 
 def verify(
@@ -116,35 +135,54 @@ def verify(
     defines: Mapping[str, int] = {},
     format: str | None = None,
     symbols: Mapping[str, str] = {},
+    as_mcmas: bool = False,
+    effort: float | Effort | None = None,
     time_limit: float | Limits | None = None,
 ) -> Report:
     """Certifies machines, given by agent or as stored files. `fails` comes with a run that cheats them."""
+    if isinstance(machines, Mapping):
+        given = dict(cast("Mapping[str, Machine]", machines))
+    else:
+        given = [
+            os.fspath(each) for each in ([machines] if isinstance(machines, str | os.PathLike) else machines)
+        ]
+    options = Options(as_mcmas=as_mcmas)
+    work = partial(_verify, _reader(task, defines, format), given, goal, dict(symbols), options)
+    return call(work, goal, time_limit, effort)
+
+
+def _verify(
+    read: _Reader,
+    machines: dict[str, Machine] | list[str],
+    goal: str | None,
+    symbols: Mapping[str, str],
+    options: Options,
+    job: Job,
+) -> None:
     from ..loading.machine_files import load_machines
     from .external_machines import for_team, verified
 
-    job = Job(goal)
+    task = read()
+    query = choose_goal(task, goal)
+    if isinstance(machines, dict):
+        found, notes = machines, ()
+    else:
+        with stage("reading"):
+            found, notes = load_machines(machines, task, symbols)
+    found, gaps = for_team(query, found)
+    job.warn((*notes, *gaps))
+    game = job.open(task, [query], options)
+    job.answer(query, lambda: pipeline.unless_vacuous(game, verified(game, query, found), options))
 
-    def work() -> None:
-        loaded = _read(task, defines, format)
-        query = choose_goal(loaded, goal)
-        if isinstance(machines, Mapping):
-            found, notes = cast("Mapping[str, Machine]", machines), ()
-        else:
-            places = [machines] if isinstance(machines, str | os.PathLike) else machines
-            with stage("reading"):
-                found, notes = load_machines(places, loaded, symbols)
-        found, gaps = for_team(query, found)
-        job.warn((*notes, *gaps))
-        game = job.open(loaded, [query], Options())
-        job.answer(query, partial(verified, game, query, found))
 
-    return job.conduct(work, _limits(time_limit))
+def _reader(task: Task | Place, defines: Mapping[str, int], format: str | None) -> _Reader:
+    if isinstance(task, Task) and (defines or format):
+        raise TypeError("this task is already loaded; give `defines` and `format` to `load` or `loads`")
+    return partial(_read, task if isinstance(task, Task | str) else Path(task), dict(defines), format)
 
 
 def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) -> Task:
     if isinstance(task, Task):
-        if defines or format:
-            raise TypeError("this task is already loaded; give `defines` and `format` to `load` or `loads`")
         return task
     with stage("reading"):
         if isinstance(task, str) and "\n" in task:
@@ -153,10 +191,6 @@ def _read(task: Task | Place, defines: Mapping[str, int], format: str | None) ->
             hint = "a text without a line break is taken for a path; end it with one, or use `loads`"
             raise InputError(Diagnostic("file", "there is no such file", hint=hint))
         return load(task, defines=defines, format=format)
-
-
-def _limits(time_limit: float | Limits | None) -> Limits:
-    return time_limit if isinstance(time_limit, Limits) else Limits(time_limit)
 
 
 def _owning_up(task: Task, result: Result) -> Result:

@@ -9,53 +9,60 @@ import threading
 import time
 from collections.abc import Callable
 from contextvars import copy_context
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from attrs import frozen
 
-from ..base.budget import OUT_OF_MEMORY, OUT_OF_TIME, Budget, LimitError, checkpoint, time_limit
+from ..base.budget import OUT_OF_MEMORY, OUT_OF_TIME, LimitError, checkpoint, time_limit
+from ..base.context import Budget, current
+from ..base.memory import room, usable_memory
+
+if TYPE_CHECKING:
+    from .report import Report
 
 WORKER = "teamc worker"
-_TICK = 0.1
+TICK = 0.1
 _UNWEIGHED_SECONDS = 0.5  # Short work ends without loading psutil.
 _GRACE = 0.3  # Seconds for stopped work to reach a checkpoint, before it is left behind.
 _STACK_BYTES = 128 << 20  # Operations on diagrams recurse once for each variable.
 
 _Value = TypeVar("_Value")
 
-# Work takes turns. Two threads in the library of diagrams can block with the interpreter's lock held,
-# which would stop the watching too.
-_turn = threading.Lock()
+_starting = threading.Lock()  # The size of a new thread's stack is a setting of the whole process.
 
 
 @frozen
 class Limits:
     seconds: float | None = None
-    memory: int | None = None  # Bytes that the whole process may hold.
+    memory: int | None = None  # Bytes that the process which does the work may hold.
     progress: Callable[[tuple[str, ...]], None] | None = None  # Called often, with the current stages.
 
 
-def supervise(work: Callable[[], _Value], limits: Limits) -> _Value:
-    """The value of `work()`, or `LimitError` within a second of a limit.
+@frozen
+class CommandLimits(Limits):
+    """Those of a command, which has the process and its context to itself, and so needs no child."""
+
+    found: Callable[["Report"], None] = lambda _: None  # Called often, with what is known so far.
+
+
+def supervise(
+    work: Callable[[], _Value], limits: Limits, is_overdue: Callable[[], bool] = lambda: False
+) -> _Value:
+    """The value of `work()`, or `LimitError` within a second of a limit or of `is_overdue()`.
 
     Work that is left behind ends at its next checkpoint. It must not write files.
     """
     if threading.current_thread().name == WORKER:
         with time_limit(limits.seconds):
             return work()
-    if limits.memory:
-        from ..logic.bdd import limit_memory
-
-        limit_memory(limits.memory)
     values: list[_Value] = []
     errors: list[BaseException] = []
     done = threading.Event()
 
     def attempt() -> None:
         try:
-            with _turn:
-                checkpoint()
-                values.append(work())
+            checkpoint()
+            values.append(work())
         except MemoryError:
             errors.append(LimitError(OUT_OF_MEMORY))
         except BaseException as error:
@@ -66,9 +73,9 @@ def supervise(work: Callable[[], _Value], limits: Limits) -> _Value:
     with time_limit(limits.seconds) as budget:
         try:
             _start(attempt)
-            _watch(done, budget, limits)
-        except KeyboardInterrupt:
-            budget.stop("it was interrupted")
+            _watch(done, budget, limits, is_overdue)
+        except BaseException:  # Such as Ctrl-C, or a closed pipe under `progress`.
+            budget.stop(budget.stopped or "it was interrupted")
             raise
     if errors:
         raise errors.pop()
@@ -80,27 +87,31 @@ def is_work_left_behind() -> bool:
 
 
 def _start(target: Callable[[], None]) -> None:
-    usual = threading.stack_size(_STACK_BYTES)
-    try:
-        threading.Thread(target=copy_context().run, args=(target,), name=WORKER, daemon=True).start()
-    finally:
-        threading.stack_size(usual)
+    left = room()
+    megabytes = (_STACK_BYTES if left is None else min(_STACK_BYTES, left // 8)) >> 20
+    with _starting:
+        usual = threading.stack_size(max(1, megabytes) << 20)
+        try:
+            threading.Thread(target=copy_context().run, args=(target,), name=WORKER, daemon=True).start()
+        finally:
+            threading.stack_size(usual)
 
 
-def _watch(done: threading.Event, budget: Budget, limits: Limits) -> None:
+def _watch(done: threading.Event, budget: Budget, limits: Limits, is_overdue: Callable[[], bool]) -> None:
     give_up, weigh_from = math.inf, time.monotonic() + _UNWEIGHED_SECONDS
-    while not done.wait(_TICK):
+    while not done.wait(TICK):
         now = time.monotonic()
         if budget.stopped:
             if now > give_up:
                 raise LimitError(budget.stopped)
-        elif now > budget.deadline or (
-            limits.memory and now > weigh_from and _resident_bytes() > limits.memory
-        ):
-            budget.stop(OUT_OF_TIME if now > budget.deadline else OUT_OF_MEMORY)
+        elif now > budget.deadline or is_overdue():
+            budget.stop(OUT_OF_TIME)
+            give_up = now + _GRACE
+        elif limits.memory and now > weigh_from and _resident_bytes() > usable_memory(limits.memory):
+            budget.stop(OUT_OF_MEMORY)
             give_up = now + _GRACE
         elif limits.progress:
-            limits.progress(tuple(budget.stages))
+            limits.progress(tuple(current().meter.stages))
 
 
 def _resident_bytes() -> int:

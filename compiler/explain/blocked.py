@@ -10,6 +10,7 @@ from attrs import frozen
 
 from ..base.diagnostics import Span
 from ..game.game import Game
+from ..loading.frontends import frontend_of
 from ..logic.bdd import meets
 from ..logic.expr import (
     TRUE,
@@ -100,7 +101,7 @@ class _Causes:
             if not any(isinstance(node, Chose) for node in walk(part))
             and all(name in task.variable for name in variables_of(part))
         ]
-        is_own = task.language != "team" or update in self._effects.get(update.guard, ())
+        is_own = not frontend_of(task).has_rules or update in self._effects.get(update.guard, ())
         action = next(iter(actions), None) if is_own else None
         return _Writer(gives, update, action, all_of([*(each.enabled for each in actions), *on_state]))
 

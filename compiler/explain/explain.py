@@ -1,10 +1,11 @@
 """From a verdict other than `holds` to its cause, and to mends that have been tried."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from attrs import evolve
 
 from ..base.budget import stage
+from ..base.context import current
 from ..game.game import Game
 from ..logic.expr import Modal
 from ..model.ir import Query, Question
@@ -13,10 +14,14 @@ from .goals import case_of, not_certified, not_won
 from .records import Cause, Explanation, Finding, Fix
 from .trials import Reread, Trials
 
-SECONDS = 5.0
 _SHARE_FOR_THE_CAUSE = 0.7
 _SHARE_FOR_ONE_TRIAL = 0.3
 _MOST_MENDS = 2
+_NOT_FOUND = Explanation(
+    Cause.UNDETERMINED, "the cause was not found with the work that `--effort` allows", is_complete=False
+)
+
+_Listener = Callable[[Explanation], None]
 
 
 def explain(
@@ -24,44 +29,49 @@ def explain(
     query: Query,
     options: Options,
     result: Result,
-    *,
     reread: Reread | None = None,
+    *,
     built: bool = False,
-    seconds: float = SECONDS,
+    cost: int = 0,
+    so_far: _Listener = lambda _: None,
 ) -> Explanation | None:
     """`built` says that the result is that of a build. Mends need `reread`.
 
-    The searches take a fixed course, so only running out of time, which `is_complete` reports, can
-    make two explanations of one result differ.
+    The searches take a fixed course, and may do work in proportion to the verdict's `cost`. `so_far`
+    hears what to say should they never return.
     """
     if result.verdict is Verdict.HOLDS:
         return None
     must_build = built and result.verdict is Verdict.UNKNOWN
     options = evolve(options, uniform=options.uniform or built)
-    trials = Trials(query, options, reread, must_build, seconds * _SHARE_FOR_ONE_TRIAL)
+    effort = current().effort
+    work = effort.explanation_work + effort.explanation_work_per_verdict_work * cost
+    trials = Trials(query, options, reread, must_build, work * _SHARE_FOR_ONE_TRIAL)
     try:
         with stage("explaining"):
-            return _explanation(_findings(game, trials, result, built), trials, seconds)
+            return _explanation(_findings(game, trials, result, built), trials, work, so_far)
     except Exception as error:  # Not even a bug in here may cost the user a verdict.
         message = f"a bug in teamc stopped the search for the cause, but the verdict stands: {error!r}"
         return Explanation(Cause.UNDETERMINED, message, is_complete=False)
 
 
-def _explanation(findings: Iterator[Finding], trials: Trials, seconds: float) -> Explanation | None:
+def _explanation(
+    findings: Iterator[Finding], trials: Trials, work: float, so_far: _Listener
+) -> Explanation | None:
     best: Finding | None = None
     mends: dict[str, Fix] = {}
-    with trials.within(seconds):
-        with trials.within(seconds * _SHARE_FOR_THE_CAUSE):
+    so_far(_NOT_FOUND)
+    with trials.within(work):
+        with trials.within(work * _SHARE_FOR_THE_CAUSE):
             for finding in findings:
                 best = finding
+                so_far(evolve(best.explanation, is_complete=False))
         for group in best.candidates if best else ():
             if len(mends) < _MOST_MENDS and (mend := trials.first_working(group)):
                 mends.setdefault(mend.description, mend)
     if best:
         return evolve(best.explanation, mends=tuple(mends.values()), is_complete=trials.is_complete)
-    if trials.is_complete:
-        return None
-    return Explanation(Cause.UNDETERMINED, "the cause was not found in the time allowed", is_complete=False)
+    return None if trials.is_complete else _NOT_FOUND
 
 
 def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
 from ..base.budget import LimitError, stage, time_limit
+from ..base.context import current
 from ..base.diagnostics import Diagnostic, Span
 from ..game.game import Game
 from ..game.system import read
@@ -25,21 +26,21 @@ from .wording import listed, quoted, value_text, warning
 if TYPE_CHECKING:
     from .trials import Reread
 
-SECONDS = 2.0
-
 _Declared = TypeVar("_Declared", Action, Variable)
 
 
 def lint(
     game: Game, answers: Iterable[tuple[Query, Result]], options: Options, *, reread: "Reread | None" = None
 ) -> tuple[Diagnostic, ...]:
-    """ISPL and SRML files get none: they are mostly others' models, to be run as they are."""
-    if game.task.language != "team":
-        return ()
+    work = current().effort.lint_work
     held = [(query, result) for query, result in answers if query.is_goal and result.verdict is Verdict.HOLDS]
     found: list[Diagnostic] = []
     try:
-        with stage("linting"), suppress(LimitError, OutOfNodesError, MemoryError), time_limit(SECONDS):
+        with (
+            stage("linting"),
+            suppress(LimitError, OutOfNodesError, MemoryError),
+            time_limit(None, work=work),
+        ):
             for diagnostic in chain(
                 _never_read(game.task),
                 _idle_parts(game),

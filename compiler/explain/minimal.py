@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from itertools import chain, combinations, islice
 from typing import TypeVar
 
+from ..base.context import current
+
 _Item = TypeVar("_Item")
-_MOST_SMALLER_SETS = 40
 
 
 def minimal(items: Sequence[_Item], suffices: Callable[[Sequence[_Item]], bool]) -> list[_Item]:
@@ -30,4 +31,4 @@ def minimal(items: Sequence[_Item], suffices: Callable[[Sequence[_Item]], bool])
 def smaller(items: Sequence[_Item], size: int, suffices: Callable[[Sequence[_Item]], bool]) -> list[_Item]:
     """The first set of fewer than `size` items that suffices, among the first few dozen; else nothing."""
     subsets = chain.from_iterable(combinations(items, fewer) for fewer in range(1, size))
-    return list(next(filter(suffices, islice(subsets, _MOST_SMALLER_SETS)), ()))
+    return list(next(filter(suffices, islice(subsets, current().effort.smaller_sets_tried)), ()))

@@ -5,6 +5,7 @@ from functools import cache
 
 from ..base.diagnostics import Label
 from ..game.game import Game
+from ..loading.frontends import frontend_of
 from ..logic.expr import has_state_formula, variables_of
 from ..model.ir import Question, Task
 from ..pipeline import pipeline
@@ -17,8 +18,8 @@ from .wording import labelled, listed
 
 Sight = tuple[str, str]  # An agent, and a variable that it does not see.
 
-_TRIALS_OF_TIME = 1.8  # The search for sights may take as long as so many single trials.
-_MOST_SIGHTS_UNPROVEN = 12  # When time runs out, a longer list says less than `sees everything`.
+_TRIALS_OF_WORK = 1.8  # The search for sights may do as much as so many single trials.
+_MOST_SIGHTS_UNPROVEN = 12  # When effort runs out, a longer list says less than `sees everything`.
 
 
 def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sight]:
@@ -29,7 +30,7 @@ def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sig
     views = {agent: set(task.agent[agent].view) for agent in case.team}
     names = dict.fromkeys((*variables_of(case.formula), *task.variable))  # The likeliest come first.
     hidden = [(agent, name) for name in names for agent, view in views.items() if name not in view]
-    enough: list[list[Sight]] = []  # Kept as they are found, since time may run out at any trial.
+    enough: list[list[Sight]] = []  # Kept as they are found, since effort may run out at any trial.
 
     @cache
     def holds_with(sights: frozenset[Sight]) -> bool:
@@ -43,7 +44,7 @@ def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sig
     def suffices(sights: Sequence[Sight]) -> bool:
         return holds_with(frozenset(sights))
 
-    with trials.within(_TRIALS_OF_TIME * trials.seconds):
+    with trials.within(_TRIALS_OF_WORK * trials.work):
         if hidden and suffices(hidden):
             smaller(hidden, len(minimal(hidden, suffices)), suffices)
     best = min(enough, key=len, default=list[Sight]())
@@ -76,7 +77,7 @@ def sights_text(sights: Sequence[Sight]) -> str:
 
 def sights_added(task: Task, search: Callable[[], Sequence[Sight]]) -> Iterator[Fix]:
     """The search runs only if the mend is asked for."""
-    if task.language == "team" and (sights := search()):
+    if frontend_of(task).statements and (sights := search()):
         yield from text.adding(task, sees_lines(sights))
 
 

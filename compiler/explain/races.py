@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from ..base.context import current
 from ..base.diagnostics import Diagnostic, InputError
 from ..game.game import Game
 from ..logic.expr import all_of, variables_of
@@ -18,8 +19,6 @@ from .wording import listed, warning
 
 if TYPE_CHECKING:
     from .trials import Reread
-
-_MOST_PAIRS = 200  # For one variable.
 
 
 def races(
@@ -70,6 +69,8 @@ def _rivals(task: Task) -> Iterator[tuple[str, Action, Action]]:
         for name in (name for name in action.writes if name in read):
             users.setdefault(name, []).append(({agent, *action.partners}, action))
     for name, some in users.items():
-        for (these, first), (those, second) in islice(combinations(some, 2), _MOST_PAIRS):
+        for (these, first), (those, second) in islice(
+            combinations(some, 2), current().effort.racing_pairs_tried
+        ):
             if these.isdisjoint(those):
                 yield name, first, second

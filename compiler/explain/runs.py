@@ -4,6 +4,7 @@ from itertools import islice
 
 from attrs import frozen
 
+from ..base.context import current
 from ..game.cycles import Cycles
 from ..game.game import Game
 from ..game.goal_product import watch
@@ -14,8 +15,6 @@ from ..logic.expr import Expr, negate
 from ..logic.ltl.acceptance import ACCEPT
 from ..logic.ltl.translate import translate
 from ..model.ir import Run
-
-_HULLS_COMPARED = 3
 
 
 @frozen(eq=False)
@@ -46,7 +45,7 @@ def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = Fa
             settled &= cycles.starts(ACCEPT, ())
         if settled.satisfiable():
             return example(game, path_to(system, settled))
-    hulls = islice(cycles.hulls(goal.acceptance, goal.marks), _HULLS_COMPARED)
+    hulls = islice(cycles.hulls(goal.acceptance, goal.marks), current().effort.hulls_compared)
     examples = (example(game, lasso(system, hull)) for hull in hulls)
     return min(examples, key=lambda each: len(each.transitions), default=None)
 

@@ -4,31 +4,30 @@ Only the task's own file is edited, so a statement in a file that it uses gives 
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import TypeVar
 
+from ..base.context import current
 from ..base.diagnostics import Source, Span
+from ..loading.frontends import frontend_of
 from ..model.ir import Action, Task
 from ..syntax.team import tree
-from ..syntax.team.parser import parse_team
 from .records import Edit, Fix
 from .wording import listed
 
 _Statement = TypeVar("_Statement")
 
 
-@lru_cache(maxsize=8)
-def _all_statements(source: Source) -> list[tree.Statement]:
-    found = list(parse_team(source))
-    for statement in found:  # The list grows as loops are opened.
-        if isinstance(statement, tree.Loop):
-            found += statement.body
-    return found
-
-
 def statements(task: Task, kind: type[_Statement], source: Source | None = None) -> list[_Statement]:
-    every = _all_statements(source or task.source) if task.language == "team" else []
-    return [statement for statement in every if isinstance(statement, kind)]
+    parse, source = frontend_of(task).statements, source or task.source
+
+    def flattened() -> list[tree.Statement]:
+        found = list(parse(source) if parse else ())
+        for statement in found:  # The list grows as loops are opened.
+            if isinstance(statement, tree.Loop):
+                found += statement.body
+        return found
+
+    return [each for each in current().own((statements, source), flattened) if isinstance(each, kind)]
 
 
 def settings(task: Task, key: str) -> list[tree.Setting]:
@@ -78,7 +77,7 @@ def one_line(span: Span) -> str:
 
 
 def adding(task: Task, lines: Sequence[str]) -> Iterator[Fix]:
-    if task.language == "team":
+    if frontend_of(task).statements:
         text = task.source.text
         addition = "\n" * (not text.endswith("\n")) + "".join(f"{line}\n" for line in lines)
         yield Fix(f"add {listed(lines)}", (Edit(Span(task.source, len(text), len(text)), addition),))

@@ -1,4 +1,4 @@
-"""`Trials`: asks a query again of a changed task, within the time that explanations have."""
+"""`Trials`: asks a query again of a changed task, within the work that explanations have."""
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ from itertools import islice
 from attrs import define, evolve
 
 from ..base.budget import LimitError, checkpoint, time_limit
+from ..base.context import current
 from ..base.diagnostics import InputError
 from ..game.game import Game
 from ..logic.bdd import OutOfNodesError
@@ -18,8 +19,6 @@ from .records import Fix
 # Lowers an edited text with the constants and the folder that the original had.
 Reread = Callable[[str], Task]
 
-_MOST_CANDIDATES = 8  # Of one group.
-
 
 @define
 class Trials:
@@ -27,14 +26,14 @@ class Trials:
     options: Options
     reread: Reread | None
     must_build: bool  # A trial succeeds only if machines are certified.
-    seconds: float  # For one trial.
+    work: float  # For one trial.
     is_complete: bool = True
 
     @contextmanager
-    def within(self, seconds: float) -> Generator[None]:
+    def within(self, work: float) -> Generator[None]:
         """Skips the rest of the block when a limit is reached."""
         try:
-            with time_limit(seconds):
+            with time_limit(None, work=work):
                 yield
         except (LimitError, OutOfNodesError, MemoryError):
             self.is_complete = False
@@ -44,13 +43,13 @@ class Trials:
         checkpoint()
         query = next(query for query in game.task.queries if query.name == self.query.name)
         answer = pipeline.synthesise if self.must_build else pipeline.decide
-        with self.within(self.seconds):
+        with self.within(self.work):
             return answer(game, query, evolve(self.options, max_memory=1, joint=())).verdict is Verdict.HOLDS
         return False
 
     def first_working(self, candidates: Iterable[Fix]) -> Fix | None:
         if self.reread:
-            for mend in islice(candidates, _MOST_CANDIDATES):
+            for mend in islice(candidates, current().effort.fixes_tried):
                 try:
                     task = self.reread(mend.applied())
                 except InputError:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
+from ..base.context import current
 from ..base.diagnostics import Span
 from ..logic.expr import Apply, Const, Expr, Op, all_of, apply, has_value, operands, rewrite, variables_of
 from ..logic.printing import show
@@ -18,8 +19,6 @@ from .records import Cause, Explanation, Finding, Fix
 from .runs import satisfying
 from .steps import last_writes
 from .wording import labelled, quoted, value_text, values_text
-
-_PARTS_PURSUED = 4
 
 
 def hopeless(whole: Case) -> Finding:
@@ -95,7 +94,10 @@ def _conflict(case: Case, core: Sequence[Expr], places: Sequence[Span]) -> Findi
         conflict=tuple(map(show, core)),
     )
     # The run in which most happens shows best what the other parts cost.
-    others = {part: all_of(other for other in core if other != part) for part in core[:_PARTS_PURSUED]}
+    others = {
+        part: all_of(other for other in core if other != part)
+        for part in core[: current().effort.parts_pursued]
+    }
     runs = {part: found for part, rest in others.items() if (found := satisfying(game, game.system, rest))}
     if runs:
         part = max(runs, key=lambda part: len(runs[part].run.steps))

@@ -1,5 +1,6 @@
 """Finds a step, reachable or not, that meets a condition."""
 
+from ..base.context import current
 from ..logic.expr import Chose, Expr, Var, walk
 from ..model.ir import Step, Task
 from .encoder import Encoder
@@ -7,8 +8,6 @@ from .game import encode_players, encode_world, lay_out
 from .order import choice_of
 from .relation import Relation
 from .system import read
-
-_last: list[tuple[Task, "_Steps"]] = []  # The range check asks about one task many times in a row.
 
 
 class _Steps:
@@ -22,9 +21,11 @@ class _Steps:
 
 def find_step(task: Task, condition: Expr) -> Step | None:
     """The step names only what the condition reads. Its actions are enabled, and its choices allowed."""
-    if not _last or _last[0][0] is not task:
-        _last[:] = [(task, _Steps(task, condition))]
-    steps = _last[0][1]
+    # The range check asks about one task many times in a row.
+    last = current().own(_Steps, list[tuple[Task, _Steps]])
+    if not last or last[0][0] is not task:
+        last[:] = [(task, _Steps(task, condition))]
+    steps = last[0][1]
     found = steps.legal.product(steps.encoder.condition(condition) & steps.valid, frozenset())
     if not found.satisfiable():
         return None

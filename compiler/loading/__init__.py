@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Literal
 from attrs import evolve
 
 from ... import stdlib
+from ..base.context import new_call
 from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..base.source import TaskSource
 from ..base.suggest import suggestion
 from ..logic.expr import Expr
 from ..model.ir import Step, Task
+from .frontends import FRONTENDS, frontend_of
 
 if TYPE_CHECKING:
     from ..syntax.team.tree import Use
 
-FORMATS = {".team": "team", ".ispl": "ispl", ".rml": "srml"}
+FORMATS = {frontend.suffix: frontend.format for frontend in FRONTENDS.values()}
 MOST_BYTES = 16 * 2**20
 STDLIB = Path(stdlib.__file__).parent
 
@@ -54,8 +56,8 @@ def reread(task: Task, text: str) -> Task:
     """Another text in the task's place: with the same name, constants and used files."""
     source = task.source
     if isinstance(source, TaskSource):
-        return _lower(evolve(source, text=text, files=dict(source.files)), task.language)
-    return loads(text, name=source.name, format=task.language)
+        return _lower(evolve(source, text=text, files=dict(source.files)), frontend_of(task).format)
+    return loads(text, name=source.name, format=frontend_of(task).format)
 
 
 def read_source(path: str | os.PathLike[str], *, errors: Literal["strict", "replace"] = "strict") -> Source:
@@ -138,7 +140,8 @@ def _lower(source: TaskSource, format: str) -> Task:
     if format == "team":
         from ..model.team.lower import lower_team
 
-        return lower_team(source, defines, _Files(source).open, _find_step)
+        with new_call().entered():  # The check of ranges may need diagrams.
+            return lower_team(source, defines, _Files(source).open, _find_step)
     if format not in FORMATS.values():
         raise InputError(
             Diagnostic("format", f"there is no format `{format}`", hint="choose team, ispl or srml")

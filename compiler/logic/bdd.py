@@ -2,37 +2,51 @@
 
 Variables are numbers, ordered by value and never reordered, so unrelated users share a manager and
 each gives the numbers its own meaning. Two traps: `bool()` of any diagram is `True`, so ask
-`satisfiable()`; and combining diagrams of the small and the large manager aborts the process.
+`satisfiable()`; and combining diagrams of two managers aborts the process.
 
 These are plain diagrams. The library's kind with complement edges is no faster on our tasks, and can
 take exponential time on arithmetic, such as comparing a sum of 27 bits.
 """
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import partial
+from weakref import WeakSet
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from ..base.budget import OUT_OF_MEMORY, LimitError, checkpoint
-from ..base.memory import DEFAULT_MEMORY, usable_memory
+from ..base.context import current
+from ..base.memory import room, usable_memory
 
 Bdd = BDDFunction
 OutOfNodesError = DDMemoryError
 
 _BYTES_PER_NODE = 48  # The node, its entry in the unique table, and that table's room to grow.
+_BYTES_PER_CACHE_ENTRY = 20
 _FIRST_COLLECTION = 1 << 21
 _SHARE_OF_MEMORY = 2 / 3
+_STACK_SETTING, _STACK_BYTES = "OXIDD_STACK_SIZE", 16 << 20
+_MOST_UNCOLLECTED = 16
 
 
 class Manager:
     def __init__(self, capacity: int, cache_size: int) -> None:
         # The library otherwise reserves a gigabyte of address space for a thread that we never use.
-        os.environ.setdefault("OXIDD_STACK_SIZE", str(16 << 20))
-        self._inner = BDDManager(capacity, cache_size, 1)
+        # It has no other way to be told, so the setting lasts for this one call.
+        is_ours = _STACK_SETTING not in os.environ
+        if is_ours:
+            os.putenv(_STACK_SETTING, str(_STACK_BYTES))
+        try:
+            self._inner = BDDManager(capacity, cache_size, 1)
+        finally:
+            if is_ours:
+                os.unsetenv(_STACK_SETTING)
         self._capacity = capacity
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
+        self._counted = 0  # The nodes that have been charged as work.
         self.true = self._inner.true()
         self.false = self._inner.false()
 
@@ -68,35 +82,48 @@ class Manager:
         return diagram.sat_count(levels) >> (levels - variables)
 
     def checkpoint(self) -> None:
-        """Honours the time limit, and frees dead nodes before the library would, which is too late."""
-        checkpoint()
-        if self._inner.approx_num_inner_nodes() > self._collect_at:
+        """Honours the limits, and frees dead nodes before the library would, which is too late."""
+        nodes = self._inner.approx_num_inner_nodes()
+        made, self._counted = max(0, nodes - self._counted), nodes
+        checkpoint(made)
+        if nodes > self._collect_at:
             self._inner.gc()
             live = self._inner.num_inner_nodes()
+            self._counted = self._inner.approx_num_inner_nodes()
             if live > self._capacity * 0.7:
                 raise LimitError(OUT_OF_MEMORY)
             self._collect_at = min(max(_FIRST_COLLECTION, 3 * live), (self._capacity + live) // 2)
 
 
-_memory_limit = DEFAULT_MEMORY
-
-
-def limit_memory(size: int) -> None:
-    """Gives diagrams their share of so many bytes. It applies to managers that are not in use yet."""
-    global _memory_limit
-    _memory_limit = size
-
-
-@cache
-def _manager(large: bool) -> Manager:
-    memory = int(usable_memory(_memory_limit) * _SHARE_OF_MEMORY)
-    capacity = min(memory // _BYTES_PER_NODE, 1 << 30)
-    return Manager(capacity, 1 << 21) if large else Manager(min(capacity, 1 << 23), 1 << 16)
+_uncollected: WeakSet[Manager] = WeakSet()  # Those made since the last search for cycles.
 
 
 def manager(*, large: bool = False) -> Manager:
-    """The process's small or large manager. The large one takes a tenth of a second to set up."""
-    return _manager(large)
+    """The current context's small or large manager. The large one takes longer to set up."""
+    return current().own((Manager, large), partial(_new_manager, large))
+
+
+def _new_manager(large: bool) -> Manager:
+    memory = int(usable_memory(current().memory) * _SHARE_OF_MEMORY)
+    capacity = min(memory // _BYTES_PER_NODE, 1 << (30 if large else 23))
+    cache_size = min(1 << (21 if large else 16), 1 << (capacity // 2).bit_length())
+    size = capacity * _BYTES_PER_NODE + cache_size * _BYTES_PER_CACHE_ENTRY + _STACK_BYTES
+
+    def fits() -> bool:
+        left = room()
+        return left is None or left > size
+
+    # Cycles can keep the managers of earlier calls, and Python's collector does not know their weight.
+    if len(_uncollected) >= _MOST_UNCOLLECTED or not fits():
+        gc.collect()
+        _uncollected.clear()
+    while not fits() and capacity > 1 << 16:
+        size -= capacity // 2 * _BYTES_PER_NODE
+        capacity //= 2
+    if not fits():
+        raise LimitError(OUT_OF_MEMORY)
+    _uncollected.add(made := Manager(capacity, cache_size))
+    return made
 
 
 def _fold(combine: Callable[[Bdd, Bdd], Bdd], members: list[Bdd]) -> Bdd:

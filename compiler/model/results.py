@@ -16,6 +16,7 @@ class Options:
     perfect_information: bool = False
     uniform: bool = False  # ISPL checks only: MCMAS gives strategies a full view by default.
     joint: tuple[tuple[str, ...], ...] = ()  # Coalitions that get a joint machine; ("all",) is the team.
+    as_mcmas: bool = False  # Keep the verdicts that rest on runs that stop, or on there being none.
 
 
 class Verdict(StrEnum):
@@ -40,3 +41,4 @@ class Result:
     losers: tuple[str, ...] = ()
     reachable_states: int | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    as_mcmas: Verdict | None = None  # The verdict that was withheld, if this one is `unknown` for that.

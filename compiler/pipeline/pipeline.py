@@ -45,6 +45,19 @@ def decide(game: Game, query: Query, options: Options) -> Result:
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
+    return unless_vacuous(game, _synthesised(game, query, options), options)
+
+
+def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
+    """Any machines keep their guarantees in a model with no run."""
+    if not game.task.may_have_dead_ends:
+        return result
+    from ..solve.checks import stopping
+
+    return stopping.unless_vacuous(game, result, options)
+
+
+def _synthesised(game: Game, query: Query, options: Options) -> Result:
     from .synthesis import coalitions_of, machines_for
 
     claim = claim_of(game, query, options)

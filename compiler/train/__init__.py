@@ -1,10 +1,37 @@
 """Learns a task in a grid world.
 
-reader            a `World`, from a TOML `document` with its `chart`, and the task
-program, arena    the task, its machines and the world as arrays for the kernel
-survey, stages    what each agent meets when it trains alone
-kernel/           the simulator and the learners' inner loops, compiled by numba where it is installed
-learners, runs    one learner for each seed, trained and tested in turn
-session           all of that for the command, ending in `results`, `curves` and `pictures`
-environment       the same simulator for PettingZoo
+reader                a `World`, from a TOML `document` with its `grid_map`, and the task
+program, grid_arrays  the task, its machines and the world as arrays for the kernel
+solo_model, stages    what each agent meets when it trains alone
+kernel/               the simulator and the learners' inner loops, compiled by numba where it is installed
+learners, runs        one learner for each seed, trained and tested in turn
+session               all of that for the command, ending in `results`, `curves` and `pictures`
+output                which files in a folder are those of an earlier run
+environment           the same simulator for PettingZoo
 """
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..model.ir import Task
+    from .environment import GridEnv
+    from .world import World
+
+__all__ = ["GridEnv", "load_world"]
+
+
+def load_world(path: str | os.PathLike[str], task: "Task") -> "World":
+    """The world in a TOML file, for this task."""
+    from ..loading import read_source
+    from .reader import read_world
+
+    return read_world(read_source(path), task)
+
+
+def __getattr__(name: str) -> object:
+    if name != "GridEnv":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .environment import GridEnv  # It needs PettingZoo, which training does not.
+
+    return GridEnv

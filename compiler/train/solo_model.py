@@ -9,7 +9,6 @@ each step: anywhere for a teammate's action, and for a joint one only while the 
 """
 
 from collections import deque
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from attrs import evolve
 
 from ...runtime.rewards import distances
 from ..base.budget import checkpoint
+from ..base.context import remembered
 from ..model.ir import WAIT
 from .grid_arrays import GridArrays, padded
 from .kernel.grid import NOTHING, TOGETHER
@@ -172,7 +172,7 @@ class _Index:
         return samples[(samples[:, self._all] == sample[self._all]).all(axis=1)]
 
 
-@lru_cache(maxsize=1)
+@remembered
 def survey_of(arena: GridArrays) -> SoloModel:
     """One survey serves all seeds."""
     return SoloModel(arena)

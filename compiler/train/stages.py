@@ -5,11 +5,11 @@ would have happened there in every other state of its machine. Nothing here says
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ..base.context import remembered
 from .grid_arrays import padded
 from .kernel.explorer import FATAL
 from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, STAY, TOGETHER
@@ -24,7 +24,7 @@ _MOST_PARTS = 8  # Of one waiting state.
 _DETOUR, _NUISANCE = 100.0, 10.0  # The tolls of an unasked action that moves the machine, and of any other.
 
 
-class _Stage(NamedTuple):
+class _MachineStage(NamedTuple):
     state: int
     signature: int
     situations: Sequence[int]
@@ -42,15 +42,15 @@ class Stages:
             key = signature(situation.examples[0], rules.waits, survey.owners[situation.state])
             groups[situation.state].setdefault(key, []).append(number)
 
-        self._stages: list[_Stage] = []
+        self._stages: list[_MachineStage] = []
         self._stage_of: dict[int, int] = {}  # By situation.
         self.by_state = np.zeros((len(groups), 2), np.int64)
         for state, parts in enumerate(groups):
             is_divided = not self._asks[state] and 1 < len(parts) <= _MOST_PARTS
             self.by_state[state] = len(self._stages), len(parts) * is_divided
-            self._add(_Stage(state, 0, [number for part in parts.values() for number in part]))
+            self._add(_MachineStage(state, 0, [number for part in parts.values() for number in part]))
             for key, part in parts.items() if is_divided else ():
-                self._add(_Stage(state, key, part))
+                self._add(_MachineStage(state, key, part))
         self.signatures = np.array([stage.signature for stage in self._stages], np.int64)
         self.briefing = self._briefing()
 
@@ -64,7 +64,7 @@ class Stages:
         actions = arena.world.task.agent[agent].actions
         return [action.name for action in actions if senses[arena.program.actions[agent, action.name]]]
 
-    def _add(self, stage: _Stage) -> None:
+    def _add(self, stage: _MachineStage) -> None:
         self._stage_of |= dict.fromkeys(stage.situations, len(self._stages))
         self._stages.append(stage)
 
@@ -91,7 +91,7 @@ class Stages:
         ]
         return Briefing(deeds, tolls, rents, asks, padded(map(self._ahead, self._stages)), firsts)
 
-    def _harms(self, stage: _Stage) -> Floats:
+    def _harms(self, stage: _MachineStage) -> Floats:
         """For each action that is not asked for, the worst that was seen to come of it."""
         situations, triggers = self._survey.situations, self._survey.arena.controls.triggers
         harms = np.zeros(len(triggers)) if stage.situations else np.where(triggers == HAZARD, FATAL, _DETOUR)
@@ -104,7 +104,7 @@ class Stages:
         harms[self._asked[stage.state]] = 0
         return harms
 
-    def _ahead(self, stage: _Stage) -> list[int]:
+    def _ahead(self, stage: _MachineStage) -> list[int]:
         if self._survey.arena.rules.lockstep and not self._asks[stage.state]:
             return []  # Walking on while the machine waits would only hold up the clock.
         changes = (self._survey.situations[number].changes for number in stage.situations)
@@ -113,6 +113,6 @@ class Stages:
         return sorted({self._stage_of[number] for number in outcomes if number not in inside})
 
 
-@lru_cache(maxsize=1)
+@remembered
 def stages_of(survey: SoloModel) -> Stages:
     return Stages(survey)

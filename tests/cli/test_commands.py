@@ -6,7 +6,8 @@ import pytest
 from support.commands import BUTTONS, TASKS, contents, program, teamc
 from support.compiling import CASES
 from teamc.compiler import Run, Step, loads
-from teamc.compiler.cli.main import COMMANDS, main
+from teamc.compiler.cli.dispatch import COMMANDS
+from teamc.compiler.cli.main import main
 from teamc.compiler.cli.runs import print_run, run_json
 from teamc.compiler.cli.terminal import console
 
@@ -234,10 +235,10 @@ def test_a_run_shows_choices_delays_and_changes(capsys):
     assert [step["changes"] for step in run_json(task, lasso)["prefix"]] == [{}, second]
 
 
-def test_a_terminal_that_is_not_utf8_gets_escapes(tmp_path):
+def test_a_pipe_gets_utf8_in_any_locale(tmp_path):
     (tmp_path / "t.team").write_text("agents 机  props é  action go by 机 { post é }  goal: F é", "utf-8")
     done = teamc("build", "t.team", cwd=tmp_path, PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stderr) == (0, "") and "\\u673a" in done.stdout
+    assert (done.returncode, done.stderr) == (0, "") and "机" in done.stdout
 
 
 @pytest.mark.parametrize("task", [BUTTONS, CASES / "deterrent.team"], ids=["lines", "tables"])

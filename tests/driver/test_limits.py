@@ -8,11 +8,12 @@ import threading
 
 import pytest
 from support.commands import BUTTONS, TASKS, contents, program, teamc
+from support.compiling import CASES
 from teamc.compiler import Limits, build, check
 from teamc.compiler.base.budget import LimitError, checkpoint, stage, time_limit
 from teamc.compiler.cli import progress
 from teamc.compiler.cli.main import main
-from teamc.compiler.driver.supervisor import supervise
+from teamc.compiler.driver.supervisor import CommandLimits, supervise
 from teamc.compiler.pipeline import pipeline
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals or `ulimit`")
@@ -52,7 +53,7 @@ def test_verdicts_are_kept_when_later_work_is_left_behind(monkeypatch):
     monkeypatch.setattr(
         pipeline, "decide", lambda *given: decide(*given) if given[1].name == "first" else release.wait()
     )
-    report = check(text, time_limit=1)
+    report = check(text, time_limit=CommandLimits(1))
     release.set()
     assert [result.verdict for result in report.results] == ["holds", "unknown", "unknown"]
     assert report["third"].reason == "the time limit was reached"
@@ -82,7 +83,7 @@ def test_long_work_is_logged_apart_from_the_json(monkeypatch, capsys):
 
 
 def test_the_time_limit_ends_one_long_operation_and_leaves_the_earlier_build(tmp_path):
-    earlier = build(BUTTONS, tmp_path / "rm").files
+    earlier = build(LARGE[1], tmp_path / "rm", defines={"N": 2}).files
     done = teamc(*LARGE, "-o", tmp_path / "rm", "--time-limit", "1.5", "--json", before=ENDLESS_OPERATION)
     assert (reason(done), contents(tmp_path / "rm")) == ("the time limit was reached", earlier)
 
@@ -101,13 +102,22 @@ def test_the_memory_limit_gives_unknown(tmp_path, before):
     assert reason(done) == "the memory limit was reached"
 
 
-def test_an_operation_left_behind_hangs_neither_the_next_call_nor_the_exit():
-    calls = f"""
-from teamc.compiler import build
-for size, seconds in (20, 1.5), (60, 0.5):
-    print(build({str(LARGE[1])!r}, defines={{"N": size}}, time_limit=seconds).verdict)"""
-    done = subprocess.run([sys.executable, "-c", ENDLESS_OPERATION + calls], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "unknown\nunknown\n")
+def test_a_verdict_is_printed_before_its_explanation_is_sought():
+    before = """from teamc.compiler.explain import explain; import sys
+explain.explain = lambda *_, **__: print(sys.stdin.readline(), end="")"""
+    command = [*program(before), "check", CASES / "lift.team"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "goal: fails\n" and "cannot win" in process.stdout.readline()
+        process.stdin.write("sought\n")
+        process.stdin.close()
+        assert process.stdout.read().endswith("sought\n") and process.wait() == 1
+
+
+def test_one_endless_operation_in_an_explanation_costs_only_the_explanation():
+    before = ENDLESS_OPERATION + "from teamc.compiler.explain import explain; explain.case_of = synthesise"
+    done = teamc("check", CASES / "lift.team", "--json", before=before)
+    (result,) = json.loads(done.stdout)["results"]
+    assert (done.returncode, result["explanation"]["cause"]) == (1, "undetermined")
 
 
 @posix
@@ -146,17 +156,12 @@ def test_builds_at_once_share_a_new_parser_cache_and_one_destination(tmp_path, m
     assert len(list((tmp_path / "cache" / "teamc").iterdir())) == 1
 
 
-@posix
-@pytest.mark.parametrize("limits, memory", [("None", 900 << 20), ("Limits(memory=300 << 20)", 300 << 20)])
-def test_the_api_sizes_diagrams_as_the_command_does(limits, memory):
-    small_machine = "import os, psutil; os.sysconf = {'SC_PHYS_PAGES': 1000, 'SC_PAGE_SIZE': 1 << 20}.get\n"
-    show = "from teamc.compiler.logic.bdd import manager; print(manager(large=True)._capacity)"
-    call = f"from teamc.compiler import Limits, check; check({BUTTONS!r}, time_limit={limits})"
-    command = (
-        f"from teamc.compiler.cli.main import main; main(['check', {BUTTONS!r}, '--memory-limit', '{{}}'])"
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce `ulimit -v`")
+@pytest.mark.parametrize("megabytes", [24, 32, 48, 64, 96, 128, 200, 400])
+def test_any_address_space_gives_a_verdict_or_says_that_it_is_too_small(tmp_path, megabytes):
+    before = f"import resource; resource.setrlimit(resource.RLIMIT_AS, ({megabytes << 20},) * 2)"
+    done = teamc("build", BUTTONS, before=before, cwd=tmp_path)
+    is_told = done.returncode == 3 and "the memory limit was reached" in done.stdout + done.stderr
+    assert done.returncode == 0 or (is_told and megabytes < 400 and "Traceback" not in done.stderr), (
+        done.stderr
     )
-    from_api, from_command = (
-        teamc(before=f"{small_machine}{code}\n{show}; raise SystemExit").stdout.split()[-1]
-        for code in (call, command.format("6G" if limits == "None" else "300M"))
-    )
-    assert from_api == from_command and int(from_api) * 48 < memory

@@ -9,6 +9,7 @@ from itertools import combinations
 from random import Random
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle.game import Game as ExplicitGame
@@ -20,6 +21,8 @@ from support.random_ispl import Model
 from support.random_tasks import mazes, tasks
 from support.snapshot import assert_matches
 from teamc.compiler import build, check, loads
+from teamc.compiler.base.context import current
+from teamc.compiler.base.effort import Effort
 from teamc.compiler.cli.diagnostics import print_diagnostics
 from teamc.compiler.cli.explanation import explanation_json, print_explanation
 from teamc.compiler.cli.main import main
@@ -197,10 +200,12 @@ def test_mends_keep_the_constants_and_leave_used_files_alone(tmp_path):
     assert mend.applied().endswith("# no line end\nwalker sees prize\n")
 
 
-def test_running_out_of_time_is_reported_and_raises_nothing():
+def test_running_out_of_effort_is_reported_and_raises_nothing():
     task, options = loads(case("lift")), Options()
     game, (query,) = pipeline.open_game(task, options), task.queries
-    explanation = explain(game, query, options, pipeline.decide(game, query, options), seconds=-1)
+    result = pipeline.decide(game, query, options)
+    with evolve(current(), effort=Effort(explanation_work=1)).resumed():
+        explanation = explain(game, query, options, result)
     assert (explanation.cause, explanation.is_complete, explanation.mends) == (Cause.UNDETERMINED, False, ())
 
 

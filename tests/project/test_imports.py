@@ -1,6 +1,7 @@
 """Imports run one way."""
 
 import ast
+from graphlib import TopologicalSorter
 
 import pytest
 from support.places import ROOT
@@ -8,8 +9,8 @@ from support.places import ROOT
 # Each part may import only those before it. So the certifier imports no search.
 LAYERS = """
     runtime grammar stdlib
-    base logic syntax model game certify solve machines pipeline explain
-    emit loading simulate testing draw train driver __init__ cli
+    base logic syntax model game certify solve machines pipeline emit
+    loading explain simulate testing draw train driver __init__ cli
 """.split()  # noqa: SIM905
 
 
@@ -46,6 +47,20 @@ def test_each_part_imports_only_those_beneath_it(folder):
         and LAYERS.index(part(names)) > LAYERS.index(part(path.relative_to(ROOT).parts))
     ]
     assert not upward
+
+
+def modules():
+    paths = (path for folder in ("compiler", "runtime") for path in (ROOT / folder).rglob("*.py"))
+    return {tuple(n for n in p.relative_to(ROOT).with_suffix("").parts if n != "__init__"): p for p in paths}
+
+
+def test_no_modules_import_each_other_even_inside_functions():
+    known = modules()
+    needs = {
+        module: {names if names in known else names[:-1] for names in imports(path)} - {module}
+        for module, path in known.items()
+    }
+    TopologicalSorter(needs).prepare()  # Its error lists a cycle.
 
 
 def test_each_solver_library_is_behind_one_module():

@@ -59,7 +59,7 @@ def counter(formula="zero", protocol="x < 2: {up};", evolution=UP, initial="Bob.
 
 
 def results(task, **settings):
-    options = Options(**settings)
+    options = Options(as_mcmas=True, **settings)
     game = pipeline.open_game(task, options)
     return [pipeline.decide(game, query, options) for query in task.queries]
 

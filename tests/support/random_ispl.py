@@ -51,6 +51,10 @@ class Model:
     def text_with(self, formulas):
         return self._head + "\nFormulae\n" + "".join(f"  {each};\n" for each in formulas) + "end Formulae\n"
 
+    def goals(self):
+        """Further formulas, of which each is one `<g>`."""
+        return [self._goal() for _ in range(5)]
+
     def _owned(self, owner):
         return [each for each in self._variables if each.owner == owner]
 

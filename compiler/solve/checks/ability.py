@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ...base.budget import stage
+from ...base.context import current
 from ...logic.bdd import Bdd, and_exists, meets
 from ...logic.expr import Expr
 from ...logic.ltl.translate import translate
@@ -23,8 +24,6 @@ from ..uniform.greedy import greedy
 from .bounds import Bounds
 from .runs import unwatched
 from .space import Space
-
-_MOST_FRUITLESS_SEARCHES = 4  # Each may take seconds. Without memory, no search is fruitless.
 
 
 class Ability:
@@ -60,7 +59,7 @@ class Ability:
     @property
     def _pending(self) -> Bdd:
         manager = self._space.game.manager
-        if len(self._fruitless) >= _MOST_FRUITLESS_SEARCHES:
+        if len(self._fruitless) >= current().effort.fruitless_searches:  # Without memory, none is fruitless.
             return manager.false
         return self._asked & self.bounds.open & ~manager.any_of(self._fruitless)
 

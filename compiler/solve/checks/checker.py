@@ -41,7 +41,7 @@ class Checker:
 
     def __init__(self, game: Game, options: Options) -> None:
         self.space = space_of(game)
-        self.is_uniform = options.uniform or game.task.language != "ispl"
+        self.is_uniform = options.uniform or game.task.uniform_by_default
         self.refutations: dict[Expr, str] = {}
         self._game = game
         self._max_memory = options.max_memory

@@ -26,13 +26,18 @@ def model_warnings(game: Game) -> tuple[Diagnostic, ...]:
         return (*_no_start(game), *_dead_end(game), *_overflow(game))
 
 
-def _no_start(game: Game) -> Iterator[Diagnostic]:
+def lack_of_runs(game: Game) -> str | None:
+    """Why no starting state counts, if none does."""
     if not game.system.initial.satisfiable():
-        message = "no state meets `InitStates`, so every formula holds"
-        yield Diagnostic("no-start", message, severity="warning")
-    elif game.system.fairness and not space_of(game).initial.satisfiable():
-        message = "no run meets `Fairness`, so every formula holds"
-        yield Diagnostic("no-start", message, severity="warning")
+        return "no state meets `InitStates`"
+    if game.system.fairness and not space_of(game).initial.satisfiable():
+        return "no run meets `Fairness`"
+    return None
+
+
+def _no_start(game: Game) -> Iterator[Diagnostic]:
+    if lack := lack_of_runs(game):
+        yield Diagnostic("no-start", f"{lack}, so every formula is vacuously true", severity="warning")
 
 
 def _dead_end(game: Game) -> Iterator[Diagnostic]:
@@ -67,7 +72,7 @@ def _overflow(game: Game) -> Iterator[Diagnostic]:
         f"this line can give `{name}` a value outside its type, and then it leads to no state",
         _labels(line.span),
         (*_notes(trace.run(game)), f"then: {_listed(game.step(step).actions)}"),
-        "guard the line: a step with no next state counts as a win for any `<group>` that can force it",
+        "guard the line: MCMAS counts a step with no next state as a win for any `<group>` that forces it",
         "warning",
     )
 

@@ -1,10 +1,11 @@
 """`Space`: the states that formulas range over, and what agents know in them."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from attrs import evolve, frozen
 
+from ...base.context import remembered
 from ...game.cycles import Cycles
 from ...game.game import Game
 from ...game.relation import Conjunct
@@ -79,4 +80,4 @@ class Space:
 
 
 # The warnings and the formulas of one file share their work.
-space_of = lru_cache(maxsize=1)(Space)
+space_of = remembered(Space, last=2)

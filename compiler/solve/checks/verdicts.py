@@ -1,10 +1,9 @@
 """Verdicts on state formulas, with their reasons and counterexamples."""
 
-from functools import lru_cache
-
 from attrs import evolve
 
 from ...base.budget import LimitError, stage
+from ...base.context import remembered
 from ...game.game import Game, encode
 from ...game.traces import path_to
 from ...logic.bdd import Bdd, meets, within
@@ -14,21 +13,36 @@ from ...model.ir import Query, Run, Task
 from ...model.results import Options, Result, Verdict
 from ..search import undecided_reason
 from .checker import Checker
+from .stopping import can_stop, cause_of_change, staying, unless_vacuous, withheld
 
-# The formulas of one file have much in common.
-checker_of = lru_cache(maxsize=1)(Checker)
+# The formulas of one file have much in common, in its game and in the one where runs never stop.
+checker_of = remembered(Checker, last=2)
 
 
 def check(game: Game, query: Query, options: Options) -> Result:
     """Whether the query's state formula is true in every starting state."""
-    checker, formula = checker_of(game, options), query.formula
-    is_ispl = game.task.language == "ispl"
     with stage("checking"):
-        if is_ispl and options.uniform and query.is_goal and isinstance(formula, Modal):
-            result = _by_one_strategy(checker, query.name, formula, options)
-        else:
-            result = _in_each_start(checker, query.name, formula, options)
-        return evolve(result, reachable_states=game.system.count(game.system.reachable) if is_ispl else None)
+        result = _answer(game, query, options)
+        if not game.task.may_have_dead_ends:
+            return result
+        result = evolve(result, reachable_states=game.system.count(game.system.reachable))
+        result = unless_vacuous(game, result, options)
+        if options.as_mcmas or result.verdict is Verdict.UNKNOWN or not can_stop(game):
+            return result
+        other = _answer(_never_stopping(game), query, options).verdict
+        return result if other is result.verdict else withheld(result, cause_of_change(game, other))
+
+
+def _answer(game: Game, query: Query, options: Options) -> Result:
+    checker, formula = checker_of(game, options), query.formula
+    if options.uniform and query.is_goal and isinstance(formula, Modal):
+        return _by_one_strategy(checker, query.name, formula, options)
+    return _in_each_start(checker, query.name, formula, options)
+
+
+@remembered
+def _never_stopping(game: Game) -> Game:
+    return _with_fairness(staying(game), game.task)
 
 
 def settle(game: Game, formula: Expr, options: Options) -> None:
@@ -51,7 +65,10 @@ def settle(game: Game, formula: Expr, options: Options) -> None:
 
 def encode_with_fairness(task: Task) -> Game:
     """For fairness conditions with state formulas inside, which are read on the model without fairness."""
-    game = encode(evolve(task, fairness=()))
+    return _with_fairness(encode(evolve(task, fairness=())), task)
+
+
+def _with_fairness(game: Game, task: Task) -> Game:
     for each in task.fairness:
         settle(game, each.condition, Options())
     fairness = tuple(game.encoder.condition(each.condition) for each in task.fairness)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from attrs import evolve
 
 from ...base.budget import stage
+from ...base.diagnostics import Diagnostic, Label
 from ...game.game import Game
 from ...logic.expr import TRUE, Expr, all_of, negate
 from ...logic.ltl.translate import translate
@@ -57,7 +58,15 @@ def _every(game: Game, query: Query, condition: str | None) -> Result:
         return evolve(
             example, verdict=Verdict.FAILS, reason="an equilibrium's run does not satisfy the formula"
         )
-    return Result(query.name, Verdict.HOLDS)
+    if Contest(game, query.team, TRUE).equilibrium():
+        return Result(query.name, Verdict.HOLDS)
+    warning = Diagnostic(
+        "no-equilibrium",
+        f"`{query.name}` is vacuous: there is no equilibrium, so it would hold of any formula",
+        (Label(query.span),) if query.span else (),
+        severity="warning",
+    )
+    return Result(query.name, Verdict.HOLDS, "there is no equilibrium", diagnostics=(warning,))
 
 
 def _example(game: Game, query: Query, formula: Expr) -> Result | None:
