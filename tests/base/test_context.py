@@ -75,7 +75,7 @@ def test_builds_in_threads_are_those_of_one_thread():
 
 
 @pytest.mark.parametrize(
-    "call, name", [(check, "overflow.ispl"), (check, "lift.team"), (build, "buttons.team")]
+    "call, name", [(check, "overflow.ispl"), (check, "lift.team"), (build, "pursuit.team")]
 )
 def test_a_call_keeps_no_task_and_no_manager_and_leaves_the_environment(call, name):
     environment, managers = dict(os.environ), live_managers()
