@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from teamc.compiler import build
-from teamc.runtime import Team
+from teamc.runtime import BOOLEAN, Edge, Machine, State, Team
 from teamc.runtime.adapters.pettingzoo import TeamWrapper
 from teamc.runtime.batch import Batch
 from teamc.runtime.formats import icarte
@@ -88,6 +88,25 @@ def batches(machine):
         )
 
 
+def wide_batches(chores):
+    """A state for each chore, from which the machine goes to the first that is not done."""
+    names = [f"done[{number}]" for number in range(chores)]
+    first_open = [{**dict.fromkeys(names[:number], True), name: False} for number, name in enumerate(names)]
+    edges = [Edge([term], target) for target, term in enumerate([*first_open, dict.fromkeys(names, True)])]
+    states = [State(edges=edges[:number] + edges[number + 1 :]) for number in range(chores)]
+    batch = Batch(
+        Machine("robot", "finishing", dict.fromkeys(names, BOOLEAN), [*states, State(accepting=True)])
+    )
+    draw = np.random.default_rng(0)
+    states, rows = (
+        draw.integers(chores, size=BATCH),
+        np.arange(chores) < draw.integers(chores + 1, size=(BATCH, 1)),
+    )
+    report(
+        f"Batch.step, {BATCH:,} rows, {chores} chores", seconds(lambda: batch.step(states, rows)) * 1e6, "µs"
+    )
+
+
 def episodes(machines):
     sys.path.append(str(ROOT / "docs" / "examples"))
     from corridors import STAY, Corridors, label
@@ -122,6 +141,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         single_steps(machines["a1"], checkout, Path(folder))
         batches(machines["a1"])
+        for chores in (10, 20, 100):
+            wide_batches(chores)
         episodes(machines)
         large_team(Path(folder))
 

@@ -1,21 +1,22 @@
 """`Batch`: one machine as plain arrays, to step thousands of environments at once.
 
 A step is `next_state[states, columns]`. For a small view, a column is a whole view, numbered in mixed
-radix. For a large one it is the number of the edge that is taken, so the table stays small.
+radix. For a large one it is the number of the edge that is taken, which a decision diagram
+finds in time that grows with the view.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .guards import Guard, Value, Values, allowed
+from .guards import Value
 from .machine import Machine
 from .observation import Observation, ObservationError, domain_text
 from .rewards import Rewards
+from .tables import MachineTables, machine_tables, position
 
 MOST_CELLS = 2**18  # Of a table with a column for each view.
 
@@ -34,26 +35,23 @@ class Batch:
         sizes = [len(numbers) for numbers in self._ranges]
         self._strides = [prod(sizes[index + 1 :]) for index in range(len(sizes))]
         self._starts = [numbers.start for numbers in self._ranges]
-        numbers = np.arange(len(machine.states))
-        widest = max(len(state.edges) for state in machine.states)
-        targets = np.repeat(numbers[:, None], widest + 1, axis=1)  # Column 0 is for no edge.
-        for number, state in enumerate(machine.states):
-            targets[number, 1 : len(state.edges) + 1] = [edge.target for edge in state.edges]
         rewards = rewards or Rewards()
-        paid = _reward_table(machine, rewards, widest + 1)
+        tables = machine_tables(machine, rewards)
+        self._guards, targets = tables.guards, tables.targets
+        paid = _whole_rewards(tables, rewards)
         self._idle = paid[:, 0].copy()
-        self.by_view = len(numbers) * prod(sizes) <= MOST_CELLS
+        self.by_view = len(targets) * prod(sizes) <= MOST_CELLS
         if self.by_view:
             self._weights = np.array(self._strides, dtype=np.float32)
             views = np.indices(sizes).reshape(len(sizes), prod(sizes)).T + self._starts
-            edges = self._edges(numbers[:, None], views)
-            targets, paid = (np.take_along_axis(table, edges, axis=1) for table in (targets, paid))
+            moves = self._guards.first_true(np.arange(len(targets))[:, None], views)
+            targets, paid = (np.take_along_axis(table, moves, axis=1) for table in (targets, paid))
 
         self.next_state: NDArray[np.intp] = np.ascontiguousarray(targets, dtype=np.intp)
-        self.reward = np.ascontiguousarray(paid)
-        self.accepting = np.array([state.accepting for state in machine.states])
-        self.failed = np.array([state.failed for state in machine.states])
-        self.potential = np.array(rewards.potentials(machine), dtype=np.float32)
+        self.reward: NDArray[np.float32] = np.ascontiguousarray(paid)
+        self.accepting: NDArray[np.bool_] = tables.accepting
+        self.failed: NDArray[np.bool_] = tables.failed
+        self.potential: NDArray[np.float32] = tables.potentials.astype(np.float32)
 
     def initial(self, size: int) -> NDArray[np.intp]:
         return np.full(size, self.machine.initial, dtype=np.intp)
@@ -61,15 +59,15 @@ class Batch:
     def encode(self, observations: Iterable[Observation]) -> NDArray[np.int64]:
         """The rows for some sets or mappings."""
         rows = [
-            [_number(value, domain) for value, domain in zip(view.values(), self._domains, strict=True)]
+            [position(self.machine, name, value) for name, value in view.items()]
             for view in map(self.machine.view, observations)
         ]
         return np.array(rows, dtype=np.int64).reshape(len(rows), len(self._domains))
 
     def columns(self, states: Any, values: Any) -> Any:
-        """The table column for each row. It only uses operators, so JAX and torch can run and trace it."""
+        """The table column for each row. JAX and torch can run and trace it."""
         if not self.by_view:
-            return self._edges(states, values)
+            return self._guards.first_true(states, values)
         columns = states * 0
         for index, (numbers, stride) in enumerate(zip(self._ranges, self._strides, strict=True)):
             columns = columns + (states * 0 + values[..., index] - numbers.start) * stride
@@ -83,7 +81,7 @@ class Batch:
         `advance` is one Boolean, or one for each row. Where it is false the machine stays, as in `Team.step`.
         """
         numbers, rows = self._checked(np.asarray(states), np.asarray(values))
-        columns = self._view_numbers(rows) if self.by_view else self._edges(numbers, rows)
+        columns = self._view_numbers(rows) if self.by_view else self._guards.first_true(numbers, rows)
         cells: NDArray[np.intp] = numbers * self.next_state.shape[1] + columns
         targets, paid = self.next_state.take(cells), self.reward.take(cells)
         if advance is True:
@@ -132,35 +130,6 @@ class Batch:
                 name, domain = self.machine.sees[index], domain_text(self._ranges[index])
                 raise ObservationError(f"`{name}` is {value} in some row, which is not in {domain}")
 
-    def _edges(self, states: Any, values: Any) -> Any:
-        """The number of the edge that each row takes, from 1, or 0 for none."""
-        machine = self.machine
-        place = {name: index for index, name in enumerate(machine.variables)}
-        never = values.sum(-1) * 0 != 0
-        truths: dict[str, Any] = {}
-
-        def some(flags: Iterable[Any]) -> Any:
-            return reduce(lambda first, second: first | second, flags, never)
-
-        def entry(name: str, wanted: Values) -> Any:
-            if name in truths:
-                return some(truths[name] if value else ~truths[name] for value in allowed(wanted))
-            column = values[..., place[name]]
-            if isinstance(wanted, range):
-                return (column >= wanted.start) & (column < wanted.stop)
-            return some(column == _number(value, machine.variables[name]) for value in allowed(wanted))
-
-        def truth(guard: Guard) -> Any:
-            return some(~some(~entry(*item) for item in term.items()) for term in guard)
-
-        for name, guard in machine.conditions.items():
-            truths[name] = truth(guard)
-        edges = states * 0 + never
-        for number, state in enumerate(machine.states):
-            for position, edge in enumerate(state.edges, 1):
-                edges = edges + ((states == number) & truth(edge.guard) & (edges == 0)) * position
-        return edges
-
 
 def _numbers(domain: Sequence[Value]) -> range:
     if isinstance(domain[0], str):
@@ -168,18 +137,12 @@ def _numbers(domain: Sequence[Value]) -> range:
     return domain if isinstance(domain, range) else range(int(min(domain)), int(max(domain)) + 1)
 
 
-def _number(value: Value, domain: Sequence[Value]) -> int:
-    return domain.index(value) if isinstance(value, str) else int(value)
-
-
-def _reward_table(machine: Machine, rewards: Rewards, width: int) -> NDArray[np.float32]:
-    table = np.zeros((len(machine.states), width), dtype=np.float32)
-    potentials = rewards.potentials(machine)
-    for source, state in enumerate(machine.states):
-        moves = [(source, 0), *((edge.target, machine.edge_reward(source, edge)) for edge in state.edges)]
-        for column, (target, reward) in enumerate(() if state.failed else moves):
-            lost = machine.states[target].failed
-            table[source, column] = rewards.of_step(
-                machine, potentials, source, target, reward, ends=lost, lost_at=1 if lost else None
-            )
-    return table
+def _whole_rewards(tables: MachineTables, rewards: Rewards) -> NDArray[np.float32]:
+    """By state and move. A machine that has failed pays nothing more."""
+    lost, before, after = (
+        tables.failed[tables.targets],
+        tables.potentials[:, None],
+        tables.potentials[tables.targets],
+    )
+    paid = rewards.of_step(tables.rewards, before, after, goes_on=~lost, is_lost=lost, steps=1)
+    return np.where(tables.failed[:, None], 0, paid).astype(np.float32)

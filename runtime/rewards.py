@@ -1,12 +1,12 @@
 """`Rewards`: what the edges of a machine pay, which can be changed without a rebuild."""
 
 from collections import deque
-from collections.abc import Sequence
 from math import isfinite
+from typing import Any
 
 from attrs import frozen
 
-from .machine import Machine
+from .data import MachineData
 
 
 @frozen(kw_only=True)
@@ -48,7 +48,7 @@ class Rewards:
         if problem := self._problem():
             raise ValueError(problem)
 
-    def of_edge(self, machine: Machine, source: int, target: int, reward: float | None = None) -> float:
+    def of_edge(self, machine: MachineData, source: int, target: int, reward: float | None = None) -> float:
         """The reward before step costs and shaping. `reward` is the machine's, if the edge has its own."""
         old, new = machine.states[source], machine.states[target]
         usual = machine.reward(source, target)
@@ -60,39 +60,31 @@ class Rewards:
         was_paid = old.accepting and not machine.states[machine.initial].accepting
         return self.failure - self.success * (was_paid and machine.kind == "finishing")
 
-    def of_step(
-        self,
-        machine: Machine,
-        potentials: Sequence[float],
-        source: int,
-        target: int,
-        reward: float,
-        *,
-        ends: bool,
-        lost_at: int | None,
-    ) -> float:
-        """The whole reward. `lost_at` is the number of this step, if it ends the episode without success."""
-        is_idle = source == target and not reward
-        paid = (0.0 if is_idle else self.of_edge(machine, source, target, reward)) - self.step_cost
-        if lost_at is not None:
-            paid -= self.forfeit(lost_at)
+    def of_step(self, earned: Any, before: Any, after: Any, *, goes_on: Any, is_lost: Any, steps: Any) -> Any:
+        """The whole reward, from that of the edge and the potentials. It takes numbers, or arrays of them.
+
+        `is_lost` says that the episode ends without success in this step, whose number is `steps`.
+        """
+        paid = earned - self.step_cost
+        if self.step_cost:
+            paid = paid - is_lost * self.forfeit(steps)
         if self.shaping:
             # The potential at the end of an episode must be 0, or shaping would change the best policy.
-            paid += (0.0 if ends else self.discount * potentials[target]) - potentials[source]
+            paid = paid + (self.discount * after * goes_on - before)
         return paid
 
-    def forfeit(self, steps: int) -> float:
+    def forfeit(self, steps: Any) -> Any:
         """The cost of all steps after the first `steps`, as valued at the last of those."""
         if not self.step_cost:
             return 0.0
         if self.horizon is None:
             return self.step_cost * self.discount / (1 - self.discount)
-        left = max(self.horizon - steps, 0)
+        left = (self.horizon - steps) * (steps < self.horizon)
         if self.discount == 1:
             return self.step_cost * left
         return self.step_cost * self.discount * (1 - self.discount**left) / (1 - self.discount)
 
-    def potentials(self, machine: Machine) -> list[float]:
+    def potentials(self, machine: MachineData) -> list[float]:
         """For shaping (Ng, Harada and Russell, 1999): the share of `success` that each state has earned.
 
         It is 0 at the start and again at acceptance, where the real reward takes over. Potentials below 0
@@ -106,7 +98,7 @@ class Rewards:
         ]
 
 
-def distances(machine: Machine) -> dict[int, int]:
+def distances(machine: MachineData) -> dict[int, int]:
     """The fewest edges to an accepting state, for each state that can reach one."""
     sources: dict[int, list[int]] = {}
     for number, state in enumerate(machine.states):

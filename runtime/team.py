@@ -174,7 +174,11 @@ class Team:
         return Status.SUCCEEDED if finished else Status.RUNNING
 
     def _pay(self, agent: str, source: int, move: _Move, status: Status) -> float:
-        ends = self._terminated or status is not Status.RUNNING
-        lost_at = self.steps if ends and status is not Status.SUCCEEDED else None
-        machine, potentials = self.machines[agent], self._potentials[agent]
-        return self.rewards.of_step(machine, potentials, source, move[0], move[1], ends=ends, lost_at=lost_at)
+        (target, reward), rewards, potentials = move, self.rewards, self._potentials[agent]
+        is_idle = source == target and not reward
+        earned = 0.0 if is_idle else rewards.of_edge(self.machines[agent], source, target, reward)
+        goes_on = status is Status.RUNNING and not self._terminated
+        is_lost = not goes_on and status is not Status.SUCCEEDED
+        return rewards.of_step(
+            earned, potentials[source], potentials[target], goes_on=goes_on, is_lost=is_lost, steps=self.steps
+        )

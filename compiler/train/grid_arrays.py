@@ -60,6 +60,11 @@ class GridArrays:
         at, firsts = self.rules.machine_at, self.program.first_states
         return [int(registers[at + index]) - firsts[index] for index in range(len(self.machines))]
 
+    def machine_rewards(self, registers: Ints) -> list[float]:
+        """What each walker's machine paid in the last step, or on reading the start."""
+        at = self.rules.moved_at
+        return self.rules.rewards[registers[at : at + len(self.machines)]].tolist()
+
     def _numbers(self, cells: Iterable[Cell]) -> list[int]:
         return [self.world.number(cell) for cell in cells]
 

@@ -20,10 +20,10 @@ from .kernel.knowledge import BEARING, ROUTE_LENGTH, UNKNOWN, Knowledge
 from .kernel.planner import Desk, plan
 from .kernel.policy import Policy
 from .kernel.rng import new_dice
-from .kernel.solo import LOST, Trainees
+from .kernel.solo import LOST, STATE, Trainees
 from .kernel.team import Play, test_team
 from .settings import Settings
-from .solo_model import survey_of
+from .solo_model import SoloModel, survey_of
 from .stages import stages_of
 
 MOST_VALUES = 2**27  # In the tables of one run.
@@ -85,12 +85,15 @@ class Dqprm(_Tabular):
         states = len(survey.owners)
         super().__init__(arena, settings, _undivided(np.arange(states)), _zeros(states))
         self._solo, self._trainees = survey.solo, _trainees(arena, seed)
+        self._rewards = _solo_rewards(survey)
         self._policy.values[survey.resting] = -np.inf  # An agent that has finished stays.
         self._policy.values[survey.resting, :, STAY] = 0
 
     def train(self, steps: int) -> int:
         terrain, controls, values = self.arena.terrain, self.arena.controls, self._policy.values
-        return train_dqprm(self._solo, terrain, controls, self._trainees, values, self._tuning, steps)
+        return train_dqprm(
+            self._solo, terrain, controls, self._trainees, self._rewards, values, self._tuning, steps
+        )
 
 
 class Explorer(_Tabular):
@@ -203,6 +206,28 @@ LEARNERS: Mapping[str, type[Explorer | Dqprm | Centralised | Independent]] = {
     "centralised": Centralised,
     "independent": Independent,
 }
+
+
+def _solo_rewards(survey: SoloModel) -> Floats:
+    """What is paid on reaching each situation from each state of its agent's machine."""
+    arena, reached = survey.arena, survey.solo.situations[:, STATE]
+    program, examples = (
+        arena.program,
+        np.array([each.examples[0, : arena.rules.state_size] for each in survey.situations]),
+    )
+    rewards = np.zeros((len(reached), max(len(machine.states) for machine in arena.machines)))
+    for machine, tables, first in zip(arena.machines, program.tables, program.first_states, strict=False):
+        own = np.flatnonzero((first <= reached) & (reached < first + len(machine.states)))
+        views = examples[own][:, [program.variables[name] for name in machine.sees]]
+        for source, (targets, paid) in enumerate(zip(tables.targets, tables.rewards, strict=True)):
+            # A situation may stand for several views. If its example leads elsewhere, any edge to it serves.
+            fits = targets == reached[own, None] - first
+            moves = tables.guards.first_true(source, views)
+            moves = np.where(fits[np.arange(len(own)), moves], moves, fits.argmax(axis=1))
+            usual = [machine.reward(source, state - first) for state in reached[own]]
+            rewards[own, source] = np.where(fits.any(axis=1), paid[moves], usual)
+            rewards[LOST, source] = max(paid[tables.failed[targets]], default=-int(tables.accepting[source]))
+    return rewards
 
 
 def _trainees(arena: GridArrays, seed: int) -> Trainees:

@@ -1,19 +1,20 @@
-"""Turns a task, its doors and its machines into the instructions that `kernel/rules.py` runs."""
+"""Turns a task, its doors and its machines into the instructions and tables that `kernel/rules.py` runs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import accumulate
 
 import numpy as np
 
-from ...runtime.guards import Guard, Values, allowed, names_read
+from ...runtime.guards import allowed
 from ...runtime.machine import Machine
+from ...runtime.tables import MachineTables, machine_tables
 from ..base.budget import checkpoint
 from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_of, any_of, negate, rewrite
 from ..machines.events import start_values
 from ..model.ir import Agent, Update
 from .kernel import rules as kernel
-from .kernel.jit import Ints
+from .kernel.jit import Floats, Ints
 from .kernel.rules import ADD, DIVIDE, DRAW, EQUAL, IF, LEAST, LESS, MODULO, MOST, MULTIPLY, SUBTRACT, Rules
 from .world import World
 
@@ -48,6 +49,7 @@ class Program:
         self.variables = {variable.name: self._new(0) for variable in task.variables}
         machine_at = self._block(at + m.initial for at, m in zip(self.first_states, machines, strict=False))
         lapped_at = self._block(0 for _ in machines)
+        moved_at = self._block(kernel.NO_MOVE for _ in machines)
         state_size = len(self._blank)
         self._chosen = {agent.name: self._new(0) for agent in agents}
         proceeds_at = self._block(0 for _ in task.choices * 2)
@@ -62,13 +64,8 @@ class Program:
         self._section(lambda: self._sense(world, agents))
         self._section(self._constrain)
         self._section(self._update)
-        states: list[tuple[int, bool, bool]] = []
-        for index, machine in enumerate(machines):
-            for number, state in enumerate(machine.states):
-                self._section(lambda i=index, m=machine, n=number: self._read(m, n, i, machine_at + i))
-                states.append(
-                    (self.actions.get((machine.name, state.action), 0), state.accepting, state.failed)
-                )
+        self.tables = [self._tables(machine) for machine in machines]
+        tables = self._machines(machines)
 
         kinds = {machine.kind for machine in machines[:walkers]}
         self.rules = Rules(
@@ -76,12 +73,13 @@ class Program:
             np.array(self._sections, np.int64),
             np.array(self._blank, np.int64),
             np.array([*(self.actions[a.name, a.actions[0].name] for a in agents), self.senses], np.int64),
-            np.array(states, np.int64).reshape(-1, 3),
+            *tables,
             walkers,
             min(walkers, len(machines)),
             len(machines),
             machine_at,
             lapped_at,
+            moved_at,
             state_size,
             proceeds_at,
             len(task.choices),
@@ -159,30 +157,42 @@ class Program:
             result = self._emit(IF, wins, value, result)
         return result, changes
 
-    def _read(self, machine: Machine, number: int, index: int, register: int) -> None:
-        edges, names = (
-            machine.states[number].edges,
-            dict(self.variables) if machine.conditions else self.variables,
+    def _machines(self, machines: Sequence[Machine]) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+        """The tables of all machines in a row, as `Rules` has them."""
+        states: list[tuple[int, ...]] = []
+        nodes, derived = [np.zeros((0, 4), np.int64)], list[tuple[int, int]]()
+        targets, rewards = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for machine, tables, first in zip(machines, self.tables, self.first_states, strict=False):
+            guards, leaves, moves = tables.guards, tables.guards.leaves, sum(map(len, targets))
+            further = [self._new(0) for _ in guards.derived]
+            registers = np.array([*map(self.variables.__getitem__, machine.sees), *further], np.int64)
+            numbers = np.arange(len(guards.columns))
+            numbers = np.where(numbers < leaves, ~numbers, numbers - leaves + sum(map(len, nodes)))
+            children = numbers[guards.children].reshape(-1, 2)[leaves:]
+            nodes.append(
+                np.column_stack([registers[guards.columns[leaves:]], guards.bounds[leaves:], children])
+            )
+            derived += [
+                (register, numbers[root]) for register, (root, _) in zip(further, guards.derived, strict=True)
+            ]
+            span = len(derived) - len(further), len(derived)
+            for number, state in enumerate(machine.states):
+                asks, root = self.actions.get((machine.name, state.action), 0), numbers[guards.roots[number]]
+                move = moves + number * tables.targets.shape[1]
+                states.append((asks, state.accepting, state.failed, root, move, *span))
+            targets.append(first + tables.targets.ravel())
+            rewards.append(tables.rewards.ravel())
+        return (
+            np.array(states, np.int64).reshape(-1, 7),
+            np.concatenate(nodes),
+            np.array(derived, np.int64).reshape(-1, 2),
+            np.concatenate(targets),
+            np.concatenate(rewards),
         )
-        needed = set(names_read(machine.conditions, *(edge.guard for edge in edges)))
-        for name, guard in machine.conditions.items():
-            if name in needed:
-                names[name] = self._guard(guard, names)
-        target = register
-        for edge in reversed(edges):
-            following = self._constant(self.first_states[index] + edge.target)
-            target = self._emit(IF, self._guard(edge.guard, names), following, target)
-        self._copy(target, register)
 
-    def _guard(self, guard: Guard, names: Mapping[str, int]) -> int:
-        terms = [[self._among(names[name], values) for name, values in term.items()] for term in guard]
-        return self._fold(MOST, [self._fold(LEAST, term or [self._constant(1)]) for term in terms])
-
-    def _among(self, register: int, values: Values) -> int:
-        if not isinstance(values, range):
-            return self._fold(MOST, [self._is(register, value) for value in allowed(values)])
-        above = self._emit(LESS, self._constant(values.start - 1), register)
-        return self._emit(LEAST, above, self._emit(LESS, register, self._constant(values.stop)))
+    def _tables(self, machine: Machine) -> MachineTables:
+        checkpoint()
+        return machine_tables(machine, number=lambda _, value: self._number(value))
 
     def _value(self, expr: Expr) -> int:
         match expr:
@@ -237,8 +247,11 @@ class Program:
     def _copy(self, source: int, target: int) -> None:
         self._code.append((LEAST, target, source, source, 0))
 
+    def _number(self, value: Value) -> int:
+        return self._words.setdefault(value, len(self._words)) if isinstance(value, str) else int(value)
+
     def _constant(self, value: Value) -> int:
-        number = self._words.setdefault(value, len(self._words)) if isinstance(value, str) else int(value)
+        number = self._number(value)
         if number not in self._constants:
             self._constants[number] = self._new(number)
         return self._constants[number]

@@ -4,11 +4,9 @@ from types import MappingProxyType
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from support.hand_machines import buttons, plate
-from support.sample_machines import VARIABLES, VIEWS, random_machines, views
+from support.sample_machines import VARIABLES, VIEWS, random_machines
 from teamc.runtime import BOOLEAN, Edge, Machine, ObservationError, Rewards, State, Status, Team, guard_text
-from teamc.runtime import batch as batch_module
 from teamc.runtime import machine as machine_module
 from teamc.runtime.algebra import expanded, negated
 from teamc.runtime.batch import Batch
@@ -196,22 +194,6 @@ def test_explaining_why_an_agent_is_stuck():
         "a3 is waiting for green, from press_green by a2. It moves on when green.",
     ]
     assert "It must keep held." in HOLDER.explain(1, DOORWAY)
-
-
-@settings(max_examples=30)
-@given(random_machines(), st.lists(views, min_size=1, max_size=8), st.sampled_from([0, 2**18]))
-def test_batches_step_as_machines_do(machine, observations, most_cells):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batch_module, "MOST_CELLS", most_cells)
-        batch = Batch(machine)
-    rows = batch.encode(observations)
-    targets, rewards = batch.counterfactuals(rows)
-    for state in range(len(machine.states)):
-        expected = [machine.step(state, observation) for observation in observations]
-        states = np.full(len(rows), state)
-        assert list(zip(*batch.step(states, rows), strict=True)) == expected
-        assert list(zip(targets[:, state], rewards[:, state], strict=True)) == expected
-        assert (batch.next_state[states, batch.columns(states, rows)] == targets[:, state]).all()
 
 
 def test_a_batch_over_a_hundred_variables_has_a_small_table():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .dqprm import Tuning
 from .grid import Controls, Terrain
-from .jit import Floats, Ints, entry, inner
+from .jit import VERSION, Floats, Ints, entry, inner
 from .rng import below, uniform
 from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules
 from .team import Play, advance, begin, record
@@ -37,6 +37,7 @@ def run_centralised(
     age: int,
     steps: int,
     film: Ints,
+    _version: int = VERSION,
 ) -> int:
     """Takes and gives the age of the episode in `play`. With a rate of 0 it is a test, of one episode."""
     registers, joint_at = play.registers, rules.machine_at + rules.judges
@@ -53,11 +54,9 @@ def run_centralised(
         found = _choose(table, controls, play, key, tuning.sharpness) or _draft(table, play, key, state)
         advance(rules, terrain, controls, play)
         record(play, age, film)
-        was_accepting = rules.states[state, ACCEPTING]
-        if registers[STATUS] == FAILED:
-            worth = -1.0 * was_accepting
-        else:
-            worth = 1.0 if rules.states[registers[joint_at], ACCEPTING] > was_accepting else 0.0
+        worth = rules.rewards[registers[rules.moved_at + rules.judges]]
+        if registers[STATUS] == FAILED:  # Perhaps in a pit, or by an agent's machine, unknown to this one.
+            worth = min(worth, -1.0 * rules.states[state, ACCEPTING])
         if registers[STATUS] == RUNNING:
             worth += tuning.discount * _best(table, _key(table, play, registers[joint_at]))[0]
         elif not tuning.rate:

@@ -8,9 +8,9 @@ the agents restart together, once all have finished or the episode is out of ste
 from typing import NamedTuple
 
 from .grid import Controls, Terrain, walk
-from .jit import Floats, entry, hot
+from .jit import VERSION, Floats, entry, hot
 from .rng import below, highest, softmax
-from .solo import ACCEPTS, IS_OVER, LOST, STATE, Solo, Trainees, react, start_alone
+from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
 
 
 class Tuning(NamedTuple):
@@ -26,11 +26,13 @@ def train_dqprm(
     terrain: Terrain,
     controls: Controls,
     trainees: Trainees,
+    rewards: Floats,
     values: Floats,
     tuning: Tuning,
     steps: int,
+    _version: int = VERSION,
 ) -> int:
-    """Gives the number of moves made."""
+    """Gives the number of moves made. `rewards` is by the situation reached and the state before."""
     agents, moves, busy = len(trainees.cells), 0, 0
     for agent in range(agents):
         busy += 1 - solo.situations[trainees.situations[agent], IS_OVER]
@@ -42,7 +44,7 @@ def train_dqprm(
         busy = 0
         for agent in range(agents):
             if not solo.situations[trainees.situations[agent], IS_OVER]:
-                _learn_from_move(solo, terrain, controls, trainees, values, tuning, agent)
+                _learn_from_move(solo, terrain, controls, trainees, rewards, values, tuning, agent)
                 busy += 1 - solo.situations[trainees.situations[agent], IS_OVER]
                 moves += 1
     return moves
@@ -54,6 +56,7 @@ def _learn_from_move(
     terrain: Terrain,
     controls: Controls,
     trainees: Trainees,
+    rewards: Floats,
     values: Floats,
     tuning: Tuning,
     agent: int,
@@ -77,8 +80,7 @@ def _learn_from_move(
         new = react(solo, controls, old, agent, left, reached, move, dice)
         if turn < first:
             trainees.situations[agent] = new
-        gain = situations[new, ACCEPTS] - situations[old, ACCEPTS]
-        worth = 1.0 * gain if gain > 0 or new == LOST else 0.0
+        worth = rewards[new, state - first]
         if not situations[new, IS_OVER]:
             worth += tuning.discount * highest(values[situations[new, STATE], target], count)
         values[state, cell, move] += tuning.rate * (worth - values[state, cell, move])

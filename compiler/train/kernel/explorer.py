@@ -10,7 +10,7 @@ exploring, and the rest following its plan, which is how it meets a door that is
 from typing import NamedTuple
 
 from .grid import NOTHING, STAY, Controls, Terrain, walk
-from .jit import Floats, Ints, entry, inner
+from .jit import VERSION, Floats, Ints, entry, inner
 from .knowledge import (
     BEARING,
     CURIOSITY,
@@ -59,6 +59,7 @@ def train_explorers(
     policy: Policy,
     limit: int,
     steps: int,
+    _version: int = VERSION,
 ) -> int:
     """Gives the number of moves made. An agent starts again as soon as its own episode is over."""
     moves, dice = 0, trainees.dice

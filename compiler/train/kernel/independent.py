@@ -2,7 +2,7 @@
 
 from .dqprm import Tuning
 from .grid import Controls, Terrain
-from .jit import Ints, entry
+from .jit import VERSION, Ints, entry
 from .policy import Policy
 from .rng import highest
 from .rules import RUNNING, STATUS, Rules, team_reward
@@ -20,6 +20,7 @@ def train_independent(
     before: Ints,
     age: int,
     steps: int,
+    _version: int = VERSION,
 ) -> int:
     """Takes and gives the age of the episode in `play`. At the limit, another begins."""
     values = policy.values

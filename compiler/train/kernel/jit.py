@@ -16,12 +16,14 @@ HAS_NUMBA = find_spec("numba") is not None
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-# Nothing here allocates, so arrays need no reference counts, which would cost more than the work.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Options that numba does not document, which is why its version has an upper bound. Nothing here allocates,
+# so arrays need no reference counts, with which DQPRM takes three times as long; and nothing is called from C.
+SHORTCUTS = {"_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy"}
 _SOURCES = sorted(
     (each for each in files(__name__.rpartition(".")[0]).iterdir() if each.name.endswith(".py")), key=str
 )
-_VERSION = crc32(b"".join(source.read_bytes() for source in _SOURCES))
+VERSION = crc32(b"".join(source.read_bytes() for source in _SOURCES))
 
 
 def inner(function: _Function, *, forceinline: bool = False) -> _Function:
@@ -30,7 +32,7 @@ def inner(function: _Function, *, forceinline: bool = False) -> _Function:
         return function
     from numba import extending
 
-    return cast("Any", extending).register_jitable(forceinline=forceinline, **_OPTIONS)(function)
+    return cast("Any", extending).register_jitable(forceinline=forceinline, **_OPTIONS, **SHORTCUTS)(function)
 
 
 def hot(function: _Function) -> _Function:
@@ -39,15 +41,18 @@ def hot(function: _Function) -> _Function:
 
 
 def entry(function: _Function) -> _Function:
-    """A function that Python calls. It is compiled on first use, and kept in numba's cache."""
+    """A function that Python calls. It is compiled on first use, and kept in numba's cache.
+
+    The cache watches only the function's own file. So its last parameter is `_version: int = VERSION`, which
+    makes the text of the whole kernel a part of the signature under which it is kept.
+    """
     if not HAS_NUMBA:
         return function
     import numba
 
-    # The cache watches only the function's own file, so its name stands for all the others.
-    function.__qualname__ += f"_{_VERSION:08x}"
+    assert function.__defaults__ == (VERSION,)
     jit = cast("Any", numba).njit
     try:
-        return jit(cache=True, nogil=True, **_OPTIONS)(function)
+        return jit(cache=True, nogil=True, **_OPTIONS, **SHORTCUTS)(function)
     except RuntimeError:  # Neither the installation nor the user's cache folder can be written.
-        return jit(nogil=True, **_OPTIONS)(function)
+        return jit(nogil=True, **_OPTIONS, **SHORTCUTS)(function)

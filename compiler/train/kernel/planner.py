@@ -8,7 +8,7 @@ A slip is charged for the harm of the cell that it would enter, so paths keep cl
 from typing import NamedTuple
 
 from .grid import NOTHING, STAY, Controls
-from .jit import Floats, Ints, entry, inner
+from .jit import VERSION, Floats, Ints, entry, inner
 from .knowledge import MOVED, SLIPPED, STALE, UNKNOWN, Briefing, Knowledge, seems_open
 
 _NO_WAY = 1e9
@@ -40,6 +40,7 @@ def plan(
     memory: Knowledge,
     desk: Desk,
     values: Floats,
+    _version: int = VERSION,
 ) -> None:
     """Renews the values, which are costs with a minus sign, of each agent that has learnt something."""
     for agent in range(len(memory.agents)):

@@ -1,4 +1,4 @@
-"""Steps a task and its machines, which `program.py` has turned into instructions over registers.
+"""Steps a task, which `program.py` has turned into instructions over registers, and its machines' tables.
 
 The registers start with the *senses*: a flag for each kind of gate that is open, and for each action that
 is enabled. Gates and actions are numbered by their registers. All that changes comes before `state_size`.
@@ -6,13 +6,13 @@ is enabled. Gates and actions are numbered by their registers. All that changes 
 
 from typing import NamedTuple
 
-from .jit import Ints, inner
+from .jit import Floats, Ints, hot, inner
 from .rng import below, uniform
 
 EQUAL, LESS, ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LEAST, MOST, IF, DRAW = range(11)
 
-# Sections of the program. That of each machine state follows, by the state's number.
-START, SENSE, CONSTRAIN, UPDATE, MACHINES = range(5)
+# Sections of the program.
+START, SENSE, CONSTRAIN, UPDATE = range(4)
 
 # Registers with a fixed place. The doors follow them.
 FLOOR, WALL, ALLOWED, RESTLESS, STATUS, LAPS, PAID, FIRST_DOOR = range(8)
@@ -20,7 +20,12 @@ FLOOR, WALL, ALLOWED, RESTLESS, STATUS, LAPS, PAID, FIRST_DOOR = range(8)
 RUNNING, SUCCEEDED, FAILED = range(3)
 
 # Columns of `Rules.states`.
-ASKS, ACCEPTING, IS_FAILED = range(3)
+ASKS, ACCEPTING, IS_FAILED, ROOT, FIRST_MOVE, FIRST_DERIVED, END_OF_DERIVED = range(7)
+
+# Columns of `Rules.nodes`. A negative node is the answer `~node`.
+REGISTER, BOUND, BELOW, FROM_BOUND = range(4)
+
+NO_MOVE = 0  # The first state's staying, which pays nothing.
 
 
 class Rules(NamedTuple):
@@ -29,11 +34,16 @@ class Rules(NamedTuple):
     blank: Ints  # The registers before an episode.
     waits: Ints  # Each agent's `wait`, which its other actions follow. Agents on the grid come first.
     states: Ints  # Of all machines in a row.
+    nodes: Ints  # Of their guards' diagrams.
+    derived: Ints  # Each row is a register that diagrams read, and the root of the one that fills it.
+    targets: Ints  # By move. Those of all states are in a row,
+    rewards: Floats  # and these are theirs.
     walkers: int  # Agents on the grid.
     judges: int  # Machines that decide an episode: one for each walker, or none.
     machines: int  # A joint machine may follow those.
     machine_at: int  # The first of the registers with each machine's state,
-    lapped_at: int  # with whether it has accepted in this lap,
+    lapped_at: int  # with whether it has accepted in this lap, less any laps taken back,
+    moved_at: int  # with its last move,
     chosen_at: int  # with each agent's action,
     proceeds_at: int  # and with whether each attempt completes, followed by an order for those.
     proceeds: int
@@ -138,24 +148,47 @@ def _conclude(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
     accepting, lapped, failed = 0, 0, 0
     for machine in range(rules.machines):
         old = registers[rules.machine_at + machine]
-        execute(rules, MACHINES + old, registers, dice)
-        new = registers[rules.machine_at + machine]
-        registers[RESTLESS] |= 1 if new != old else 0
+        move = _move(rules, old, registers)
+        new, reward = rules.targets[move], rules.rewards[move]
+        registers[rules.machine_at + machine], registers[rules.moved_at + machine] = new, move
+        registers[RESTLESS] |= 1 if new != old or reward else 0
         if machine < rules.judges:
-            registers[PAID] |= 1 if rules.states[new, ACCEPTING] > rules.states[old, ACCEPTING] else 0
-            registers[rules.lapped_at + machine] |= rules.states[new, ACCEPTING]
+            laps = registers[rules.lapped_at + machine]
+            if reward < 0:
+                laps -= 1
+            elif laps < 0:
+                laps += 1 if reward > 0 else 0
+            elif reward > 0 or rules.states[new, ACCEPTING]:
+                laps = 1
+            registers[rules.lapped_at + machine] = laps
+            registers[PAID] |= 1 if reward > 0 and laps > 0 else 0
             accepting += rules.states[new, ACCEPTING]
-            lapped += registers[rules.lapped_at + machine]
+            lapped += 1 if laps > 0 else 0
             failed += rules.states[new, IS_FAILED]
     if failed:
         registers[STATUS] = FAILED
     elif rules.finishing and accepting == rules.judges:
         registers[STATUS], registers[LAPS] = SUCCEEDED, 1
-    elif registers[PAID] and lapped == rules.judges:
+    elif not rules.finishing and registers[PAID] and lapped == rules.judges:
         registers[LAPS] += 1
         registers[PAID] = 0
         for machine in range(rules.judges):
             registers[rules.lapped_at + machine] = 0
+
+
+@hot
+def _move(rules: Rules, state: int, registers: Ints) -> int:
+    for row in range(rules.states[state, FIRST_DERIVED], rules.states[state, END_OF_DERIVED]):
+        registers[rules.derived[row, 0]] = _decide(rules.nodes, rules.derived[row, 1], registers)
+    return rules.states[state, FIRST_MOVE] + _decide(rules.nodes, rules.states[state, ROOT], registers)
+
+
+@hot
+def _decide(nodes: Ints, node: int, registers: Ints) -> int:
+    while node >= 0:
+        is_below = registers[nodes[node, REGISTER]] < nodes[node, BOUND]
+        node = nodes[node, BELOW if is_below else FROM_BOUND]
+    return ~node
 
 
 @inner

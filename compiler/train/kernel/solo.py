@@ -8,7 +8,7 @@ makes the table from that.
 from typing import NamedTuple
 
 from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
-from .jit import Floats, Ints, entry, hot, inner
+from .jit import VERSION, Floats, Ints, entry, hot, inner
 from .rng import below, uniform
 from .rules import ASKS, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
@@ -81,6 +81,7 @@ def probe(
     limit: int,
     steps: Ints,
     dice: Ints,
+    _version: int = VERSION,
 ) -> None:
     """Runs each sample on, with the agent repeating an action, until one of the watched registers changes.
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from .grid import NOTHING, PIT, STAY, Controls, Terrain, attempt, start_cell, walk
-from .jit import Floats, Ints, entry, inner
+from .jit import VERSION, Floats, Ints, entry, inner
 from .policy import Policy, stage_of
 from .rng import softmax
-from .rules import FAILED, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
+from .rules import FAILED, NO_MOVE, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 
 class Play(NamedTuple):
@@ -30,6 +30,8 @@ def begin(rules: Rules, terrain: Terrain, play: Play) -> None:
 def advance(rules: Rules, terrain: Terrain, controls: Controls, play: Play) -> None:
     """Makes every agent's move, and then a step of the task if that could change anything."""
     registers, dice = play.registers, play.dice
+    for machine in range(rules.machines):
+        registers[rules.moved_at + machine] = NO_MOVE
     acts, ready, fallen = False, True, False
     for agent in range(rules.walkers):
         move, wait = play.moves[agent], rules.waits[agent]
@@ -68,7 +70,14 @@ def choose_moves(rules: Rules, controls: Controls, play: Play, policy: Policy, s
 
 @entry
 def test_team(
-    rules: Rules, terrain: Terrain, controls: Controls, play: Play, policy: Policy, limit: int, film: Ints
+    rules: Rules,
+    terrain: Terrain,
+    controls: Controls,
+    play: Play,
+    policy: Policy,
+    limit: int,
+    film: Ints,
+    _version: int = VERSION,
 ) -> int:
     """Plays one episode without learning, and gives its length."""
     begin(rules, terrain, play)
@@ -82,7 +91,9 @@ def test_team(
 
 
 @entry
-def operate(rules: Rules, terrain: Terrain, controls: Controls, play: Play, afresh: bool) -> None:
+def operate(
+    rules: Rules, terrain: Terrain, controls: Controls, play: Play, afresh: bool, _version: int = VERSION
+) -> None:
     """Begins an episode, or makes the moves in `play`."""
     if afresh:
         begin(rules, terrain, play)
