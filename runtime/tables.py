@@ -47,8 +47,9 @@ class GuardTables(NamedTuple):
             _like(values, each) for each in (self.columns, self.bounds, self.children)
         )
         flat, firsts = values.reshape(-1), rows * values.shape[-1]
+        can_stop = _library(values) is np  # A traced loop cannot depend on the values.
         for _ in range(depth):
-            if isinstance(nodes, np.ndarray) and np.max(nodes, initial=0) < self.leaves:  # pyright: ignore
+            if can_stop and nodes.max(initial=0) < self.leaves:
                 break
             nodes = children[2 * nodes + (flat[firsts + columns[nodes]] >= bounds[nodes])]
         return nodes

@@ -221,9 +221,9 @@ def _solo_rewards(survey: SoloModel) -> Floats:
         views = examples[own][:, [program.variables[name] for name in machine.sees]]
         for source, (targets, paid) in enumerate(zip(tables.targets, tables.rewards, strict=True)):
             # A situation may stand for several views. If its example leads elsewhere, any edge to it serves.
-            fits = targets == reached[own, None] - first
-            moves = tables.guards.first_true(source, views)
-            moves = np.where(fits[np.arange(len(own)), moves], moves, fits.argmax(axis=1))
+            fits: NDArray[np.bool_] = targets == reached[own, None] - first
+            taken: Ints = tables.guards.first_true(source, views)
+            moves: Ints = np.where(fits[np.arange(len(own)), taken], taken, fits.argmax(axis=1))
             usual = [machine.reward(source, state - first) for state in reached[own]]
             rewards[own, source] = np.where(fits.any(axis=1), paid[moves], usual)
             rewards[LOST, source] = max(paid[tables.failed[targets]], default=-int(tables.accepting[source]))

@@ -177,7 +177,10 @@ class Program:
             ]
             span = len(derived) - len(further), len(derived)
             for number, state in enumerate(machine.states):
-                asks, root = self.actions.get((machine.name, state.action), 0), numbers[guards.roots[number]]
+                asks, root = (
+                    self.actions.get((machine.name, state.action), 0),
+                    int(numbers[guards.roots[number]]),
+                )
                 move = moves + number * tables.targets.shape[1]
                 states.append((asks, state.accepting, state.failed, root, move, *span))
             targets.append(first + tables.targets.ravel())
