@@ -3,7 +3,7 @@
 from .display.text import guard_text
 from .guards import BOOLEAN
 from .machine import FORMAT, Edge, Event, FormatError, Machine, State, require_format
-from .observation import ObservationError
+from .observation import ObservationError, Tick
 from .rewards import Rewards
 from .team import Experience, Outcome, Status, Team
 
@@ -21,6 +21,7 @@ __all__ = [
     "State",
     "Status",
     "Team",
+    "Tick",
     "guard_text",
     "require_format",
 ]

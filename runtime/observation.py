@@ -3,10 +3,27 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, cast
 
+from attrs import frozen
+
 from .guards import Value, is_boolean
 
 # The true propositions, or the value of each variable.
 Observation = Mapping[str, Any] | Iterable[str]
+
+
+@frozen
+class Tick:
+    """A label that also says whether a step of the task ends with this tick of the environment.
+
+    If none does, the machines do not read the observation. They always read the one at a reset.
+    """
+
+    observation: Observation
+    advance: bool = True
+
+
+# What a wrapper's labelling function returns.
+Labelled = Observation | Tick
 
 
 class ObservationError(ValueError):

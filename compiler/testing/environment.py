@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import frozen
 
+from ...runtime.clocks import TaskClock
 from ...runtime.display.text import names_text
 from ...runtime.machine import Machine
 from ...runtime.monitor import check_change
@@ -19,7 +20,7 @@ from .playing import Sighting
 class Agreement:
     """How much the check saw. Random play may never reach a task's later stages."""
 
-    steps: int
+    steps: int  # Of the task.
     changes: int  # Different ones.
     never_changed: tuple[str, ...]
 
@@ -32,10 +33,14 @@ def check_environment(
     changed: set[str] = set()
     steps = changes = 0
     old: State | None = None
-    for place, starts_episode, observation in sightings:
+    clock = TaskClock(machines.values())
+    for place, starts_episode, label in sightings:
         old = None if starts_episode else old
-        steps += not starts_episode
         try:
+            observation, advance = clock.read(label)
+            if not (advance or starts_episode):
+                continue
+            steps += not starts_episode
             new = _state(task, needed, observation)
             key = (None if old is None else tuple(old.items()), tuple(new.items()))
             if key not in known and old != new:

@@ -3,35 +3,43 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ...runtime.observation import Observation
+from ...runtime.observation import Labelled
 
-Label = Callable[[Any, Any, Any], Observation]
+Label = Callable[[Any, Any, Any], Labelled]
 Policy = Callable[[Any, Any], Any]
 
 
 class Sighting(NamedTuple):
     place: str  # In words, for a message.
     starts_episode: bool
-    observation: Observation
+    label: Labelled
 
 
 def play(
     env: Any, label: Label, policy: Policy | None, episodes: int, steps: int, seed: int
 ) -> Iterator[Sighting]:
-    is_parallel = hasattr(env, "possible_agents")
-    spaces = [env.action_space(agent) for agent in env.possible_agents] if is_parallel else [env.action_space]
-    for index, space in enumerate(spaces):
-        space.seed(seed + index)
+    is_parallel = callable(env.action_space)
+    seeded: dict[Any, Any] = {}
+
+    def space_of(agent: Any = None) -> Any:
+        """Agents may appear at any time, and need not be listed beforehand."""
+        if agent not in seeded:
+            space = env.action_space(agent) if is_parallel else env.action_space
+            space.seed(seed + len(seeded))
+            seeded[agent] = space
+        return seeded[agent]
+
     for episode_seed in range(seed, seed + episodes):
         observation, info = env.reset(seed=episode_seed)
         yield Sighting(f"at the reset with seed {episode_seed}", True, label(env, observation, info))
         for step in range(1, steps + 1):
+            spaces = {agent: space_of(agent) for agent in (env.agents if is_parallel else [None])}
             if policy:
                 action = policy(env, observation)
             elif is_parallel:
-                action = {a: _sample(env.action_space(a), observation[a], info.get(a)) for a in env.agents}
+                action = {a: _sample(space, observation[a], info.get(a)) for a, space in spaces.items()}
             else:
-                action = _sample(env.action_space, observation, info)
+                action = _sample(spaces[None], observation, info)
             observation, _, terminated, truncated, info = env.step(action)
             yield Sighting(f"in step {step} with seed {episode_seed}", False, label(env, observation, info))
             is_over = not env.agents if is_parallel else (terminated or truncated)

@@ -1,68 +1,176 @@
 """`Augmenter`: puts machine states into the observations and the spaces of an environment."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import getitem
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from gymnasium import spaces
 
+Flat = Literal["auto", True, False, "keys", "all"]
+MachineStates = Sequence[int | None]  # None is for an agent without a machine.
+MASK = "action_mask"
 
-class Augmenter:
-    """Adds machine states to observations: one-hot after a flat vector, or under the key `machine`.
+_Path = tuple[Any, ...]
+_spaces = cast("Any", spaces)  # Its functions dispatch on the space, and have no usable types.
 
-    An observation with an `action_mask` keeps it where learners look for it.
-    """
 
-    def __init__(self, space: spaces.Space[Any], widths: Sequence[int], flat: bool) -> None:
-        self._flat, self._widths = flat, widths
-        self._offsets = [sum(widths[:index]) for index in range(len(widths))]
-        parts: dict[str, Any] = dict(cast("Any", space).spaces) if isinstance(space, spaces.Dict) else {}
-        mask = parts.pop("action_mask", None)
-        self._masked = mask is not None
-        self._nested = self._masked and list(parts) == ["observation"]  # As PettingZoo lays them out.
-        self._inner: Any = space
-        if self._masked:
-            self._inner = parts["observation"] if self._nested else spaces.Dict(parts)
-        keyed: dict[str, spaces.Space[Any]] = {} if mask is None else {"action_mask": mask}
-        if flat:
-            box = self._flat_space()
-            self._dtype = box.dtype
-            self.space = spaces.Dict(keyed | {"observation": box}) if keyed else box
-        else:
-            states = spaces.Discrete(widths[0]) if len(widths) == 1 else spaces.MultiDiscrete(list(widths))
-            self.space = spaces.Dict(keyed | {"observation": self._inner, "machine": states})
+class Augmenter(ABC):
+    """One layout. `widths` has the number of states of each machine."""
 
-    def __call__(self, observation: Any, states: Sequence[int | None]) -> Any:
-        """A state of None, for an agent without a machine, sets no bit."""
-        keyed: dict[str, Any] = {}
-        if self._masked:
-            parts = dict(cast("Mapping[str, Any]", observation))
-            keyed["action_mask"] = parts.pop("action_mask")
-            observation = parts["observation"] if self._nested else parts
-        if not self._flat:
-            numbers = np.array([state or 0 for state in states], dtype=np.int64)
-            return keyed | {"observation": observation, "machine": numbers if len(states) > 1 else numbers[0]}
-        head = np.asarray(cast("Any", spaces).flatten(self._inner, observation))
-        vector = np.zeros(len(head) + sum(self._widths), dtype=self._dtype)
-        vector[: len(head)] = head
+    space: spaces.Space[Any]
+
+    @abstractmethod
+    def __call__(self, observation: Any, states: MachineStates) -> Any: ...
+
+    @abstractmethod
+    def restate(self, augmented: Any, states: MachineStates) -> Any:
+        """A copy of one of its results, with the machines in other states."""
+
+
+def augmenter_for(space: spaces.Space[Any], widths: Sequence[int], flat: Flat) -> Augmenter:
+    """By default an image stays an image, and whatever has none becomes a vector if it can."""
+    if flat not in get_args(Flat):
+        raise ValueError(f"`flat` is 'auto', True, False, 'keys' or 'all', not {flat!r}")
+    if flat == "auto":
+        if _is_image(space):
+            return _InPlanes(cast("spaces.Box", space), widths)
+        has_image = any(_is_image(leaf) for _, leaf in _leaves(space))
+        flat = "keys" if has_image else bool(space.is_np_flattenable)
+    if flat == "all":
+        return _InVector(space, widths)
+    if flat == "keys":
+        return _UnderKey(dict(_leaves(space)), widths)
+    if MASK in dict(_parts(space)):
+        return _BesideMask(space, widths, flat)
+    return _InVector(space, widths) if flat else _UnderKey({(): space}, widths)
+
+
+def _is_image(space: Any) -> bool:
+    return isinstance(space, _spaces.Box) and len(space.shape) == 3 and space.dtype == np.uint8
+
+
+def _parts(space: Any) -> list[tuple[Any, Any]]:
+    if isinstance(space, _spaces.Dict):
+        return list(space.spaces.items())
+    return list(enumerate(space.spaces)) if isinstance(space, _spaces.Tuple) else []
+
+
+def _leaves(space: Any, path: _Path = ()) -> Iterator[tuple[_Path, spaces.Space[Any]]]:
+    if parts := _parts(space):
+        for key, part in parts:
+            yield from _leaves(part, (*path, key))
+    else:
+        yield path, space
+
+
+class _InVector(Augmenter):
+    """One-hot, after the flattened observation."""
+
+    def __init__(self, space: spaces.Space[Any], widths: Sequence[int]) -> None:
+        if not space.is_np_flattenable:
+            raise ValueError(f"{space} cannot be made a flat vector; pass flat=False")
+        box: spaces.Box = _spaces.flatten_space(space)
+        self._inner, self._size = space, box.shape[0]
+        self._offsets = [self._size + sum(widths[:index]) for index in range(len(widths))]
+        dtype = np.float64 if box.dtype == np.float64 else np.float32
+        low, high = np.append(box.low, np.zeros(sum(widths))), np.append(box.high, np.ones(sum(widths)))
+        self.space = spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
+        self._zeros = np.zeros(len(low), dtype)
+
+    def __call__(self, observation: Any, states: MachineStates) -> Any:
+        return self._joined(_spaces.flatten(self._inner, observation), states)
+
+    def restate(self, augmented: Any, states: MachineStates) -> Any:
+        return self._joined(augmented[: self._size], states)
+
+    def _joined(self, head: Any, states: MachineStates) -> Any:
+        vector = self._zeros.copy()
+        vector[: self._size] = head
         for offset, state in zip(self._offsets, states, strict=True):
             if state is not None:
-                vector[len(head) + offset + state] = 1
-        return keyed | {"observation": vector} if keyed else vector
+                vector[offset + state] = 1
+        return vector
 
-    def restate(self, augmented: Any, state: int) -> Any:
-        """A copy of one of its results, with the only machine in another state."""
-        if not self._flat:
-            return {**augmented, "machine": np.int64(state)}
-        vector = np.array(augmented["observation"] if self._masked else augmented)
-        vector[-self._widths[0] :] = np.arange(self._widths[0]) == state
-        return {**augmented, "observation": vector} if self._masked else vector
 
-    def _flat_space(self) -> spaces.Box:
-        if not self._inner.is_np_flattenable:
-            raise ValueError(f"{self._inner} cannot be made a flat vector; pass flat=False")
-        box = cast("spaces.Box", cast("Any", spaces).flatten_space(self._inner))
-        dtype = np.float64 if box.dtype == np.float64 else np.float32
-        width = sum(self._widths)
-        low, high = np.append(box.low, np.zeros(width)), np.append(box.high, np.ones(width))
-        return spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
+class _InPlanes(Augmenter):
+    """As further channels, one for each binary digit.
+
+    One for each state would fill replay buffers, and learners take the shortest axis for the channels.
+    """
+
+    def __init__(self, space: spaces.Box, widths: Sequence[int]) -> None:
+        self._axis = 0 if space.shape[0] < space.shape[2] else 2
+        self._channels = space.shape[self._axis]
+        self._digits = [(width - 1).bit_length() for width in widths]
+        self.space = spaces.Box(
+            self(space.low, [0] * len(widths)),
+            self(space.high, [2**digits - 1 for digits in self._digits]),
+            dtype=np.uint8,
+        )
+
+    def __call__(self, observation: Any, states: MachineStates) -> Any:
+        levels = [
+            255 * ((state or 0) >> place & 1)
+            for state, digits in zip(states, self._digits, strict=True)
+            for place in range(digits)
+        ]
+        shape = list(np.shape(observation))
+        shape[self._axis] += len(levels)
+        image = np.empty(shape, np.uint8)
+        channels_last = np.moveaxis(image, self._axis, 2)
+        channels_last[..., : self._channels] = np.moveaxis(np.asarray(observation), self._axis, 2)
+        channels_last[..., self._channels :] = levels
+        return image
+
+    def restate(self, augmented: Any, states: MachineStates) -> Any:
+        return self(augmented.take(range(self._channels), self._axis), states)
+
+
+class _UnderKey(Augmenter):
+    """Under `machine`, beside the observation's `parts`, each of which is named after its path."""
+
+    def __init__(self, parts: dict[_Path, spaces.Space[Any]], widths: Sequence[int]) -> None:
+        self._paths = {"/".join(map(str, path)) or "observation": path for path in parts}
+        if len(self._paths) < len(parts) or "machine" in self._paths:
+            raise ValueError(
+                "the observation has a part called `machine`, or two with one name; pass flat=False"
+            )
+        states = spaces.Discrete(widths[0]) if len(widths) == 1 else spaces.MultiDiscrete(list(widths))
+        self.space = spaces.Dict(
+            {key: parts[path] for key, path in self._paths.items()} | {"machine": states}
+        )
+
+    def __call__(self, observation: Any, states: MachineStates) -> Any:
+        parts = {key: reduce(getitem, path, observation) for key, path in self._paths.items()}
+        return self.restate(parts, states)
+
+    def restate(self, augmented: Any, states: MachineStates) -> Any:
+        numbers = np.array([state or 0 for state in states], dtype=np.int64)
+        return {**augmented, "machine": numbers if len(states) > 1 else numbers[0]}
+
+
+class _BesideMask(Augmenter):
+    """Keeps an `action_mask` where learners look for it, and the rest under `observation`."""
+
+    def __init__(self, space: Any, widths: Sequence[int], flat: bool) -> None:
+        parts = dict(space.spaces)
+        mask = parts.pop(MASK)
+        self._flat, self._nested = flat, list(parts) == ["observation"]  # As PettingZoo lays them out.
+        rest: Any = parts["observation"] if self._nested else spaces.Dict(parts)
+        self._rest = _InVector(rest, widths) if flat else _UnderKey({(): rest}, widths)
+        keyed = {"observation": self._rest.space} if flat else cast("Any", self._rest.space).spaces
+        self.space = spaces.Dict({MASK: mask, **keyed})
+
+    def __call__(self, observation: Any, states: MachineStates) -> Any:
+        parts = dict(observation)
+        mask = parts.pop(MASK)
+        rest = self._rest(parts["observation"] if self._nested else parts, states)
+        return {MASK: mask, "observation": rest} if self._flat else {MASK: mask, **rest}
+
+    def restate(self, augmented: Any, states: MachineStates) -> Any:
+        if self._flat:
+            return {**augmented, "observation": self._rest.restate(augmented["observation"], states)}
+        return self._rest.restate(augmented, states)

@@ -2,10 +2,12 @@
 
 from typing import Any, Literal, NamedTuple
 
+from ..clocks import TaskClock
 from ..machine import Machine
-from ..observation import Observation
+from ..observation import Labelled
 from ..team import Status, Team
 from .augmenter import Augmenter
+from .infos import Info, status_info
 
 RewardMode = Literal["replace", "add"]
 
@@ -26,6 +28,7 @@ class Episode:
         if reward not in ("replace", "add"):
             raise ValueError(f"`reward` is 'replace' or 'add', not {reward!r}")
         self.team = Team({team.name: team}) if isinstance(team, Machine) else team.copy()
+        self.clock = TaskClock(self.team.machines.values())
         self._adds = reward == "add"
         self._owed: dict[str, float] | None = None
 
@@ -33,28 +36,37 @@ class Episode:
     def ended(self) -> bool:
         return self.team.status is not Status.RUNNING
 
-    def reset(self, observation: Observation) -> None:
-        self._owed = self.team.reset(observation).rewards
+    @property
+    def widths(self) -> list[int]:
+        return [len(machine.states) for machine in self.team.machines.values()]
 
-    def step(self, observation: Observation, terminated: bool) -> dict[str, float]:
+    @property
+    def states(self) -> list[int]:
+        return list(self.team.states.values())
+
+    def reset(self, label: Labelled) -> None:
+        self._owed = self.team.reset(self.clock.read(label)[0]).rewards
+
+    def step(self, label: Labelled, terminated: bool) -> dict[str, float]:
+        observation, advance = self.clock.read(label)
         owed, self._owed = self._owed, None
         if owed is not None and self.ended:
             return owed
-        paid = self.team.step(observation, terminated=terminated).rewards
+        paid = self.team.step(observation, terminated=terminated, advance=advance).rewards
         return paid if owed is None else {name: paid[name] + owed[name] for name in paid}
 
     def reward(self, of_machine: float, of_environment: Any) -> float:
         return of_machine + float(of_environment) if self._adds else of_machine
 
-    def info(self, agent: str | None = None) -> dict[str, Any]:
+    def info(self, agent: str | None = None) -> Info:
         """About the agent's machine; without one, about the only machine, or the team's status alone."""
-        team = self.team
+        team, info = self.team, status_info(self.team.status)
         if agent is None and len(team.machines) > 1:
-            return {"team_status": team.status.value}
+            return info
         agent = agent or next(iter(team.machines))
-        number = team.states[agent]
-        action = team.machines[agent].states[number].action
-        return {"team_status": team.status.value, "machine_state": number, "machine_action": action}
+        info["machine_state"] = number = team.states[agent]
+        info["machine_action"] = team.machines[agent].states[number].action
+        return info
 
 
 def counterfactual_transitions(
@@ -64,9 +76,9 @@ def counterfactual_transitions(
         raise RuntimeError(f"{agent} has not just taken a step")
     return [
         Transition(
-            augmenter.restate(before, state),
+            augmenter.restate(before, [state]),
             episode.reward(reward, own_reward),
-            augmenter.restate(after, next_state),
+            augmenter.restate(after, [next_state]),
             done,
         )
         for state, next_state, reward, done in episode.team.counterfactuals(agent)

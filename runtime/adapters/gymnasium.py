@@ -1,19 +1,23 @@
 """`MachineWrapper`: a Gymnasium environment that is paid by one machine, or by a whole team."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import RecordConstructorArgs
 
 from ..machine import Machine
-from ..observation import Observation
+from ..observation import Labelled
 from ..team import Team
-from .augmenter import Augmenter
+from .arguments import restored_function, restored_team, stored
+from .augmenter import Flat, augmenter_for
 from .episode import Episode, RewardMode, Transition, counterfactual_transitions
+from .infos import Info
+from .recorders import Recorders
 
-Info = dict[str, Any]
-Label = Callable[[Any, Any, Info], Observation]
+Label = Callable[[Any, Any, Info], Labelled]
 
 
 class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -30,15 +34,16 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         label: Label,
         *,
         reward: RewardMode = "replace",
-        flat: bool = True,
+        flat: Flat = "auto",
     ) -> None:
+        team, label = restored_team(team), restored_function(label)
         RecordConstructorArgs.__init__(
             self, team=team, label=label, reward=reward, flat=flat, _disable_deepcopy=True
         )
         super().__init__(env)
         self._episode, self._label = Episode(team, reward), label
-        widths = [len(machine.states) for machine in self.team.machines.values()]
-        self._augmenter = Augmenter(env.observation_space, widths, flat)
+        self._recorders = Recorders(self)
+        self._augmenter = augmenter_for(env.observation_space, self._episode.widths, flat)
         self.observation_space = self._augmenter.space
         self._last_step: tuple[Any, Any, Any] = (None, None, None)
 
@@ -47,21 +52,31 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         """This environment's own copy, with the current states."""
         return self._episode.team
 
+    @property
+    def spec(self) -> EnvSpec | None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        """It has this wrapper's arguments in a form that `to_json` takes."""
+        if self._cached_spec is None and (inner := self.env.spec):
+            ours = self.wrapper_spec(**{key: stored(value) for key, value in self._saved_kwargs.items()})
+            self._cached_spec = replace(inner, additional_wrappers=(*inner.additional_wrappers, ours))
+        return self._cached_spec
+
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
-        observation, info = self.env.reset(seed=seed, options=options)
+        observation, info = self._recorders.past("reset", seed=seed, options=options)
         self._episode.reset(self._first_label(observation, info, seed))
-        augmented = self._augmenter(observation, list(self.team.states.values()))
+        augmented = self._augmenter(observation, self._episode.states)
         self._last_step = (None, None, augmented)
-        return augmented, info | self._episode.info()
+        result = augmented, info | self._episode.info()
+        return self._recorders.through(result, "reset", seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        observation, own, terminated, truncated, info = self.env.step(action)
+        observation, own, terminated, truncated, info = self._recorders.past("step", action)
         episode = self._episode
         paid = episode.step(self._next_label(observation, info), bool(terminated))
-        augmented = self._augmenter(observation, list(self.team.states.values()))
+        augmented = self._augmenter(observation, episode.states)
         self._last_step = (self._last_step[2], own, augmented)
         reward = episode.reward(sum(paid.values()), own)
-        return augmented, reward, bool(terminated) or episode.ended, truncated, info | episode.info()
+        result = augmented, reward, bool(terminated) or episode.ended, truncated, info | episode.info()
+        return self._recorders.through(result, "step", action)
 
     def counterfactuals(self) -> list[Transition]:
         """The last step, once for each live state of the machine."""
@@ -70,8 +85,8 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
             raise ValueError("counterfactual experience is for one machine; wrap with team.only(agent)")
         return counterfactual_transitions(self._episode, agent, self._augmenter, *self._last_step)
 
-    def _first_label(self, observation: Any, info: Info, seed: int | None) -> Observation:
+    def _first_label(self, observation: Any, info: Info, seed: int | None) -> Labelled:
         return self._label(self.env, observation, info)
 
-    def _next_label(self, observation: Any, info: Info) -> Observation:
+    def _next_label(self, observation: Any, info: Info) -> Labelled:
         return self._label(self.env, observation, info)

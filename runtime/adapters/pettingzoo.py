@@ -1,49 +1,62 @@
 """`TeamWrapper`: a PettingZoo parallel environment whose agents are paid by their machines."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
+import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
-from ..observation import Observation, suggestion
+from ..observation import Labelled, suggestion
 from ..team import Team
-from .augmenter import Augmenter
+from .absence import blank, unmasked
+from .augmenter import Augmenter, Flat, augmenter_for
 from .episode import Episode, RewardMode, Transition, counterfactual_transitions
+from .infos import AgentInfo, status_info
 
 ByAgent = dict[Any, Any]
+_NAME_THEM = "Pass agents={environment's agent: machine's name, ...}."
 
 
 class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
     """`label(env, observations, infos)` says what holds; it is called once for each reset and step.
 
     `agents` maps the environment's agents to the names of machines, where those differ. An agent
-    without a machine keeps the environment's reward. Each agent's machine state is appended to its
-    flattened observation, one-hot and as wide as the largest machine, so that agents can share a policy.
+    without a machine keeps the environment's reward. Each agent sees its own machine's state, in as much
+    room as the largest machine needs, so that agents can share a policy.
+
+    An agent with a machine is in `agents` for the whole episode, even while the environment is without it.
+    Only so does each reward reach it in the step that earns it, whatever the learner's discount.
     """
 
     def __init__(
         self,
         env: ParallelEnv[Any, Any, Any],
         team: Team,
-        label: Callable[[Any, ByAgent, ByAgent], Observation],
+        label: Callable[[Any, ByAgent, ByAgent], Labelled],
         *,
         agents: Mapping[Any, str] | None = None,
         reward: RewardMode = "replace",
-        flat: bool = True,
+        flat: Flat = "auto",
     ) -> None:
         if not isinstance(env, ParallelEnv):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise TypeError("TeamWrapper needs a ParallelEnv; pettingzoo.utils.aec_to_parallel makes one")
         super().__init__(env)
         self._episode, self._label = Episode(team, reward), label
-        self._machine_of = _match(env.possible_agents, team, agents)
-        width = max(len(machine.states) for machine in team.machines.values())
-        self._augmenters = {
-            agent: Augmenter(env.observation_space(agent), [width], flat) for agent in env.possible_agents
-        }
-        self.observation_spaces = {agent: each.space for agent, each in self._augmenters.items()}
+        self._flat: Flat = flat
+        possible = getattr(env, "possible_agents", None)
+        if possible is None and agents is None:
+            raise ValueError(f"the environment does not list its `possible_agents`. {_NAME_THEM}")
+        self._machine_of = _match(list(agents or ()) if possible is None else possible, self.team, agents)
+        self._places = {agent: place for place, agent in enumerate(possible or ())}
+        self._augmenters: dict[Any, Augmenter] = {}
+        self.observation_spaces = {}
+        for agent in self._places:
+            self._augmenter(agent)
         self.agents = list(getattr(env, "agents", ()))
+        self._away: set[Any] = set()
         self._before: ByAgent = {}
         self._after: ByAgent = {}
         self._own_rewards: ByAgent = {}
@@ -53,57 +66,115 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         """This environment's own copy, with the current states."""
         return self._episode.team
 
+    @property
+    def state_space(self) -> spaces.Space[Any]:
+        if getattr(self.env, "state_space", None) is None:
+            raise AttributeError("state_space")
+        return self._state_augmenter.space
+
+    def state(self) -> Any:
+        """The environment's, with the state of every machine."""
+        return self._state_augmenter(self.env.state(), self._episode.states)
+
     def observation_space(self, agent: Any) -> spaces.Space[Any]:
-        return self._augmenters[agent].space
+        return self._augmenter(agent).space
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         observations, infos = self.env.reset(seed=seed, options=options)
         self._episode.reset(self._label(self.env, observations, infos))
-        self.agents = list(self.env.agents)
+        self._take_roll(list(self.env.agents))
         self._before = {}
         return self._observe(observations), self._inform(infos)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if self._away:
+            actions = {agent: action for agent, action in actions.items() if agent not in self._away}
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
-        episode = self._episode
-        terminated = bool(terminations) and all(terminations.values())
+        episode, members = self._episode, self._machine_of
+        present = [a for a in self.env.agents if not (terminations.get(a) or truncations.get(a))]
+        terminated = not present and bool(terminations) and all(terminations.values())
+        truncated = not present and (not terminated or any(truncations.values()))
         paid = episode.step(self._label(self.env, observations, infos), terminated)
         self._before, self._own_rewards = self._after, rewards
         rewards = {
-            agent: episode.reward(paid[self._machine_of[agent]], own) if agent in self._machine_of else own
-            for agent, own in rewards.items()
+            **rewards,
+            **{agent: episode.reward(paid[name], rewards.get(agent, 0)) for agent, name in members.items()},
         }
+        # Members end together: one that stopped alone would have no future, and so escape its costs.
+        terminations = {**terminations, **dict.fromkeys(members, terminated)}
+        truncations = {**truncations, **dict.fromkeys(members, truncated)}
         if episode.ended:
             terminations = dict.fromkeys(terminations, True)
-        self.agents = [] if episode.ended else list(self.env.agents)
-        return self._observe(observations), rewards, terminations, truncations, self._inform(infos)
+        # Those whom the episode's end stops have not left.
+        self._take_roll(present or [agent for agent in observations if agent in terminations])
+        results = self._observe(observations), rewards, terminations, truncations, self._inform(infos)
+        if episode.ended or not present:
+            self.agents = []
+        return results
 
     def counterfactuals(self, agent: Any) -> list[Transition]:
         """The agent's last step, once for each live state of its machine."""
-        step = self._before.get(agent), self._own_rewards.get(agent), self._after.get(agent)
+        step = self._before.get(agent), self._own_rewards.get(agent, 0), self._after.get(agent)
         return counterfactual_transitions(
-            self._episode, self._machine_of[agent], self._augmenters[agent], *step
+            self._episode, self._machine_of[agent], self._augmenter(agent), *step
         )
 
+    @cached_property
+    def _state_augmenter(self) -> Augmenter:
+        space = getattr(self.env, "state_space", None)
+        if space is None:
+            space = _space_like(self.env.state())
+        return augmenter_for(space, self._episode.widths, self._flat)
+
+    def _augmenter(self, agent: Any) -> Augmenter:
+        if agent not in self._augmenters:
+            space, width = self.env.observation_space(agent), max(self._episode.widths)
+            self._augmenters[agent] = augmenter_for(space, [width], self._flat)
+            self.observation_spaces[agent] = self._augmenters[agent].space
+        return self._augmenters[agent]
+
+    def _take_roll(self, present: list[Any]) -> None:
+        self.agents, self._away = present, self._machine_of.keys() - present
+        if self._away:
+            everyone = dict.fromkeys((*self._machine_of, *present))
+            self.agents = sorted(everyone, key=lambda agent: self._places.get(agent, len(self._places)))
+
+    def _is_agent(self, key: Any) -> bool:
+        """Observations and infos may have other keys, such as "common"."""
+        return key in self._augmenters or key in self.agents
+
     def _observe(self, observations: ByAgent) -> ByAgent:
-        states = self.team.states
-        self._after = {
-            agent: self._augmenters[agent](seen, [states.get(self._machine_of.get(agent, ""))])
-            if agent in self._augmenters
-            else seen
-            for agent, seen in observations.items()
-        }
+        states, self._after = self.team.states, dict(observations)
+        for agent in self.agents if self._away else ():
+            if agent in self._away:
+                space = self.env.observation_space(agent)
+                self._after[agent] = unmasked(observations[agent] if agent in observations else blank(space))
+        for agent, seen in self._after.items():
+            if self._is_agent(agent):
+                state = states.get(self._machine_of.get(agent, ""))
+                self._after[agent] = self._augmenter(agent)(seen, [state])
         return dict(self._after)
 
     def _inform(self, infos: ByAgent) -> ByAgent:
-        return {
-            agent: {**info, **self._episode.info(self._machine_of[agent])}
-            if agent in self._machine_of
-            else info
-            for agent, info in infos.items()
-        }
+        """Every agent gets the same keys, so that a learner can stack them."""
+        informed = dict(infos)
+        for agent in filter(self._is_agent, self._after):
+            name, is_away, info = self._machine_of.get(agent), agent in self._away, infos.get(agent, {})
+            ours = self._episode.info(name) if name else status_info(self.team.status) | {"machine_state": -1}
+            ours["agent_away"] = is_away
+            informed[agent] = AgentInfo(unmasked(info) if is_away else info, ours)
+        return informed
+
+
+def _space_like(example: Any) -> spaces.Space[Any]:
+    if isinstance(example, Mapping):
+        return spaces.Dict({key: _space_like(part) for key, part in cast("ByAgent", example).items()})
+    array = np.asarray(example)
+    if array.dtype == np.uint8:
+        return spaces.Box(0, 255, array.shape, np.uint8)
+    return spaces.Box(-np.inf, np.inf, array.shape, np.float64 if array.dtype == np.float64 else np.float32)
 
 
 def _match(possible: Sequence[Any], team: Team, given: Mapping[Any, str] | None) -> dict[Any, str]:
@@ -122,7 +193,7 @@ def _match(possible: Sequence[Any], team: Team, given: Mapping[Any, str] | None)
         if agent not in possible or agent in matched:
             raise ValueError(
                 f"the environment has no agent for the machine `{name}`; its agents are {list(possible)}. "
-                "Pass agents={environment's agent: machine's name, ...}."
+                f"{_NAME_THEM}"
             )
         matched[agent] = name
     return matched

@@ -8,11 +8,14 @@ from gymnasium.utils import RecordConstructorArgs
 
 from ..guards import View
 from ..machine import Machine
-from ..observation import Observation
+from ..observation import Labelled, Tick
 from ..solo import Teammates
 from ..team import Team
+from .arguments import restored_function, restored_team
+from .augmenter import Flat
 from .episode import RewardMode
-from .gymnasium import Info, Label, MachineWrapper
+from .gymnasium import Label, MachineWrapper
+from .infos import Info
 
 
 class SoloWrapper(MachineWrapper):
@@ -33,8 +36,10 @@ class SoloWrapper(MachineWrapper):
         notify: Callable[[Any, View], object] | None = None,
         probability: float = 0.3,
         reward: RewardMode = "replace",
-        flat: bool = True,
+        flat: Flat = "auto",
     ) -> None:
+        team = restored_team(team)
+        label, in_position, notify = map(restored_function, (label, in_position, notify))
         RecordConstructorArgs.__init__(
             self,
             team=team,
@@ -54,10 +59,12 @@ class SoloWrapper(MachineWrapper):
             raise ValueError(f"{joint[0]} is a joint action, so pass in_position(env, action) -> bool")
         self._teammates = Teammates(self._machine, probability, informs=notify is not None)
         self._in_position, self._notify = in_position, notify
-        self._was_in_position = False
+        self._stays_in_position = False  # So far in this step of the task.
+        self._is_within_step = False
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        self._was_in_position = self._is_in_position()
+        stayed = self._stays_in_position or not self._is_within_step
+        self._stays_in_position = stayed and self._is_in_position()
         return super().step(action)
 
     @property
@@ -68,17 +75,22 @@ class SoloWrapper(MachineWrapper):
         state = self._machine.states[self._state]
         return bool(state.together and self._in_position and self._in_position(self.env, state.action))
 
-    def _first_label(self, observation: Any, info: Info, seed: int | None) -> Observation:
+    def _first_label(self, observation: Any, info: Info, seed: int | None) -> Labelled:
         if seed is not None:
             self._teammates.random.seed(int(seed))
-        view = self._teammates.reset(self._label(self.env, observation, info))
+        self._is_within_step = False
+        view = self._teammates.reset(self._episode.clock.read(self._label(self.env, observation, info))[0])
         if self._notify:
             self._notify(self.env, dict(view))
-        return view
+        return Tick(view)
 
-    def _next_label(self, observation: Any, info: Info) -> Observation:
-        held = self._was_in_position and self._is_in_position()
-        changes = self._teammates.step(self._state, self._label(self.env, observation, info), held)
+    def _next_label(self, observation: Any, info: Info) -> Labelled:
+        reported, advance = self._episode.clock.read(self._label(self.env, observation, info))
+        self._is_within_step = not advance
+        if not advance:
+            return Tick(self._teammates.view, advance=False)
+        held = self._stays_in_position and self._is_in_position()
+        changes = self._teammates.step(self._state, reported, held)
         if changes and self._notify:
             self._notify(self.env, changes)
-        return self._teammates.view
+        return Tick(self._teammates.view)

@@ -5,6 +5,8 @@ sub-environment itself, at the moment that the mode prescribes.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
+from time import perf_counter
 from typing import Any, cast
 
 import numpy as np
@@ -13,12 +15,13 @@ from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv, Vecto
 from numpy.typing import NDArray
 
 from ..machine import Machine
-from ..observation import Observation
+from ..observation import Labelled
 from ..team import Team
-from .augmenter import Augmenter
+from .augmenter import Flat, augmenter_for
 from .episode import Episode, RewardMode
+from .infos import Info
+from .recorders import Recorders
 
-Info = dict[str, Any]
 Flags = NDArray[np.bool_]
 _utils = cast("Any", vector).utils  # Its functions dispatch on the space, and have no usable types.
 
@@ -26,7 +29,7 @@ _utils = cast("Any", vector).utils  # Its functions dispatch on the space, and h
 class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeArgument]
     """`label(observation, info)` says what holds in one sub-environment.
 
-    Other vector wrappers go outside this one, since few of them can reset a single sub-environment.
+    Vector wrappers that keep a state go outside this one, since few can reset a single sub-environment.
     """
 
     env: Any
@@ -35,23 +38,30 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
         self,
         env: VectorEnv[Any, Any, Any],
         team: Team | Machine,
-        label: Callable[[Any, Info], Observation],
+        label: Callable[[Any, Info], Labelled],
         *,
         reward: RewardMode = "replace",
-        flat: bool = True,
+        flat: Flat = "auto",
     ) -> None:
         super().__init__(env)  # pyright: ignore[reportUnknownMemberType]
-        self._mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
-        can_reset_one = isinstance(self.env.unwrapped, (SyncVectorEnv, AsyncVectorEnv))
+        base = self.env.unwrapped
+        can_reset_one = issubclass(type(base), (SyncVectorEnv, AsyncVectorEnv))
+        # Below Gymnasium 1.4, all vectors of one class of environment share their metadata.
+        declared = env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP)
+        self._mode = AutoresetMode(base.autoreset_mode if can_reset_one else declared)
+        self.metadata = {**env.metadata, "autoreset_mode": self._mode}
         if self._mode is not AutoresetMode.DISABLED and not can_reset_one:
             raise TypeError(
-                f"{self.env.unwrapped} cannot reset one sub-environment when its machine ends an episode; "
+                f"{base} cannot reset one sub-environment when its machine ends an episode; "
                 'make it with vectorization_mode="sync" or "async"'
             )
         self._label = label
         self._episodes = [Episode(team, reward) for _ in range(env.num_envs)]
-        widths = [len(machine.states) for machine in self._episodes[0].team.machines.values()]
-        self._augmenter = Augmenter(self.env.single_observation_space, widths, flat)
+        self._recorders = Recorders(self)
+        # A sub-environment's own recorder may be in another process, so its report is replaced instead.
+        self._reports = can_reset_one and any(base.call("has_wrapper_attr", "episode_returns"))
+        self._totals: dict[int, Info] = {}
+        self._augmenter = augmenter_for(self.env.single_observation_space, self._episodes[0].widths, flat)
         self.single_observation_space = self._augmenter.space
         self.observation_space = _utils.batch_space(self._augmenter.space, env.num_envs)
         self._over = np.zeros(env.num_envs, dtype=bool)  # The last step ended these episodes,
@@ -64,17 +74,18 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, dtype=bool)))
-        batch, infos = self.env.reset(seed=seed, options=None if options is None else dict(options))
+        batch, infos = self._recorders.past("reset", seed=seed, options=options and dict(options))
         observations, each = self._split(batch, infos)
         for index in _indices(chosen):
             self._begin(index, observations[index], each[index])
         self._over[chosen] = self._resets_itself[chosen] = False
-        return self._joined(observations, each)
+        result = self._joined(observations, each)
+        return self._recorders.through(result, "reset", seed=seed, options=options and dict(options))
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, Info]:
         if self._mode is AutoresetMode.DISABLED and self._over.any():
             raise RuntimeError('an episode has ended; call reset(options={"reset_mask": ...}) before step()')
-        batch, own, terminated, truncated, infos = self.env.step(actions)
+        batch, own, terminated, truncated, infos = self._recorders.past("step", actions)
         observations, each = self._split(batch, infos)
         starting = self._over
         terminated, truncated = terminated & ~starting, truncated & ~starting
@@ -92,8 +103,12 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
             paid = episode.step(self._label(*last), bool(terminated[index]))
             rewards[index] = episode.reward(sum(paid.values()), own[index])
             terminated[index] |= episode.ended
-            if same_step and (terminated[index] or truncated[index]):
-                final = {"final_obs": self._augment(index, last[0]), "final_info": last[1] | episode.info()}
+            is_last = terminated[index] or truncated[index]
+            if self._reports:
+                self._report(index, float(rewards[index]), last[1] if is_last else None)
+            if same_step and is_last:
+                kept = deepcopy(self._augment(index, last[0]))  # The reset may write to the same array.
+                final = {"final_obs": kept, "final_info": last[1] | episode.info()}
                 each[index] = info | final if was_reset else final
         ended = terminated | truncated
         if same_step:
@@ -102,11 +117,18 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
             self._restart(starting, starting & ~self._resets_itself, observations, each)
             self._over, self._resets_itself = ended, env_ended
         batch, infos = self._joined(observations, each)
-        return batch, rewards, terminated, truncated, infos
+        return self._recorders.through((batch, rewards, terminated, truncated, infos), "step", actions)
+
+    def _report(self, index: int, reward: float, last_info: Info | None) -> None:
+        totals = self._totals[index]
+        totals["r"] += reward
+        totals["l"] += 1
+        if last_info is not None:
+            last_info["episode"] = totals | {"t": round(perf_counter() - totals["t"], 6)}
 
     def _restart(self, starting: Flags, by_us: Flags, observations: list[Any], each: list[Info]) -> None:
         if by_us.any():
-            fresh, fresh_infos = self._split(*self.env.reset(options={"reset_mask": by_us}))
+            fresh, fresh_infos = self._split(*self._recorders.past("reset", options={"reset_mask": by_us}))
             for index in _indices(by_us):
                 final = {key: each[index][key] for key in ("final_obs", "final_info") if key in each[index]}
                 observations[index], each[index] = fresh[index], fresh_infos[index] | final
@@ -115,9 +137,10 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
 
     def _begin(self, index: int, observation: Any, info: Info) -> None:
         self._episodes[index].reset(self._label(observation, info))
+        self._totals[index] = {"r": 0.0, "l": 0, "t": perf_counter()}
 
     def _augment(self, index: int, observation: Any) -> Any:
-        return self._augmenter(observation, list(self._episodes[index].team.states.values()))
+        return self._augmenter(observation, self._episodes[index].states)
 
     def _split(self, batch: Any, infos: Info) -> tuple[list[Any], list[Info]]:
         observations = list(_utils.iterate(self.env.observation_space, batch))
@@ -139,9 +162,9 @@ def _indices(flags: Flags) -> list[int]:
 def _one_info(infos: Mapping[str, Any], index: int) -> Info:
     """A vector environment keeps an array for each key, and under `_key` the rows that have it."""
     info: Info = {}
+    masks = {f"_{key}" for key in infos}
     for key, column in infos.items():
-        is_mask = key.startswith("_") and key[1:] in infos
-        if not is_mask and (f"_{key}" not in infos or infos[f"_{key}"][index]):
+        if key not in masks and (f"_{key}" not in infos or infos[f"_{key}"][index]):
             value = _one_info(cast("Info", column), index) if isinstance(column, dict) else column[index]
             # Gymnasium would gather numpy's Booleans again as objects.
             info[key] = value.item() if isinstance(value, np.bool_) else value
