@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from ...runtime.adapters.infos import AgentInfo, status_info
+from ...runtime.adapters.infos import agent_info, status_info
 from ...runtime.machine import Machine
 from ...runtime.team import Status
 from ..logic.expr import Value
@@ -127,7 +127,7 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         status = (
             Status.RUNNING if code == RUNNING else Status.SUCCEEDED if code == SUCCEEDED else Status.FAILED
         )
-        return {agent: AgentInfo(ours=status_info(status)) for agent in self.possible_agents}
+        return {agent: agent_info(status_info(status)) for agent in self.possible_agents}
 
     def _text(self) -> str:
         """The map, with `@` for each agent, and without the doors that are open."""

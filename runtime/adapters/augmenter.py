@@ -78,10 +78,11 @@ class _InVector(Augmenter):
         dtype = np.float64 if box.dtype == np.float64 else np.float32
         low, high = np.append(box.low, np.zeros(sum(widths))), np.append(box.high, np.ones(sum(widths)))
         self.space = spaces.Box(low.astype(dtype), high.astype(dtype), dtype=dtype)
+        self._flatten = _spaces.flatten.dispatch(type(space))
         self._zeros = np.zeros(len(low), dtype)
 
     def __call__(self, observation: Any, states: MachineStates) -> Any:
-        return self._joined(_spaces.flatten(self._inner, observation), states)
+        return self._joined(self._flatten(self._inner, observation), states)
 
     def restate(self, augmented: Any, states: MachineStates) -> Any:
         return self._joined(augmented[: self._size], states)
@@ -89,9 +90,9 @@ class _InVector(Augmenter):
     def _joined(self, head: Any, states: MachineStates) -> Any:
         vector = self._zeros.copy()
         vector[: self._size] = head
-        for offset, state in zip(self._offsets, states, strict=True):
+        for index, state in enumerate(states):
             if state is not None:
-                vector[offset + state] = 1
+                vector[self._offsets[index] + state] = 1
         return vector
 
 

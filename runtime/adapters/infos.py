@@ -17,29 +17,36 @@ def status_info(status: Status) -> Info:
 
 
 class AgentInfo(Info):
-    """An agent's `info`, with `ours` added. Our words can be looked up, but are not listed.
+    """An agent's `info`, whose `words` can be looked up but are not listed.
 
     TorchRL makes a tensor of every item that a PettingZoo environment lists, and a word has none.
     """
 
-    def __init__(self, listed: Any = (), ours: Mapping[str, Any] = {}) -> None:
-        super().__init__(listed)
-        self._words: Info = {}
-        for key, value in ours.items():
-            if isinstance(value, str):
-                self._words[key] = value
-                self.pop(key, None)
-            else:
-                self[key] = value
+    words: Mapping[str, str] = {}
 
     def __missing__(self, key: str) -> Any:
-        return self._words[key]
+        return self.words[key]
 
     def __contains__(self, key: object) -> bool:
-        return key in self._words or super().__contains__(key)
+        return key in self.words or super().__contains__(key)
 
     def get(self, key: str, default: Any = None, /) -> Any:
-        return super().get(key, self._words.get(key, default))
+        return super().get(key, self.words.get(key, default))
 
     def copy(self) -> "AgentInfo":
-        return AgentInfo(self, self._words)
+        return self.over({})
+
+    def over(self, info: Mapping[str, Any]) -> "AgentInfo":
+        """A copy that also has the other items of `info`."""
+        both = AgentInfo(info)
+        both.update(self)
+        both.words = self.words
+        for key in self.words:
+            both.pop(key, None)
+        return both
+
+
+def agent_info(items: Info) -> AgentInfo:
+    info = AgentInfo({key: value for key, value in items.items() if not isinstance(value, str)})
+    info.words = {key: value for key, value in items.items() if key not in info}
+    return info

@@ -14,7 +14,7 @@ from ..team import Team
 from .absence import blank, unmasked
 from .augmenter import Augmenter, Flat, augmenter_for
 from .episode import Episode, RewardMode, Transition, counterfactual_transitions
-from .infos import AgentInfo, status_info
+from .infos import AgentInfo, agent_info, status_info
 
 ByAgent = dict[Any, Any]
 _NAME_THEM = "Pass agents={environment's agent: machine's name, ...}."
@@ -57,6 +57,7 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
             self._augmenter(agent)
         self.agents = list(getattr(env, "agents", ()))
         self._away: set[Any] = set()
+        self._infos: dict[tuple[Any, ...], AgentInfo] = {}  # By all that they depend on.
         self._before: ByAgent = {}
         self._after: ByAgent = {}
         self._own_rewards: ByAgent = {}
@@ -86,33 +87,31 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         self._episode.reset(self._label(self.env, observations, infos))
         self._take_roll(list(self.env.agents))
         self._before = {}
-        return self._observe(observations), self._inform(infos)
+        return self._report(observations, infos)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         if self._away:
             actions = {agent: action for agent, action in actions.items() if agent not in self._away}
         observations, rewards, terminations, truncations, infos = self.env.step(actions)
-        episode, members = self._episode, self._machine_of
+        episode = self._episode
         present = [a for a in self.env.agents if not (terminations.get(a) or truncations.get(a))]
         terminated = not present and bool(terminations) and all(terminations.values())
         truncated = not present and (not terminated or any(truncations.values()))
         paid = episode.step(self._label(self.env, observations, infos), terminated)
         self._before, self._own_rewards = self._after, rewards
-        rewards = {
-            **rewards,
-            **{agent: episode.reward(paid[name], rewards.get(agent, 0)) for agent, name in members.items()},
-        }
-        # Members end together: one that stopped alone would have no future, and so escape its costs.
-        terminations = {**terminations, **dict.fromkeys(members, terminated)}
-        truncations = {**truncations, **dict.fromkeys(members, truncated)}
+        rewards, terminations, truncations = dict(rewards), dict(terminations), dict(truncations)
+        for agent, name in self._machine_of.items():
+            rewards[agent] = episode.reward(paid[name], rewards.get(agent, 0))
+            # Members end together: one that stopped alone would have no future, and so escape its costs.
+            terminations[agent], truncations[agent] = terminated, truncated
         if episode.ended:
             terminations = dict.fromkeys(terminations, True)
         # Those whom the episode's end stops have not left.
         self._take_roll(present or [agent for agent in observations if agent in terminations])
-        results = self._observe(observations), rewards, terminations, truncations, self._inform(infos)
+        observations, infos = self._report(observations, infos)
         if episode.ended or not present:
             self.agents = []
-        return results
+        return observations, rewards, terminations, truncations, infos
 
     def counterfactuals(self, agent: Any) -> list[Transition]:
         """The agent's last step, once for each live state of its machine."""
@@ -141,31 +140,30 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
             everyone = dict.fromkeys((*self._machine_of, *present))
             self.agents = sorted(everyone, key=lambda agent: self._places.get(agent, len(self._places)))
 
-    def _is_agent(self, key: Any) -> bool:
-        """Observations and infos may have other keys, such as "common"."""
-        return key in self._augmenters or key in self.agents
-
-    def _observe(self, observations: ByAgent) -> ByAgent:
-        states, self._after = self.team.states, dict(observations)
+    def _report(self, observations: ByAgent, infos: ByAgent) -> tuple[ByAgent, ByAgent]:
+        """Keys that are no agent's, such as "common", stay as they are."""
+        observations, infos, team = dict(observations), dict(infos), self.team
         for agent in self.agents if self._away else ():
             if agent in self._away:
                 space = self.env.observation_space(agent)
-                self._after[agent] = unmasked(observations[agent] if agent in observations else blank(space))
-        for agent, seen in self._after.items():
-            if self._is_agent(agent):
-                state = states.get(self._machine_of.get(agent, ""))
-                self._after[agent] = self._augmenter(agent)(seen, [state])
-        return dict(self._after)
+                observations[agent] = unmasked(observations[agent] if agent in observations else blank(space))
+                infos[agent] = unmasked(infos.get(agent, {}))
+        for agent, seen in observations.items():
+            if agent in self._augmenters or agent in self.agents:
+                name = self._machine_of.get(agent)
+                state = None if name is None else team.states[name]
+                observations[agent] = self._augmenter(agent)(seen, [state])
+                key = name, state, team.status, agent in self._away
+                if key not in self._infos:
+                    self._infos[key] = self._info(name, agent in self._away)
+                infos[agent] = self._infos[key].over(infos.get(agent, {}))
+        self._after = dict(observations)
+        return observations, infos
 
-    def _inform(self, infos: ByAgent) -> ByAgent:
+    def _info(self, name: str | None, is_away: bool) -> AgentInfo:
         """Every agent gets the same keys, so that a learner can stack them."""
-        informed = dict(infos)
-        for agent in filter(self._is_agent, self._after):
-            name, is_away, info = self._machine_of.get(agent), agent in self._away, infos.get(agent, {})
-            ours = self._episode.info(name) if name else status_info(self.team.status) | {"machine_state": -1}
-            ours["agent_away"] = is_away
-            informed[agent] = AgentInfo(unmasked(info) if is_away else info, ours)
-        return informed
+        ours = self._episode.info(name) if name else status_info(self.team.status) | {"machine_state": -1}
+        return agent_info(ours | {"agent_away": is_away})
 
 
 def _space_like(example: Any) -> spaces.Space[Any]:

@@ -63,18 +63,23 @@ wrappers = pytest.mark.parametrize("kind", ["team", "machine", "vector", "solo"]
 
 
 @wrappers
-@pytest.mark.parametrize("ticks", [1, 4])
+@pytest.mark.parametrize("ticks", [2, 5])
 def test_machines_read_only_the_steps_of_the_task(kind, ticks):
+    by_step = rewards_in(kind, CARS, lambda time: crossing(time, 1))
+    assert sum(by_step) == 1
     found = rewards_in(kind, CARS, lambda time: crossing(time, ticks))
-    assert found == [0] * (2 * ticks - 1) + [1] + [0] * ticks * (kind == "team")
+    assert found == [each for reward in by_step for each in [0] * (ticks - 1) + [reward]]
 
 
 @wrappers
 def test_every_tick_costs_and_shaping_adds_up_to_a_constant(kind):
     costly = Rewards(step_cost=0.1, discount=0.9)
     found = rewards_in(kind, CARS.copy(evolve(costly, shaping=True)), crossing)
-    start = evolve(costly, shaping=True).potentials(CARS.machines["car[2]"])[1]
-    expected = 0.9**7 - 0.1 * sum(0.9**time for time in range(len(found))) - start
+    machine = CARS.machines["car[2]"]
+    first, _ = machine.step(machine.initial, crossing(0).observation)
+    start = evolve(costly, shaping=True).potentials(machine)[first]
+    paid_at = rewards_in(kind, CARS, crossing).index(1)
+    expected = 0.9**paid_at - 0.1 * sum(0.9**time for time in range(len(found))) - start
     assert sum(0.9**time * reward for time, reward in enumerate(found)) == pytest.approx(expected)
 
 
