@@ -55,7 +55,7 @@ def _is_image(space: Any) -> bool:
 def _parts(space: Any) -> list[tuple[Any, Any]]:
     if isinstance(space, _spaces.Dict):
         return list(space.spaces.items())
-    return list(enumerate(space.spaces)) if isinstance(space, _spaces.Tuple) else []
+    return list(enumerate(cast("Sequence[Any]", space.spaces))) if isinstance(space, _spaces.Tuple) else []
 
 
 def _leaves(space: Any, path: _Path = ()) -> Iterator[tuple[_Path, spaces.Space[Any]]]:
