@@ -79,7 +79,7 @@ class _Builder:
         self._derived: list[int] = []  # Their levels follow those of the variables.
         self._splits: list[_Split] = []
         self._positions: dict[_Split, int] = {}
-        self._entries: dict[tuple[str, Values], int] = {}
+        self._terms: dict[tuple[tuple[str, Values], ...], int] = {}
         self._chosen: dict[_Choice, int] = {}
 
     def first_true(self, guards: Sequence[Guard]) -> int:
@@ -117,12 +117,15 @@ class _Builder:
         )
 
     def _term(self, term: Term) -> int:
-        for item in term.items():
-            if item not in self._entries:
-                self._entries[item] = self._entry(*item)
-        found = _TRUE
-        for entry in sorted(map(self._entries.__getitem__, term.items()), key=self._level, reverse=True):
-            found = self._choose(entry, found, _FALSE)
+        items = tuple(term.items())
+        if (found := self._terms.get(items)) is None:
+            if len(items) == 1:
+                found = self._entry(*items[0])
+            else:
+                found, entries = _TRUE, [self._term({name: values}) for name, values in items]
+                for entry in sorted(entries, key=self._level, reverse=True):
+                    found = self._choose(entry, found, _FALSE)
+            self._terms[items] = found
         return found
 
     def _entry(self, name: str, values: Values) -> int:

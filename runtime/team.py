@@ -177,6 +177,8 @@ class Team:
         (target, reward), rewards, potentials = move, self.rewards, self._potentials[agent]
         is_idle = source == target and not reward
         earned = 0.0 if is_idle else rewards.of_edge(self.machines[agent], source, target, reward)
+        if not (rewards.step_cost or rewards.shaping):
+            return float(earned)
         goes_on = status is Status.RUNNING and not self._terminated
         is_lost = not goes_on and status is not Status.SUCCEEDED
         return rewards.of_step(

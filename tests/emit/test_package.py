@@ -18,7 +18,7 @@ from teamc.compiler.emit.package import package_files
 from teamc.compiler.loading import loads
 from teamc.compiler.loading.machine_files import load_machines
 from teamc.compiler.machines.annotate import describe
-from teamc.runtime import FormatError
+from teamc.runtime import Edge, FormatError, State
 from teamc.runtime.formats.package import read_package
 
 TASK, MACHINES = buttons()
@@ -43,6 +43,13 @@ def test_the_package_holds_the_machines_and_says_them_in_words(imported):
     assert package.machines["a1"] is package.a1.machine
     assert package.team.reset({"yellow"}).status == "running"
     assert "2: asks for press_red with a3\n    to 3 when red, reward 1" in package.a2.__doc__
+
+
+def test_edges_keep_their_own_rewards(imported, tmp_path):
+    edges = [Edge([{"red": True}], 0, reward=reward) for reward in (0, -1, -0.25, 1e-30)]
+    machines = {"a1": evolve(MACHINES["a1"], states=[State(edges=edges)])}
+    assert imported(package_files(TASK, built(machines))).machines == machines
+    assert load_machines([tmp_path / "made_rm"]).machines == machines
 
 
 def test_any_name_gives_a_module_and_text_stays_text(imported, tmp_path):

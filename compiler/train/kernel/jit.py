@@ -17,7 +17,7 @@ HAS_NUMBA = find_spec("numba") is not None
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Options that numba does not document, which is why its version has an upper bound. Nothing here allocates,
-# so arrays need no reference counts, with which DQPRM takes three times as long; and nothing is called from C.
+# so arrays need no reference counts, which treble DQPRM's time; and nothing is called from C.
 SHORTCUTS = {"_nrt": False, "no_cfunc_wrapper": True}
 _OPTIONS = {"error_model": "numpy"}
 _SOURCES = sorted(
