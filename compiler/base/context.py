@@ -6,7 +6,7 @@ with Context(Effort(fruitless_searches=1)).entered():
 
 import math
 from collections.abc import Callable, Generator, Hashable
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, ParamSpec, TypeVar
@@ -49,6 +49,7 @@ class Context:
     memory: int = DEFAULT_MEMORY  # Bytes, of which the diagrams get a share.
     budget: Budget = Factory(Budget)
     meter: Spending = Factory(Spending)
+    is_shared: bool = False  # By all that a thread does outside any call, so it never ends.
     _owned: dict[Hashable, Any] = Factory(dict[Hashable, Any])
 
     def own(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
@@ -82,7 +83,7 @@ def current() -> Context:
     """Passes that are run directly, outside any call, share one context for each thread."""
     context = _current.get()
     if context is None:
-        _current.set(context := Context())
+        _current.set(context := Context(is_shared=True))
     return context
 
 
@@ -91,6 +92,11 @@ def new_call(effort: Effort | None = None, memory: int | None = None) -> Context
     outer = current()
     budget = Budget(outer.budget.deadline, outer=outer.budget)
     return Context(effort or outer.effort, memory or outer.memory, budget)
+
+
+def in_some_call() -> AbstractContextManager[Context]:
+    """The current call, or a new one if there is none."""
+    return new_call().entered() if current().is_shared else nullcontext(current())
 
 
 def remembered(function: Callable[_Given, _Value], last: int = 1) -> Callable[_Given, _Value]:

@@ -45,8 +45,8 @@ class Job:
         self.standing = standing
         self._publish = publish
         self._answers: list[tuple[Query, Result, int]] = []  # With their work, unless a limit cut them short.
-        self._longest_step = math.inf  # In seconds of the processor, between two checkpoints.
-        self._last_step = (0, 0.0)  # The work that had been done, and since when.
+        self._longest_step = math.inf  # In seconds, between two checkpoints.
+        self._last_step = (0, 0.0, 0.0)  # The work that had been done, and since when on two clocks.
 
     def conduct(self, work: Callable[["Job"], None], limits: Limits) -> Report:
         try:
@@ -109,10 +109,11 @@ class Job:
 
     def _is_overdue(self) -> bool:
         """Work is counted between operations on diagrams, so only a clock can bound a single one."""
-        work, now = current().meter.work, time.process_time()
+        step = work, wall, busy = current().meter.work, time.monotonic(), time.process_time()
         if work != self._last_step[0] or self._longest_step == math.inf:
-            self._last_step = (work, now)
-        return now - self._last_step[1] > self._longest_step
+            self._last_step = step
+        # The first clock also counts the time of other processes, and the second that of other threads.
+        return min(wall - self._last_step[1], busy - self._last_step[2]) > self._longest_step
 
     def _note(self, **found: object) -> None:
         report = evolve(

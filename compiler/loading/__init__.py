@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from attrs import evolve
 
 from ... import stdlib
-from ..base.context import new_call
+from ..base.context import in_some_call
 from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..base.source import TaskSource
 from ..base.suggest import suggestion
@@ -140,7 +140,7 @@ def _lower(source: TaskSource, format: str) -> Task:
     if format == "team":
         from ..model.team.lower import lower_team
 
-        with new_call().entered():  # The check of ranges may need diagrams.
+        with in_some_call():  # The check of ranges may need diagrams.
             return lower_team(source, defines, _Files(source).open, _find_step)
     if format not in FORMATS.values():
         raise InputError(

@@ -113,6 +113,23 @@ explain.explain = lambda *_, **__: print(sys.stdin.readline(), end="")"""
         assert process.stdout.read().endswith("sought\n") and process.wait() == 1
 
 
+def test_all_verdicts_come_before_any_cause(tmp_path, capsys):
+    (tmp_path / "t.team").write_text("agents a  props p  check one: p  check two: !p")
+    assert main(["check", str(tmp_path / "t.team")]) == 1
+    lines = [line for line in capsys.readouterr().out.splitlines() if line[:1].strip()]
+    assert lines == ["one: fails", "two: holds", "why one fails:"]
+
+
+@pytest.mark.parametrize("command", ["check", "build"])
+def test_json_has_the_same_keys_after_a_limit(command, monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    keys = []
+    for more in [], ["--time-limit", "1e-9"], ["--time-limit", "1e-9", "--emit", "ir"]:
+        assert main([command, BUTTONS, "--json", *more]) == (3 if more else 0)
+        keys.append(list(json.loads(capsys.readouterr().out)))
+    assert keys[0] == keys[1] == keys[2]
+
+
 def test_one_endless_operation_in_an_explanation_costs_only_the_explanation():
     before = ENDLESS_OPERATION + "from teamc.compiler.explain import explain; explain.case_of = synthesise"
     done = teamc("check", CASES / "lift.team", "--json", before=before)

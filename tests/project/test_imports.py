@@ -1,6 +1,7 @@
 """Imports run one way."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
@@ -12,6 +13,7 @@ LAYERS = """
     base logic syntax model game certify solve machines pipeline emit
     loading explain simulate testing draw train driver __init__ cli
 """.split()  # noqa: SIM905
+SYNTAX_NODES = {"Action", "Coalition", "Const", "Number", "Query", "Rule", "Word"}
 
 
 def imports(path):
@@ -61,6 +63,18 @@ def test_no_modules_import_each_other_even_inside_functions():
         for module, path in known.items()
     }
     TopologicalSorter(needs).prepare()  # Its error lists a cycle.
+
+
+def test_class_names_are_unique():
+    """But for the syntax nodes that are read as `tree.Action`, beside what they lower to."""
+    classes = [
+        (node.name, module == ("compiler", "syntax", "team", "tree"))
+        for module, path in modules().items()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ClassDef)
+    ]
+    counts = Counter(name for name, is_syntax in classes if not (is_syntax and name in SYNTAX_NODES))
+    assert [name for name, count in counts.items() if count > 1 and name != "Transition"] == []
 
 
 def test_each_solver_library_is_behind_one_module():
