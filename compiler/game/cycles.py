@@ -9,7 +9,7 @@ in one state are found apart, in one pass, and the fixpoint sees only edges that
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import count
 
 from attrs import frozen
@@ -93,14 +93,7 @@ class Cycles:
 
     def _one_way_bits(self, conditions: Iterable[Conjunct]) -> Bdd:
         """Each bit that a condition never lets rise, or never fall, keeps its value on every cycle."""
-        variable = self._manager.variable
-        old_bit = {new: old for old, new in self.system.pairs}
-        return self._manager.all_of(
-            old.equiv(new)
-            for part in conditions
-            for old, new in ((variable(old_bit[bit]), variable(bit)) for bit in part.reads if bit in old_bit)
-            if not (meets(part.diagram, old & ~new) and meets(part.diagram, new & ~old))
-        )
+        return self._manager.all_of(low.equiv(high) for low, high in self.system.one_way_bits(conditions))
 
     def _projections(self, graph: Graph, states: Bdd) -> Iterator[Conjunct]:
         """What the edges from these states do, a few bits at a time."""
@@ -185,8 +178,15 @@ class Cycles:
         def answered(trigger: Bdd, response: Bdd, states: Bdd) -> Bdd:
             return states & (~trigger | graph.closure(response, states, backward=True))
 
+        def reaching(fair: Bdd, states: Bdd) -> Bdd:
+            return graph.closure(self.system.staying_by(fair & edges, states), states, backward=True)
+
+        @cache
+        def serves_all_at_once(states: Bdd) -> bool:
+            return reaching(self._manager.all_of(self.system.fairness), states) == states
+
         def served(fair: Bdd, states: Bdd) -> Bdd:
-            return graph.closure(self.system.before_by(fair & edges & states, states), states, backward=True)
+            return states if self.system.turns and serves_all_at_once(states) else reaching(fair, states)
 
         conditions = [(_place(response), partial(answered, trigger, response)) for trigger, response in pairs]
         conditions += [(_place(fair), partial(served, fair)) for fair in self.system.fairness]
@@ -208,5 +208,7 @@ def _place(condition: Bdd) -> int:
 
 
 def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:
-    states &= graph.before(states)
-    return states & graph.after(states)
+    # A wide task's turns can drop early what cannot cycle, but only going forward.
+    for move in (graph.after, graph.before) if graph.solos else (graph.before, graph.after):
+        states &= move(states)
+    return states

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import cycle
-from time import thread_time
 
 from attrs import evolve, frozen
 
-from ..logic.bdd import Bdd, Manager
+from ..logic.bdd import Bdd, Manager, within
 from .relation import Conjunct, Relation
 
-_SLOW_STEP_SECONDS = 0.02  # The clock affects how long a closure takes, and never what it is.
+_TEAM_STEP_NODES = 2_000  # From a larger set, a step of the whole team costs more than many of one agent.
 
 
 @frozen(eq=False)
@@ -24,6 +23,7 @@ class Graph:
     solos: tuple[
         Callable[[], Relation], ...
     ] = ()  # For each agent of a wide task, the edges that it makes alone.
+    ceiling: Callable[[Bdd], Bdd] | None = None  # A superset of `after` that costs far less.
 
     def narrowed(self, edges: Bdd) -> "Graph":
         condition = Conjunct(edges, self.now | self.next)
@@ -46,26 +46,57 @@ class Graph:
             unseen &= ~layer
             layer = move(layer) & unseen if unseen.satisfiable() else unseen
 
+    def rings(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
+        """The `layers`. Once those of a wide task grow large, sets that each follow from any earlier ones."""
+        inside = inside or self.manager.true
+        reached = self.manager.false
+        for layer in self.layers(start, inside, backward=backward):
+            is_large = bool(self.solos) and layer.node_count() > _TEAM_STEP_NODES
+            if not is_large or not reached.satisfiable():
+                reached |= layer
+                yield layer
+            if is_large:
+                yield from self._later_rings(reached, inside, backward=backward)
+                return
+
     def closure(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Bdd:
+        if self.solos:
+            return self.manager.any_of(self.rings(start, inside, backward=backward))
         move = self.before if backward else self.after
         inside = inside or self.manager.true
         reached = frontier = start & inside
         while frontier.satisfiable() and reached != inside:
-            started = thread_time()
             grown = reached | (move(frontier) & inside)
-            if self.solos and grown != reached and thread_time() - started > _SLOW_STEP_SECONDS:
-                grown = self._by_turns(grown, inside, backward=backward)
             frontier, reached = grown & ~reached, grown
             # Either gives the same next round, and the states at one distance can be the harder set.
             if frontier.satisfiable() and frontier.node_count() > reached.node_count():
                 frontier = reached
         return reached
 
-    def _by_turns(self, states: Bdd, inside: Bdd, *, backward: bool) -> Bdd:
-        """Lets each agent go on alone for as long as it can. That mostly leaves the team nothing to find."""
-        graphs = cycle([evolve(self, edges=solo(), solos=()) for solo in self.solos])
+    def _later_rings(self, reached: Bdd, inside: Bdd, *, backward: bool) -> Iterator[Bdd]:
+        move = self.before if backward else self.after
+        while True:
+            for ring in self._by_turns(reached, inside, backward=backward):
+                reached |= ring
+                yield ring
+            at_most = self.ceiling(reached) if self.ceiling and not backward else self.manager.true
+            if within(at_most & inside, reached):
+                return
+            ring = move(reached) & inside & ~reached
+            if not ring.satisfiable():
+                return
+            reached |= ring
+            yield ring
+
+    def _by_turns(self, reached: Bdd, inside: Bdd, *, backward: bool) -> Iterator[Bdd]:
+        """The new states, as each agent goes on alone for as long as it can. The team seldom finds more."""
         settled = 0
-        while settled < len(self.solos):
-            more = next(graphs).closure(states, inside, backward=backward)
-            states, settled = more, settled + 1 if more == states else 1
-        return states
+        for solo in cycle(self.solos):
+            if settled == len(self.solos) or reached == inside:
+                return
+            alone = evolve(self, edges=solo())
+            move = alone.before if backward else alone.after
+            settled += 1
+            while (ring := move(reached) & inside & ~reached).satisfiable():
+                reached, settled = reached | ring, 1
+                yield ring

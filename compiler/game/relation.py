@@ -7,7 +7,7 @@ while the result stays small, so that a well-ordered model ends as a single diag
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from math import inf
 from time import thread_time
@@ -33,16 +33,18 @@ def conjunct(diagram: Bdd) -> Conjunct:
     return Conjunct(diagram, support(diagram))
 
 
+def by_place(conjuncts: Iterable[Conjunct]) -> list[Conjunct]:
+    return sorted(conjuncts, key=lambda part: max(part.reads, default=0))
+
+
 class _Clusters:
     """Merges a little at first, and further once products have cost more than that is likely to.
 
     Diagrams are canonical, so the clock affects how long a product takes, and never what it is.
     """
 
-    def __init__(
-        self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int], *, keep_order: bool
-    ) -> None:
-        self._manager, self._hidden, self._keep_order = manager, hidden, keep_order
+    def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
+        self._manager, self._hidden = manager, hidden
         self.members = conjuncts
         self._limits = iter(_CLUSTER_NODES)
         self._limit = 0
@@ -60,59 +62,32 @@ class _Clusters:
     def _merge_further(self) -> None:
         started = thread_time()
         self._limit = next(self._limits)
-        if not self._keep_order:
-            self.members = sorted(self.members, key=lambda part: max(part.reads, default=0))
-        self.members = clustered(self._manager, self.members, self._hidden, self._limit)
+        self.members = clustered(self._manager, by_place(self.members), self._hidden, self._limit)
         is_done = len(self.members) == 1 or self._limit == _CLUSTER_NODES[-1]
         least = self._limit * _SECONDS_PER_NODE
         self._seconds_left = inf if is_done else max(least, 3 * (thread_time() - started))
-
-
-@frozen
-class Flow:
-    """Says that conjuncts come in an order that leads from `sources` by way of `inputs` to `targets`."""
-
-    sources: frozenset[int]
-    inputs: frozenset[int]
-    targets: frozenset[int]
-
-    def is_backward(self, quantified: frozenset[int]) -> bool:
-        return self.targets <= quantified and not self.sources <= quantified
-
-
-@frozen(eq=False)
-class _Stage:
-    diagram: Bdd
-    cube: Bdd  # The variables that no later stage reads.
-    shortcut: tuple[Bdd, Bdd] | None  # The inputs among them, and the diagram with those quantified.
 
 
 class Relation:
     """`exists hidden. conjuncts[0] & conjuncts[1] & ...`"""
 
     def __init__(
-        self,
-        manager: Manager,
-        conjuncts: Iterable[Conjunct],
-        hidden: frozenset[int] = frozenset(),
-        flow: Flow | None = None,
+        self, manager: Manager, conjuncts: Iterable[Conjunct], hidden: frozenset[int] = frozenset()
     ) -> None:
-        self._manager, self._hidden, self._flow = manager, hidden, flow
-        self._shared = _Clusters(manager, list(conjuncts), hidden, keep_order=flow is not None)
+        self._manager, self._hidden = manager, hidden
+        self._shared = _Clusters(manager, list(conjuncts), hidden)
         self._conditions: tuple[Conjunct, ...] = ()
-        self._base: list[Conjunct] = []  # The shared clusters from which the schedules were made.
-        self._schedules: dict[frozenset[int], list[_Stage]] = {}
+        self._base: list[Conjunct] = []  # The shared clusters from which the next two were made.
+        self._clusters: list[Conjunct] = []
+        self._schedules: dict[frozenset[int], list[Bdd]] = {}
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
         """`exists quantified. operand & self`. The operand must read no hidden variable."""
         self._manager.checkpoint()
-        stages = self._scheduled(quantified)
+        steps = self._scheduled(quantified)
         started = thread_time()
-        for stage in stages:
-            diagram = stage.diagram
-            if stage.shortcut and operand.exists(stage.shortcut[0]) == operand:
-                diagram = stage.shortcut[1]
-            operand = and_exists(operand, diagram, stage.cube)
+        for cluster, cube in steps:
+            operand = and_exists(operand, cluster.diagram, cube)
         self._shared.charge(thread_time() - started)
         return operand
 
@@ -130,37 +105,35 @@ class Relation:
     def in_one_piece(self, condition: Bdd) -> Bdd | None:
         """`condition & self`, if that is small. It often is for the reachable states, when few are."""
         self._shared.merge_up_to(_CLUSTER_NODES[1])
-        for stage in self._scheduled(frozenset()):
-            if condition.node_count() * stage.diagram.node_count() > _PIECE_NODES * _RISK:
+        for cluster, cube in self._scheduled(frozenset()):
+            if condition.node_count() * cluster.diagram.node_count() > _PIECE_NODES * _RISK:
                 return None
             self._manager.checkpoint()
-            condition = and_exists(condition, stage.diagram, stage.cube)
+            condition = and_exists(condition, cluster.diagram, cube)
             if condition.node_count() > _PIECE_NODES:
                 return None
         return condition
 
-    def _scheduled(self, quantified: frozenset[int]) -> list[_Stage]:
+    def _scheduled(self, quantified: frozenset[int]) -> Iterator[tuple[Conjunct, Bdd]]:
+        """Each cluster, with the variables that no later one reads."""
         if self._base is not self._shared.members:
-            self._base, self._schedules = self._shared.members, {}
-        if quantified not in self._schedules:
-            backward = self._flow is not None and self._flow.is_backward(quantified)
-            first, *rest = reversed(self._base) if backward else self._base
+            first, *rest = self._base = self._shared.members
             for condition in self._conditions:
                 first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
-            left = quantified | self._hidden
-            stages: list[_Stage] = []
-            for cluster in reversed(rest):
-                stages.append(self._stage(cluster, left & cluster.reads))
-                left -= cluster.reads
-            self._schedules[quantified] = [self._stage(first, left), *reversed(stages)]
-        return self._schedules[quantified]
+            self._clusters, self._schedules = [first, *rest], {}
+        if quantified not in self._schedules:
+            last = last_reads(self._clusters, quantified | self._hidden)
+            self._schedules[quantified] = [self._manager.cube(bits) for bits in last]
+        return zip(self._clusters, self._schedules[quantified], strict=True)
 
-    def _stage(self, cluster: Conjunct, last_read: frozenset[int]) -> _Stage:
-        shortcut = None
-        if self._flow and (inputs := last_read & cluster.reads & self._flow.inputs):
-            cube = self._manager.cube(inputs)
-            shortcut = cube, cluster.diagram.exists(cube)
-        return _Stage(cluster.diagram, self._manager.cube(last_read), shortcut)
+
+def last_reads(clusters: Sequence[Conjunct], bits: frozenset[int]) -> list[frozenset[int]]:
+    """For each cluster, those of the bits that no later one reads. The first takes all that are left."""
+    found: list[frozenset[int]] = []
+    for cluster in reversed(clusters[1:]):
+        found.append(bits & cluster.reads)
+        bits -= cluster.reads
+    return [bits, *reversed(found)]
 
 
 def clustered(

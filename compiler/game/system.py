@@ -10,12 +10,15 @@ from itertools import count, islice
 
 from attrs import evolve, frozen
 
-from ..logic.bdd import Bdd, Manager, first_solution
+from ..logic.bdd import Bdd, Manager, first_solution, meets, within
 from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
 from .graph import Graph
-from .relation import Conjunct, Flow, Relation, conjunct
+from .relation import Conjunct, Relation, conjunct
+from .turn_relation import TurnRelation
 from .turns import Turns
+
+_SOLO_NODES = 2_000
 
 
 @frozen(eq=False, slots=False)
@@ -29,6 +32,7 @@ class System:
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
     turns: Turns | None = None  # Set for a wide task.
+    origin: "System | None" = None  # The game's own system, if this is made from that of a wide task.
 
     def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
         """Adds state variables, each given as (name, number of values, the bit to lie just after).
@@ -44,7 +48,7 @@ class System:
             used.update(free)
             blocks.append(Block(self.manager, name, range(size), tuple(free[::2]), tuple(free[1::2])))
         initial = self.initial & self.manager.all_of(block.at(0) for block in blocks)
-        return evolve(self, state=(*self.state, *blocks), initial=initial), blocks
+        return evolve(self, state=(*self.state, *blocks), initial=initial, origin=self._first), blocks
 
     def with_constants(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
         """Like `with_blocks`, but each variable starts at any value and keeps it."""
@@ -55,7 +59,11 @@ class System:
     def restricted(self, conditions: Iterable[Bdd | Conjunct]) -> "System":
         """Keeps the transitions that meet all the conditions."""
         more = (each if isinstance(each, Conjunct) else conjunct(each) for each in conditions)
-        return evolve(self, conjuncts=(*self.conjuncts, *more))
+        return evolve(self, conjuncts=(*self.conjuncts, *more), origin=self._first)
+
+    @property
+    def _first(self) -> "System | None":
+        return self.origin or (self if self.turns else None)
 
     @cached_property
     def now(self) -> frozenset[int]:
@@ -80,15 +88,12 @@ class System:
     @cached_property
     def steps(self) -> Relation:
         """Over the state, the inputs and the next state."""
-        return self.relation(frozenset())
+        return self._relation(frozenset())
 
-    def relation(self, hidden: frozenset[int]) -> Relation:
-        """The steps, without these inputs."""
-        if not self.turns:
-            return Relation(self.manager, self.conjuncts, hidden)
-        flow = Flow(self.now, self.input_bits, self.next)
-        parts = self.turns.in_order(self.conjuncts, self.next)
-        return Relation(self.manager, parts, hidden | self.turns.carries, flow)
+    def _relation(self, hidden: frozenset[int]) -> Relation:
+        if self.turns:
+            return TurnRelation(self.turns, self.conjuncts, hidden, (self.now, self.next))
+        return Relation(self.manager, self.conjuncts, hidden)
 
     @cached_property
     def pairs(self) -> tuple[tuple[int, int], ...]:
@@ -109,17 +114,43 @@ class System:
 
     @cached_property
     def graph(self) -> Graph:
-        transitions = self.relation(self.input_bits)
-        return Graph(self.manager, transitions, self.now, self.next, self.primed, self.unprimed, self._solos)
+        transitions = self._relation(self.input_bits)
+        graph = Graph(self.manager, transitions, self.now, self.next, self.primed, self.unprimed)
+        if not self.turns:
+            return graph
+        solos = tuple(cache(partial(self._solo, self.turns, turn)) for turn in range(len(self.turns.idle)))
+        return evolve(graph, solos=solos, ceiling=self._ceiling)
 
-    @cached_property
-    def _solos(self) -> tuple[Callable[[], Relation], ...]:
-        idle = self.turns.idle if self.turns else ()
+    def _solo(self, turns: Turns, turn: int) -> Relation:
+        conjuncts = (*self.conjuncts, *turns.idle[:turn], *turns.idle[turn + 1 :])
+        return TurnRelation(turns, conjuncts, self.input_bits, (self.now, self.next), _SOLO_NODES)
 
-        def solo(turn: int) -> Relation:
-            return self.restricted((*idle[:turn], *idle[turn + 1 :])).relation(self.input_bits)
+    def _ceiling(self, states: Bdd) -> Bdd:
+        """The game's reachable states, if they are known, with what the added variables could then be."""
+        origin = self.origin
+        if not origin or "reachable" not in vars(origin) or not within(states, origin.reachable):
+            return self.manager.true
+        if not set(origin.conjuncts) <= set(self.conjuncts):
+            return self.manager.true
+        added = [
+            part
+            for part in self.conjuncts
+            if part.reads & self.next - origin.next and part.reads.isdisjoint(self.input_bits)
+        ]
+        trends = (conjunct(low.imp(high)) for low, high in self.one_way_bits(origin.conjuncts))
+        loose = Relation(self.manager, (*added, *trends))
+        return origin.reachable & self.unprimed(loose.product(states, self.now))
 
-        return tuple(cache(partial(solo, turn)) for turn in range(len(idle)))
+    def one_way_bits(self, conditions: Iterable[Conjunct]) -> Iterator[tuple[Bdd, Bdd]]:
+        """For each bit that a condition lets change one way only, its lower and its higher value in a step."""
+        variable = self.manager.variable
+        old_bit = {new: old for old, new in self.pairs}
+        for part in conditions:
+            for old, new in ((variable(old_bit[bit]), variable(bit)) for bit in part.reads if bit in old_bit):
+                if not meets(part.diagram, old & ~new):
+                    yield old, new
+                elif not meets(part.diagram, new & ~old):
+                    yield new, old
 
     def after_steps(self, steps: Bdd) -> Bdd:
         return self.unprimed(self.steps.product(steps, self.step_bits))
@@ -127,6 +158,12 @@ class System:
     def before_by(self, steps: Bdd, states: Bdd) -> Bdd:
         """The states from which one of `steps` leads into `states`."""
         return self.steps.product(steps & self.primed(states), self.outcome_bits)
+
+    def staying_by(self, steps: Bdd, states: Bdd) -> Bdd:
+        """Those of the states from which one of `steps` leads to another of them."""
+        if self.turns:  # All pairs of the states would make a large operand.
+            return states & self.before_by(steps, states)
+        return self.before_by(steps & states, states)
 
     @cached_property
     def reachable(self) -> Bdd:

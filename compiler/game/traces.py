@@ -24,7 +24,7 @@ class Trace:
 
 
 def path_to(system: System, target: Bdd, start: Bdd | None = None) -> Trace:
-    """A shortest path from a starting state. The target must be reachable."""
+    """A path from a starting state: a shortest one, unless the task is wide. The target must be reachable."""
     steps, end = _path(system, system.graph, start or system.initial, target, None)
     return Trace(tuple(steps), (), end)
 
@@ -46,7 +46,7 @@ def lasso(system: System, hull: FairHull, start: Bdd | None = None) -> Trace:
             go(visit)
     for fair in (*system.fairness, system.manager.true):
         if not any(meets(fair, step) for step in cycle):
-            go(system.before_by(fair & component, component))
+            go(system.staying_by(fair, component))
             cycle.append(_step(system, here & fair, component))
             here = system.unprimed(cycle[-1].exists(system.manager.cube(system.step_bits)))
     go(prefix.end)
@@ -65,19 +65,24 @@ def bottom_component(system: System, hull: FairHull, state: Bdd) -> Bdd:
 
 
 def _path(system: System, graph: Graph, start: Bdd, target: Bdd, inside: Bdd | None) -> tuple[list[Bdd], Bdd]:
-    layers: list[Bdd] = []
-    for layer in graph.layers(start, inside):
-        layers.append(layer)
-        if meets(layer, target):
+    rings: list[Bdd] = []
+    for ring in graph.rings(start, inside):
+        rings.append(ring)
+        if meets(ring, target):
             break
     else:
         raise ValueError("the target cannot be reached")
-    end = state = system.one_of(layers.pop() & target)
+    end = state = system.one_of(rings.pop() & target)
     steps: list[Bdd] = []
-    for layer in reversed(layers):
-        earlier = system.one_of(graph.before(state) & layer)
+    while rings:
+        sources = graph.before(state)
+        first = (
+            next(n for n, ring in enumerate(rings) if meets(ring, sources)) if graph.solos else len(rings) - 1
+        )
+        earlier = system.one_of(sources & rings[first])
         steps.append(_step(system, earlier, state))
         state = earlier
+        del rings[first:]
     return steps[::-1], end
 
 

@@ -10,16 +10,18 @@ This is Tseitin's encoding (1968), with the diagram's own nodes as gates: a carr
 a path can leave an agent's band. An agent's *turn* is all its links, and only that reads its action.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 
 from attrs import evolve, frozen
 
 from ..logic.bdd import Bdd, Manager, split
 from .block import Block, bits_for
-from .relation import Conjunct, clustered, conjunct
+from .relation import Conjunct, by_place, clustered, conjunct
 
 _TURN_NODES = 100_000
+_OTHER_NODES = 500
+_KEPT_RESULTS = 1024
 
 
 @frozen(eq=False, slots=False)
@@ -34,9 +36,22 @@ class Turns:
     def _turn_at(self) -> dict[int, int]:
         return {bit: turn for turn, bits in enumerate(self.inputs) for bit in bits}
 
+    # The systems that are made from one game share most of their turns, and so these results.
+
     @cached_property
-    def _merged(self) -> dict[tuple[Conjunct, ...], list[Conjunct]]:
-        return {}
+    def cube(self) -> Callable[[frozenset[int]], Bdd]:
+        return cache(self.manager.cube)
+
+    @cached_property
+    def without(self) -> Callable[[Bdd, Bdd], Bdd]:
+        return lru_cache(_KEPT_RESULTS)(Bdd.exists)
+
+    @cached_property
+    def _together(self) -> Callable[[tuple[Conjunct, ...], int], list[Conjunct]]:
+        def together(parts: tuple[Conjunct, ...], most_nodes: int) -> list[Conjunct]:
+            return clustered(self.manager, list(parts), frozenset(), most_nodes) if parts else []
+
+        return lru_cache(_KEPT_RESULTS)(together)
 
     def _read_by(self, part: Conjunct) -> list[int]:
         return sorted({self._turn_at[bit] for bit in part.reads if bit in self._turn_at})
@@ -89,18 +104,11 @@ class Turns:
                 ((links if part.links else whole)[turns[-1]] if turns else rest).append(piece)
         middle: list[Conjunct] = []
         for some, others in zip(links, whole, strict=True):
-            middle += self._together((*self._together(tuple(some)), *others))
+            middle += self._together((*self._together(tuple(some), _TURN_NODES), *others), _TURN_NODES)
         written = next_bits & frozenset[int]().union(*(part.reads for part in middle))
-        rest.sort(key=lambda part: max(part.reads, default=0))
-        early = [part for part in rest if written.isdisjoint(part.reads)]
-        return [*early, *middle, *(part for part in rest if not written.isdisjoint(part.reads))]
-
-    def _together(self, parts: tuple[Conjunct, ...]) -> list[Conjunct]:
-        if parts not in self._merged:
-            self._merged[parts] = (
-                clustered(self.manager, list(parts), frozenset(), _TURN_NODES) if parts else []
-            )
-        return self._merged[parts]
+        early = tuple(part for part in by_place(rest) if written.isdisjoint(part.reads))
+        late = tuple(part for part in by_place(rest) if not written.isdisjoint(part.reads))
+        return [*self._together(early, _OTHER_NODES), *middle, *self._together(late, _OTHER_NODES)]
 
 
 def _exits(entries: Iterable[Bdd], end: int) -> Iterator[Bdd]:

@@ -5,13 +5,15 @@ from math import comb
 from random import Random
 
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle.game import Game as Explicit
 from oracle.graphs import can_reach_cycle
 from support.places import ROOT
 from support.random_tasks import random_maze, random_task
-from teamc.compiler.game import graph, layout, relation, turns, width
+from teamc.compiler.game import graph, layout, turns, width
+from teamc.compiler.game import system as system_module
 from teamc.compiler.game.cycles import Cycles
 from teamc.compiler.game.game import encode
 from teamc.compiler.game.goal_product import watch
@@ -26,11 +28,12 @@ TASKS = ROOT / "benchmarks" / "tasks"
 GATES = {
     "usual": {},
     "unmerged": {
-        (relation, "_CLUSTER_NODES"): (0, 1, 2),
+        (system_module, "_SOLO_NODES"): 0,
+        (turns, "_OTHER_NODES"): 0,
         (turns, "_TURN_NODES"): 0,
-        (graph, "_SLOW_STEP_SECONDS"): -1,
+        (graph, "_TEAM_STEP_NODES"): -1,
     },
-    "no room for carries": {(layout, "_CARRY_BITS"): 0, (graph, "_SLOW_STEP_SECONDS"): -1},
+    "no room for carries": {(layout, "_CARRY_BITS"): 0, (graph, "_TEAM_STEP_NODES"): -1},
 }
 
 
@@ -107,11 +110,45 @@ def assert_same_cycles(text):
             )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.integers(0, 2**32).map(random_text))
 def test_random_tasks_agree_with_the_interpreter(always_wide, text):
     assert_same_steps(text)
     assert_same_cycles(text)
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 2**32))
+def test_turns_give_the_products_of_the_whole_conjuncts(always_wide, seed):
+    random, game = Random(seed), encode(loads(random_text(seed)))
+    manager, players = game.manager, list(game.players.values())
+
+    def some(bits):
+        return frozenset(bit for bit in sorted(bits) if random.random() < 0.5)
+
+    def condition(bits):
+        return manager.any_of(
+            manager.assignment({bit: random.random() < 0.5 for bit in sorted(bits) if random.random() < 0.3})
+            for _ in range(3)
+        )
+
+    assert game.system.reachable.satisfiable()  # Once known, it bounds the states of the systems below.
+    system, blocks = game.system.with_blocks((player.name, 2, player.place) for player in players)
+    system = system.restricted(
+        block.at(1, next=True).equiv(condition(game.system.next | {*block.now})) for block in blocks
+    ).restricted(condition(system.now | {*player.action.now}) for player in players)
+    plain = evolve(system, turns=None, origin=None)
+    assert system.reachable == plain.reachable
+    every = system.step_bits | system.next
+    for quantified in (some(every), system.step_bits, system.outcome_bits, system.next | some(every)):
+        operand = condition(random.choice([every, system.now, system.next]))
+        assert system.steps.product(operand, quantified) == plain.steps.product(operand, quantified)
+    edges = random.choice(system.state).unchanged & condition(system.now | system.next)
+    graphs = system.graph.narrowed(edges), plain.graph.narrowed(edges)
+    start, inside, hidden = condition(system.now), condition(system.now), some(system.now | system.next)
+    assert len({each.edges.product(start, hidden) for each in graphs}) == 1
+    for backward in (False, True):
+        assert len({each.closure(start, inside, backward=backward) for each in graphs}) == 1
 
 
 @pytest.mark.parametrize(

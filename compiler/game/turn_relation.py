@@ -1,0 +1,102 @@
+"""`TurnRelation`: the relation of a wide task, whose products go through the turns in order."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from copy import copy
+from statistics import mean
+
+from attrs import frozen
+
+from ..logic.bdd import Bdd, and_exists
+from .relation import Conjunct, Relation, clustered, conjunct, last_reads
+from .turns import Turns
+
+
+@frozen(eq=False)
+class _Stage:
+    diagram: Bdd
+    cube: Bdd  # The variables that no later stage reads.
+    inputs: Bdd  # Those of them that are inputs.
+
+
+class TurnRelation(Relation):
+    """Neighbouring turns are merged up to `most_nodes`. That pays only where most of them are idle."""
+
+    def __init__(
+        self,
+        turns: Turns,
+        conjuncts: Sequence[Conjunct],
+        hidden: frozenset[int],
+        state: tuple[frozenset[int], frozenset[int]],
+        most_nodes: int = 0,
+    ) -> None:
+        self._turns, (self._now, self._next) = turns, state
+        parts = turns.in_order(conjuncts, self._next)
+        super().__init__(turns.manager, (), hidden.union(*(part.reads & turns.carries for part in parts)))
+        self._clusters = clustered(self._manager, parts, self._hidden, most_nodes)
+        self._stages: dict[frozenset[int], list[_Stage]] = {}
+
+    def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
+        if self._is_backward(quantified) and operand.exists(self._turns.cube(quantified)) == operand:
+            return operand & self._through(self._manager.true, quantified)
+        return self._through(operand, quantified)
+
+    def narrowed(self, condition: Conjunct) -> Relation:
+        narrow = copy(self)
+        narrow._conditions, narrow._stages = (*self._conditions, condition), {}
+        return narrow
+
+    def is_split(self) -> bool:
+        return len(self._clusters) > 1
+
+    def in_one_piece(self, condition: Bdd) -> Bdd | None:
+        return None
+
+    def _through(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
+        if quantified not in self._stages:
+            self._stages[quantified] = self._planned(quantified)
+        for stage in self._stages[quantified]:
+            self._manager.checkpoint()
+            diagram = stage.diagram
+            if not stage.inputs.valid() and operand.exists(stage.inputs) == operand:
+                diagram = self._turns.without(diagram, stage.inputs)
+            operand = and_exists(operand, diagram, stage.cube)
+        return operand
+
+    def _is_backward(self, quantified: frozenset[int]) -> bool:
+        """It goes towards what is kept: the old state or the new, or else the agents whose bits are."""
+        if self._now <= quantified or self._next <= quantified:
+            return not self._now <= quantified
+        ends = self._turns.ends
+        kept = [turn for bit in self._next - quantified if (turn := bisect(ends, bit)) < len(ends)]
+        return bool(kept) and 2 * mean(kept) < len(ends) - 1
+
+    def _planned(self, quantified: frozenset[int]) -> list[_Stage]:
+        backward = self._is_backward(quantified)
+        clusters = self._clusters[::-1] if backward else self._clusters
+        if self._conditions:
+            condition = self._manager.all_of(each.diagram for each in self._conditions)
+            first, *rest = clusters if backward else self._pruned(clusters, condition)
+            reads = first.reads.union(*(each.reads for each in self._conditions))
+            clusters = [Conjunct(first.diagram & condition, reads), *rest]
+        inputs = frozenset[int]().union(*self._turns.inputs) - self._hidden
+        return [
+            _Stage(cluster.diagram, self._turns.cube(bits), self._turns.cube(bits & inputs))
+            for cluster, bits in zip(clusters, last_reads(clusters, quantified | self._hidden), strict=True)
+        ]
+
+    def _pruned(self, clusters: list[Conjunct], condition: Bdd) -> list[Conjunct]:
+        """Each turn drops the carries with which the later turns cannot meet the condition.
+
+        If `done` may not change, the last link would be the first to rule out that someone does it.
+        """
+        cube, carries = self._turns.cube, self._turns.carries
+        state = self._now | self._next
+        shared = frozenset(bit for bit in state if bit >= max(self._turns.ends, default=0))
+        ahead = condition.exists(cube(state - shared))
+        narrow: list[Conjunct] = []
+        for cluster, begun in zip(clusters[::-1], last_reads(clusters[::-1], self._hidden), strict=True):
+            hope = conjunct(ahead.exists(cube(self._next)))
+            narrow.append(Conjunct(cluster.diagram & hope.diagram, cluster.reads | hope.reads))
+            ahead = and_exists(ahead, cluster.diagram, cube(cluster.reads - shared - (carries - begun)))
+        return narrow[::-1]
