@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import reduce
 
+from ..base.recursion import deeply_recursive
 from ..logic.bdd import Bdd, Manager
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Value, Var
 from .bitvectors import Arithmetic, Word
@@ -42,6 +43,7 @@ class Encoder:
         equal = self._math.equal(self._stored(block, next=True), self._word(value))
         return equal & block.below(len(block.values), next=True)
 
+    @deeply_recursive
     def _condition(self, expr: Expr) -> Bdd:
         match expr:
             case Apply(Op.AND, args):
@@ -100,6 +102,7 @@ class Encoder:
         position = self._math.unsigned(bits, len(block.values) - 1)
         return self._math.add(position, self._math.constant(block.values[0])) if block.values[0] else position
 
+    @deeply_recursive
     def _word(self, expr: Expr) -> Word:
         known = self._words.get(expr)
         if known is not None:

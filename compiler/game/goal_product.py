@@ -10,6 +10,7 @@ from functools import cached_property
 from attrs import frozen
 
 from ...runtime.machine import Kind
+from ..base.recursion import deeply_recursive
 from ..logic.bdd import Bdd, Manager, and_exists, meets, support
 from ..logic.ltl.acceptance import leaves_of
 from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
@@ -66,6 +67,7 @@ class Goal:
         return evaluate(self.manager, self.acceptance, self.met.__getitem__)
 
 
+@deeply_recursive
 def evaluate(manager: Manager, acceptance: Acceptance, leaf: Callable[[Inf | Fin], Bdd]) -> Bdd:
     if isinstance(acceptance, Inf | Fin):
         return leaf(acceptance)

@@ -12,6 +12,7 @@ import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
+from ..base.recursion import deeply_recursive
 from ..logic.expr import Apply, Chose, Expr, Op, Var, children
 from ..model.ir import Task
 
@@ -86,6 +87,7 @@ class _Reads:
         for formula in (*(q.formula for q in task.queries), *(a.wants for a in task.agents), *extra):
             self._of(formula)
 
+    @deeply_recursive
     def _of(self, expr: Expr) -> int:
         mask = self._known.get(expr)
         if mask is not None:

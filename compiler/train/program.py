@@ -10,6 +10,7 @@ from ...runtime.guards import allowed
 from ...runtime.machine import Machine
 from ...runtime.tables import MachineTables, machine_tables
 from ..base.budget import checkpoint
+from ..base.recursion import deeply_recursive
 from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_of, any_of, negate, rewrite
 from ..machines.events import start_values
 from ..model.ir import Agent, Update
@@ -197,6 +198,7 @@ class Program:
         checkpoint()
         return machine_tables(machine, number=lambda _, value: self._number(value))
 
+    @deeply_recursive
     def _value(self, expr: Expr) -> int:
         match expr:
             case Const(value):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from ...base.recursion import deeply_recursive
 from .automaton import Acceptance, Both, Either, Fin, Inf
 
 ACCEPT = Both(())
@@ -27,6 +28,7 @@ def either(members: Iterable[Acceptance]) -> Acceptance:
     return _join(Either, ACCEPT, members)
 
 
+@deeply_recursive
 def complement(acceptance: Acceptance) -> Acceptance:
     match acceptance:
         case Inf(mark):
@@ -44,6 +46,7 @@ def clauses_of(acceptance: Acceptance) -> tuple[Acceptance, ...]:
     return acceptance.members if isinstance(acceptance, Both) else (acceptance,)
 
 
+@deeply_recursive
 def leaves_of(acceptance: Acceptance) -> list[Inf | Fin]:
     if isinstance(acceptance, Inf | Fin):
         return [acceptance]
@@ -54,6 +57,7 @@ def marks_of(acceptance: Acceptance) -> frozenset[int]:
     return frozenset(leaf.mark for leaf in leaves_of(acceptance))
 
 
+@deeply_recursive
 def substitute(acceptance: Acceptance, meanings: Mapping[int, Acceptance]) -> Acceptance:
     """Puts `meanings[m]` for `Inf(m)`, and its complement for `Fin(m)`. Other marks stay."""
     match acceptance:

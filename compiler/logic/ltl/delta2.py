@@ -9,6 +9,7 @@ removes one alternation of `U` and `R` by asking what happens in the limit: eith
 """
 
 from ...base import budget
+from ...base.recursion import deeply_recursive
 from .formulas import Connective, Formula, Formulas, subformulas
 
 
@@ -34,6 +35,7 @@ class _Normaliser:
             self._done[formula] = self._rewrite(formula)
         return self._done[formula]
 
+    @deeply_recursive
     def _rewrite(self, formula: Formula) -> Formula:
         formulas = self._formulas
         if min(formula.sigma, formula.pi) <= 2:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache
 
+from ...base.recursion import deeply_recursive
 from .. import bdd
 from ..bdd import Bdd
 from ..traversal import bottom_up
@@ -143,6 +144,7 @@ class Formulas:
     def disjoin(self, members: Iterable[Formula]) -> Formula:
         return self.conjoin(member.negation for member in members).negation
 
+    @deeply_recursive
     def until(self, hold: Formula, goal: Formula) -> Formula:
         if goal.eventual:
             return goal
@@ -201,6 +203,7 @@ class Formulas:
                 self._made[formula.negation.operands] = formula.negation
         return self._made[key]
 
+    @deeply_recursive
     def _next(self, body: Formula) -> Formula:
         if body.suspendable:
             return body
@@ -210,6 +213,7 @@ class Formulas:
             return self.disjoin(map(self.next, body.operands))
         return self._make(Connective.NEXT, body)
 
+    @deeply_recursive
     def _eventually(self, goal: Formula) -> Formula:
         if goal.eventual:
             return goal
@@ -249,6 +253,7 @@ class Formulas:
         rest = self.disjoin(option for option in options if option not in settled)
         return self.disjoin(self.eventually(self.always(option)) for option in (rest, *settled))
 
+    @deeply_recursive
     def _implies(self, strong: Formula, weak: Formula) -> bool:
         """Sound, and far from complete."""
         if strong is weak or strong is self.false or weak is self.true:

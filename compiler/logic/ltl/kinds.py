@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from ....runtime.machine import Kind
+from ...base.recursion import deeply_recursive
 from .automaton import Acceptance, Either, Fin, Inf, Monitor, Part
 
 # What a condition asks of a run. "start" is settled by the first state, and "soon" after a few; "both"
@@ -17,6 +18,7 @@ def kind_of(monitor: Monitor) -> Kind:
     return "ongoing" if demand == "repeat" else "safety" if demand in ("keep", "start") else "finishing"
 
 
+@deeply_recursive
 def demand_of(acceptance: Acceptance, parts: Sequence[Part]) -> Demand:
     if isinstance(acceptance, Inf | Fin):
         return _demand_of_part(parts[acceptance.mark], isinstance(acceptance, Inf))

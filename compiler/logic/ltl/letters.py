@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...base.recursion import deeply_recursive
 from .. import bdd
 from ..bdd import Bdd
 from ..expr import FALSE, TRUE, Apply, Const, Expr, Op, all_of, any_of, negate
@@ -26,6 +27,7 @@ class Alphabet:
         own = {_unsigned(atom)[0] for atom in atoms}
         return {atom: self._letters(atom, own) for atom in atoms}
 
+    @deeply_recursive
     def _letters(self, condition: Expr, own: set[Expr]) -> Bdd:
         atom, positive = _unsigned(condition)
         match atom:

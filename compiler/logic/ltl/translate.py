@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.budget import LimitError
+from ...base.recursion import deeply_recursive
 from ..expr import Expr
 from .acceptance import ACCEPT, REJECT, both, complement, either, marks_of, substitute
 from .automaton import Acceptance, Inf, Monitor, Part, Transition
@@ -71,6 +72,7 @@ class _Splitter:
             self._conditions[formula] = self._split(formula)
         return self._conditions[formula]
 
+    @deeply_recursive
     def _split(self, formula: Formula) -> Acceptance:
         formula = self._spread(self._spread(formula).negation).negation
         if formula.kind is Connective.AND:

@@ -8,6 +8,3 @@ MOST_DEPTH = 200  # Of an expression, through the `def`s in it.
 MOST_STATEMENT_SIZE = 500_000  # Names, numbers and operators of one statement, written out.
 MOST_SIZE = 3_000_000  # The same, of the whole task.
 MOST_FILES = 100
-
-# Python frames that an expression of `MOST_DEPTH` may need.
-RECURSION_LIMIT = 4_000

@@ -7,7 +7,6 @@ behaviour     effects, views, timing and queries, with `expressions` and `operat
 ranges        no effect leaves its range, and nothing divides by zero
 """
 
-import sys
 from collections.abc import Mapping
 
 from attrs import evolve
@@ -19,7 +18,7 @@ from .behaviour import Behaviour
 from .declarations import declare
 from .errors import ErrorLog
 from .expressions import Evaluator
-from .limits import LARGEST_INTEGER, RECURSION_LIMIT
+from .limits import LARGEST_INTEGER
 from .names import NameKind, Names, find_names
 from .program import Opener, gather
 from .ranges import StepFinder, check_ranges
@@ -27,8 +26,6 @@ from .symbols import Meter, Symbols
 
 
 def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, find_step: StepFinder) -> Task:
-    # It stays raised, because later passes walk the same expressions.
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     program = gather(source, open_use)
     if not program.statements:
         raise InputError(Diagnostic("empty-file", f"{source.name} has no statements"))

@@ -11,6 +11,7 @@ from enum import IntEnum
 from itertools import count
 from typing import TYPE_CHECKING
 
+from ...base.recursion import deeply_recursive
 from ...game.game import Game
 from ...logic.bdd import Bdd, meets
 from ...logic.expr import Apply, Expr, Modal, Modality, Op, Var, children, negate, rewrite
@@ -97,6 +98,7 @@ class Checker:
         is_searched = self.is_uniform and node.modality is Modality.CAN and node.agents
         return _Cost.SEARCH if is_searched else _Cost.FIXPOINT
 
+    @deeply_recursive
     def _bounds(self, formula: Expr, asked: Bdd) -> Bounds:
         states, false = self.space.states, self._game.manager.false
         if isinstance(formula, Apply) and formula.op is Op.NOT:
@@ -108,9 +110,15 @@ class Checker:
         asked &= known.open
         if meets(asked, ~tried):
             self._tried[formula] = tried | asked
-            found = (
-                self._modal(formula, asked) if isinstance(formula, Modal) else self._joined(formula, asked)
-            )
+            try:
+                found = (
+                    self._modal(formula, asked)
+                    if isinstance(formula, Modal)
+                    else self._joined(formula, asked)
+                )
+            except RecursionError:  # The call will be made again.
+                self._tried[formula] = tried
+                raise
             known = self._known[formula] = known.tightened(found)
         return known
 
