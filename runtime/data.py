@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 from attrs import Factory, field, frozen
 
-from .guards import ALWAYS, Guard, Term, Value, Values, View, holds, with_conditions
+from .guards import ALWAYS, AtLeast, Condition, Guard, Term, Value, Values, View, holds, with_conditions
 
 Kind = Literal["safety", "finishing", "ongoing"]
 # Whose event takes an edge: the agent's alone, one that it shares with partners, or anyone else's.
@@ -25,8 +25,8 @@ def _domains(variables: Mapping[str, Sequence[Value]]) -> Mapping[str, Sequence[
     }
 
 
-def _guards(conditions: Mapping[str, Guard]) -> Mapping[str, Guard]:
-    return {name: tuple(guard) for name, guard in conditions.items()}
+def _guards(conditions: Mapping[str, Condition]) -> Mapping[str, Condition]:
+    return {name: each if isinstance(each, AtLeast) else tuple(each) for name, each in conditions.items()}
 
 
 @frozen
@@ -38,8 +38,28 @@ class Edge:
 
 
 @frozen
+class Offer:
+    action: str
+    guard: Guard = field(default=ALWAYS, converter=_sequence)
+    together: Sequence[str] = ()
+    changes: Sequence[str] = ()
+
+
+@frozen
+class Share:
+    """A part of the progress, which counts while its guard holds."""
+
+    amount: float
+    guard: Guard = field(default=ALWAYS, converter=_sequence)
+
+
+def _progress(progress: float | Iterable[Share] | None) -> float | Sequence[Share] | None:
+    return tuple(progress) if isinstance(progress, Iterable) else progress
+
+
+@frozen
 class State:
-    action: str = "wait"  # Empty in a hand-written machine, which asks for nothing.
+    action: str = "wait"  # The first offer. Empty if that depends on the view, or if it asks for nothing.
     accepting: bool = False
     failed: bool = False
     edges: Sequence[Edge] = field(default=(), converter=_sequence)
@@ -47,6 +67,15 @@ class State:
     changes: Sequence[str] = ()  # The variables that the action changes.
     keep: Term = Factory(dict[str, Values])  # What the agent could spoil, and must not.
     expects: Term = Factory(dict[str, Values])  # The values that others may bring about to move it on.
+    # Best first, and an action may stand twice. With none, it offers `action`; if no guard holds, "wait".
+    offers: Sequence[Offer] = field(default=(), converter=_sequence)
+    # A number, or a sum. None leaves it to the number of edges that lead to acceptance.
+    progress: float | Sequence[Share] | None = field(default=None, converter=_progress)
+
+    @property
+    def shares(self) -> Sequence[Share]:
+        """Those of its progress, if that depends on the view."""
+        return self.progress if isinstance(self.progress, Sequence) else ()
 
     @property
     def usual_edges(self) -> list[Edge]:
@@ -76,7 +105,7 @@ class MachineData:
     clocked: bool = False
     # Named guards that terms and later conditions read like Boolean variables, so that a guard such as
     # "ten of these thirty" stays small. Their names start with "#".
-    conditions: Mapping[str, Guard] = field(factory=dict[str, Guard], converter=_guards)
+    conditions: Mapping[str, Condition] = field(factory=dict[str, Condition], converter=_guards)
     # The task's other variables. It may list those above too, so that all machines can share one tuple.
     ignored: Sequence[str] = field(default=(), eq=False, repr=False)
     members: Sequence[str] = ()  # The coalition, for a joint machine.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from attrs import field, frozen
+
 Value = bool | int | str
 Values = Value | tuple[Value, ...] | range
 View = Mapping[str, Value]
@@ -10,6 +12,17 @@ View = Mapping[str, Value]
 Term = Mapping[str, Values]
 # True when any of its terms is.
 Guard = Sequence[Term]
+
+
+@frozen
+class AtLeast:
+    """A condition that holds when at least `count` of the terms do."""
+
+    count: int
+    terms: Guard = field(converter=tuple[Term, ...])
+
+
+Condition = Guard | AtLeast
 
 BOOLEAN = (False, True)
 ALWAYS: Guard = ({},)
@@ -28,13 +41,20 @@ def holds(guard: Guard, view: View) -> bool:
     return any(all(view[name] in allowed(values) for name, values in term.items()) for term in guard)
 
 
-def with_conditions(conditions: Mapping[str, Guard], view: View) -> View:
+def terms_of(condition: Condition) -> Guard:
+    return condition.terms if isinstance(condition, AtLeast) else condition
+
+
+def with_conditions(conditions: Mapping[str, Condition], view: View) -> View:
     """The view, and the truth of each named condition in it."""
     if not conditions:
         return view
     extended = dict(view)
-    for name, guard in conditions.items():
-        extended[name] = holds(guard, extended)
+    for name, each in conditions.items():
+        if isinstance(each, AtLeast):
+            extended[name] = sum(holds([term], extended) for term in each.terms) >= each.count
+        else:
+            extended[name] = holds(each, extended)
     return extended
 
 
@@ -42,12 +62,12 @@ def entries(guard: Guard) -> Iterator[tuple[str, Values]]:
     return (entry for term in guard for entry in term.items())
 
 
-def names_read(conditions: Mapping[str, Guard], *guards: Guard) -> list[str]:
+def names_read(conditions: Mapping[str, Condition], *guards: Guard) -> list[str]:
     """The variables and conditions on which the guards depend, in the order of first mention."""
     names = list(dict.fromkeys(name for guard in guards for name, _ in entries(guard)))
     seen = set(names)
     for name in names:  # The list grows as conditions are opened.
-        for inner, _ in entries(conditions.get(name, ())):
+        for inner, _ in entries(terms_of(conditions.get(name, ()))):
             if inner not in seen:
                 seen.add(inner)
                 names.append(inner)

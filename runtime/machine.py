@@ -12,6 +12,8 @@ from .data import Edge as Edge
 from .data import Event as Event
 from .data import Kind as Kind
 from .data import MachineData
+from .data import Offer as Offer
+from .data import Share as Share
 from .data import State as State
 from .guards import Guard as Guard
 from .guards import Term as Term

@@ -1,7 +1,6 @@
 """Gives each call its context, and chooses where its work runs."""
 
 import gc
-import sys
 import time
 from collections.abc import Callable
 
@@ -44,8 +43,6 @@ def call(
 
             return conduct_in_child(work, standing, limits)
         report = Job(standing).conduct(work, limits)
-    if guards := sys.modules.get("teamc.compiler.machines.guards"):
-        guards._intervals.cache_clear()  # It holds diagrams, and so would keep this call's managers.
     if time.monotonic() - started > _SECONDS_WORTH_A_COLLECTION:
         gc.collect()  # Or a cycle could keep gigabytes of diagrams.
     return report

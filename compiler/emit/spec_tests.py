@@ -72,9 +72,7 @@ def test_reading_an_observation_again_changes_nothing(run):
 
 
 def spec_tests(task: Task, result: Result) -> str:
-    settings: dict[str, object] = {"goal": result.name}
-    if task.language != "team":
-        settings["format"] = task.language
+    settings: dict[str, object] = {"goal": result.name, "format": task.language}
     if isinstance(task.source, TaskSource):
         given = {"defines": task.source.defines, "files": task.source.files}
         settings |= {key: value for key, value in given.items() if value}

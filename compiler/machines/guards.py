@@ -6,11 +6,12 @@ becomes `yellow`. Each term starts as one view and is widened as far as it may g
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 
 from attrs import frozen
 
 from ...runtime.guards import Guard, Term, Values, pack
+from ..base.context import remembered
 from ..game.block import Block, now_bits
 from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, support, within
 from .quotient import MachineSizeError
@@ -145,7 +146,7 @@ def _values(block: Block, positions: Sequence[int]) -> Sequence[bool | int | str
     return [block.values[position] for position in positions]
 
 
-@lru_cache(maxsize=4096)
+@partial(remembered, last=4096)
 def _intervals(block: Block, values: Bdd) -> Sequence[range]:
     intervals: list[range] = []
     while values.satisfiable():

@@ -9,6 +9,7 @@ from hypothesis import strategies
 
 from ...runtime.machine import Machine
 from ..loading import load, loads, reread
+from ..loading.frontends import frontend_of
 from ..logic.expr import Expr, Modal, children, has_state_formula
 from ..logic.ltl.lasso import holds_on
 from ..model.interpret import evaluate
@@ -108,7 +109,7 @@ class Spec:
 
     def _parsed(self, formula: str) -> Expr:
         if formula not in self._formulas:
-            if self.task.language != "team":
+            if not frontend_of(self.task).statements:
                 raise ValueError("formulas in text need a .team task")
             queries = reread(self.task, f"{self.task.source.text}\ngoal {_PROBE}: ({formula}\n)").queries
             self._formulas[formula] = next(query.formula for query in queries if query.name == _PROBE)

@@ -45,7 +45,7 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         self._play = arena.new_play(int(np.random.default_rng().integers(2**63)))
         self._painter: Any = None
         self._steps = 0
-        self._paid_until: list[int] = []
+        self._owed: list[float] = []
         self.possible_agents, self.agents = list(arena.walkers), []
         self.moves = arena.moves
         sizes = {agent: len(machines[agent].states) if machines else 1 for agent in arena.walkers}
@@ -71,7 +71,7 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         self._operate(afresh=True)
         self.agents, self._steps = list(self.possible_agents), 0
         # `reset` can neither pay nor end an episode, so the first step does so for it.
-        self._paid_until = [machine.initial for machine in self._arena.machines]
+        self._owed = self._arena.machine_rewards(self._play.registers)
         return self._observations(), self._infos()
 
     def step(self, actions: Mapping[str, int]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -84,10 +84,13 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
                 )
             self._play.moves[index] = actions[agent]
         rewards = dict.fromkeys(self.agents, 0.0)
-        self._pay(rewards)
+        paid, self._owed = [self._owed], []
         if self._play.registers[STATUS] == RUNNING:
             self._operate(afresh=False)
-            self._pay(rewards)
+            paid.append(self._arena.machine_rewards(self._play.registers))
+        for each in paid:
+            for agent, reward in zip(self._arena.walkers, each, strict=False):
+                rewards[agent] += reward
         self._steps += 1
         terminated = bool(self._play.registers[STATUS] != RUNNING)
         truncated = not terminated and self._steps == self._arena.world.episode
@@ -106,15 +109,6 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
 
     def _operate(self, *, afresh: bool) -> None:
         operate(self._arena.rules, self._arena.terrain, self._arena.controls, self._play, afresh)
-
-    def _pay(self, rewards: dict[str, float]) -> None:
-        arena = self._arena
-        states = arena.machine_states(self._play.registers)
-        for agent, machine, old, new in zip(
-            arena.walkers, arena.machines, self._paid_until, states, strict=False
-        ):
-            rewards[agent] += machine.reward(old, new) if old != new else 0
-        self._paid_until = states
 
     def _observations(self) -> ByAgent:
         rows = np.zeros((len(self.possible_agents), 3), np.int64)

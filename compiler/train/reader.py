@@ -11,6 +11,7 @@ from ..base.diagnostics import Diagnostic, InputError, Label, Source
 from ..base.suggest import suggestion
 from ..game.satisfy import find_step
 from ..loading import reread
+from ..loading.frontends import TEAM, frontend_of
 from ..logic.expr import Expr, all_of, has_state_formula
 from ..model.ir import Task
 from .document import Item, read_document
@@ -29,8 +30,8 @@ _LEAST_EPISODE = 1000
 
 
 def read_world(source: Source, task: Task) -> World:
-    if task.language != "team":
-        message = f"worlds are for .team tasks, and {task.source.name} is {task.language.upper()}"
+    if frontend_of(task) is not TEAM:
+        message = f"worlds are for .team tasks, and {task.source.name} is {frontend_of(task).format.upper()}"
         raise InputError(Diagnostic("world", message))
     document = read_document(source)
     settings = document.fields(_SETTINGS)

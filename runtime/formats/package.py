@@ -5,6 +5,8 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from typing import Any
 
+from attrs import evolve
+
 from ..machine import FormatError, Machine, require_format
 from .nodes import Located
 from .records import read_machine
@@ -46,8 +48,16 @@ class _Package:
                 raise FormatError("it defines no `machines`, so this is not a generated package")
             nodes = Located(table, "machines").members()
             joint = Located(self._names("__init__").get("joint", {}), "joint").members()
-            nodes |= {name: node for name, node in joint.items() if name not in nodes}
-        return {name: read_machine(node) for name, node in nodes.items()}
+        machines = {name: read_machine(node) for name, node in nodes.items()}
+        for name, node in joint.items():
+            machine = read_machine(node)
+            if name in machines:  # An agent has this name. `verify` takes `team` for the whole team too.
+                name = "team" if name == "all" else f"joint_{name}"
+                while name in machines or name in joint:
+                    name = f"joint_{name}"
+                machine = evolve(machine, name=name)
+            machines[name] = machine
+        return machines
 
     def _names(self, module: str) -> dict[str, Any]:
         """The value of each name that a module assigns, as plain data."""

@@ -103,3 +103,16 @@ def test_names_that_are_not_utf_8():
         assert main(["draw", f"{name}.team", "--what", "witness", "-o", f"{name}.dot"]) == 0
         assert main(["export", name, "-o", f"{name}.json"]) == 0
         assert main(["export", name, "--to", "icarte", "-o", f"{name}_texts"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("other", "joint", "names"),
+    [("b", "all", ["team"]), ("team", "all", ["joint_team"]), ("b", "b", ["joint_b"])],
+)
+def test_a_joint_machine_with_an_agents_name_is_exported(other, joint, names):
+    task = f"agents all, {other}  props p  action x by all, {other} together {{ post p }}  goal: F p"
+    Path("t.team").write_text(task)
+    assert main(["build", "t.team", "--joint", joint]) == main(["export", "t_rm", "-o", "t.json"]) == 0
+    exported = json.loads(Path("t.json").read_text())["machines"]
+    assert [machine["name"] for machine in exported] == ["all", other, *names]
+    assert main(["verify", "t.team", "t.json"]) == main(["verify", "t.team", "t_rm"]) == 0

@@ -17,7 +17,7 @@ from teamc.compiler.base import budget
 from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.logic.expr import TRUE, Const, Expr, Modal, Modality, Op, Var, all_of, apply, negate
 from teamc.compiler.logic.ltl.acceptance import ACCEPT, REJECT, marks_of
-from teamc.compiler.logic.ltl.automaton import Both, Either, Fin, Inf, Monitor, Part, Transition
+from teamc.compiler.logic.ltl.automaton import Both, Either, Fin, Inf, MarkedEdge, Monitor, Part
 from teamc.compiler.logic.ltl.lasso import holds_on
 from teamc.compiler.logic.ltl.parity import parity_automaton
 from teamc.compiler.logic.ltl.translate import translate
@@ -105,7 +105,7 @@ def test_lassos_tell_a_wrong_monitor():
 def test_safety_marks_all_but_the_way_to_its_sink(text):
     part = only_part(text)
     sink = part.sink(marked=False)
-    assert part.edges[sink] == (Transition(TRUE, sink, False),)
+    assert part.edges[sink] == (MarkedEdge(TRUE, sink, False),)
     assert all(edge.marked == (edge.target != sink) for edges in part.edges for edge in edges)
 
 
@@ -113,13 +113,13 @@ def test_safety_marks_all_but_the_way_to_its_sink(text):
 def test_co_safety_marks_only_the_way_to_its_sink(text):
     part = only_part(text)
     sink = part.sink(marked=True)
-    assert part.edges[sink] == (Transition(TRUE, sink, True),)
+    assert part.edges[sink] == (MarkedEdge(TRUE, sink, True),)
     assert all(edge.marked == (edge.target == sink) for edges in part.edges for edge in edges)
 
 
 def test_a_recurrence_is_one_state():
     assert only_part("G F a") == Part(
-        ((Transition(Var("a"), 0, True), Transition(negate(Var("a")), 0, False)),)
+        ((MarkedEdge(Var("a"), 0, True), MarkedEdge(negate(Var("a")), 0, False)),)
     )
 
 

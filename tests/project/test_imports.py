@@ -74,7 +74,7 @@ def test_class_names_are_unique():
         if isinstance(node, ast.ClassDef)
     ]
     counts = Counter(name for name, is_syntax in classes if not (is_syntax and name in SYNTAX_NODES))
-    assert [name for name, count in counts.items() if count > 1 and name != "Transition"] == []
+    assert [name for name, count in counts.items() if count > 1] == []
 
 
 def test_each_solver_library_is_behind_one_module():

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from support.random_tasks import tasks
-from support.sample_machines import random_machines
+from support.sample_machines import any_machines
 from support.sample_worlds import standard, world_of
 from teamc.compiler import loads
 from teamc.compiler.model.interpret import enabled_actions, evaluate, is_allowed, successors
@@ -78,7 +78,7 @@ def test_arithmetic_is_that_of_the_interpreter():
 
 
 @settings(max_examples=30)
-@given(random_machines(kinds=("ongoing",)))
+@given(any_machines(kinds=("ongoing",)))
 def test_machines_step_as_in_the_runtime(machine):
     task = loads("""
         timing lockstep  agents m[1..1]  props a, ab  var n: -1..2 = 0  var é: {low, mid, high} = low

@@ -10,7 +10,7 @@ from ..expr import Expr
 
 
 @frozen
-class Transition:
+class MarkedEdge:
     guard: Expr
     target: int
     marked: bool
@@ -24,7 +24,7 @@ class Part:
     it has one edge, to itself. There is at most one sink of each kind.
     """
 
-    edges: tuple[tuple[Transition, ...], ...]
+    edges: tuple[tuple[MarkedEdge, ...], ...]
 
     def sink(self, marked: bool) -> int | None:
         for state, edges in enumerate(self.edges):

@@ -13,7 +13,7 @@ from ...base.budget import LimitError
 from ...base.recursion import deeply_recursive
 from ..expr import Expr
 from .acceptance import ACCEPT, REJECT, both, complement, either, marks_of, substitute
-from .automaton import Acceptance, Inf, Monitor, Part, Transition
+from .automaton import Acceptance, Inf, MarkedEdge, Monitor, Part
 from .conversion import convert
 from .delta2 import normalise
 from .formulas import Connective, Formula, Formulas
@@ -39,8 +39,8 @@ def translate(formula: Expr) -> Monitor:
     """
     alphabet, graphs, acceptance = split(formula)
 
-    def edge(move: Move) -> Transition:
-        return Transition(alphabet.condition(move.guard), move.target, move.priority == GOOD)
+    def edge(move: Move) -> MarkedEdge:
+        return MarkedEdge(alphabet.condition(move.guard), move.target, move.priority == GOOD)
 
     return Monitor(tuple(Part(tuple(tuple(map(edge, row)) for row in graph)) for graph in graphs), acceptance)
 
