@@ -1,6 +1,7 @@
 """What a machine is made of. `display/` reads this, and `Machine` adds the checked, remembered step."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import fsum
 from typing import Literal, TypeVar
 
 from attrs import Factory, field, frozen
@@ -11,6 +12,8 @@ Kind = Literal["safety", "finishing", "ongoing"]
 # Whose event takes an edge: the agent's alone, one that it shares with partners, or anyone else's.
 # "several" catches up when one observation holds events that the task takes several steps for.
 Cause = Literal["own", "joint", "others", "several", ""]
+
+WAIT = "wait"
 
 _Item = TypeVar("_Item")
 
@@ -57,9 +60,13 @@ def _progress(progress: float | Iterable[Share] | None) -> float | Sequence[Shar
     return tuple(progress) if isinstance(progress, Iterable) else progress
 
 
+def _actions(offers: Iterable[Offer]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(offer.action for offer in offers)) or (WAIT,)
+
+
 @frozen
 class State:
-    action: str = "wait"  # The first offer. Empty if that depends on the view, or if it asks for nothing.
+    action: str = WAIT  # The first offer. Empty if that depends on the view, or if it asks for nothing.
     accepting: bool = False
     failed: bool = False
     edges: Sequence[Edge] = field(default=(), converter=_sequence)
@@ -76,6 +83,20 @@ class State:
     def shares(self) -> Sequence[Share]:
         """Those of its progress, if that depends on the view."""
         return self.progress if isinstance(self.progress, Sequence) else ()
+
+    @property
+    def candidates(self) -> Sequence[Offer]:
+        """All that it may offer, whether it has `offers` or just an `action`."""
+        if self.offers or not self.action:
+            return self.offers
+        return (Offer(self.action, ALWAYS, self.together, self.changes),)
+
+    @property
+    def fixed_offers(self) -> tuple[str, ...] | None:
+        """None if they depend on the view."""
+        if all({} in offer.guard for offer in self.offers):
+            return _actions(self.candidates)
+        return None
 
     @property
     def usual_edges(self) -> list[Edge]:
@@ -111,11 +132,36 @@ class MachineData:
     members: Sequence[str] = ()  # The coalition, for a joint machine.
     start: Term = Factory(dict[str, Values])  # What is known of the first view.
     events: Sequence[Event] | None = field(default=None, repr=False)  # None if the model is not known.
+    actions: Sequence[str] = field(
+        default=(), repr=False
+    )  # The agent's, in the task's order, without "wait".
 
     @property
     def sees(self) -> tuple[str, ...]:
         """The names of the variables that it reads."""
         return tuple(self.variables)
+
+    @property
+    def mask_actions(self) -> tuple[str, ...]:
+        """What each position of a mask of offers stands for: "wait", and then the agent's actions."""
+        offered = (offer.action for state in self.states for offer in state.candidates)
+        return tuple(dict.fromkeys((WAIT, *self.actions, *offered)))
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether the state alone does not always say what is offered."""
+        return any(state.fixed_offers is None for state in self.states)
+
+    def offered(self, state: int, view: View) -> tuple[str, ...]:
+        """`Machine.offers`, for a view that is known to be valid."""
+        values = with_conditions(self.conditions, view)
+        return _actions(offer for offer in self.states[state].candidates if holds(offer.guard, values))
+
+    def shares_held(self, state: int, view: View) -> float:
+        """The sum of the state's shares whose guards hold, from 0 to 1."""
+        values = with_conditions(self.conditions, view)
+        total = fsum(share.amount for share in self.states[state].shares if holds(share.guard, values))
+        return min(max(total, 0.0), 1.0)
 
     def target(self, state: int, view: View) -> int:
         """The next state, for a view that is known to be valid."""
@@ -137,6 +183,10 @@ class MachineData:
             return -1 if self.states[target].failed else 0
         return 1 if self.states[target].accepting else 0
 
-    def partners(self, state: int) -> tuple[str, ...]:
-        """The other agents that must choose the action that this state asks for."""
-        return tuple(agent for agent in self.states[state].together if agent != self.name)
+    def partners(self, state: int, action: str | None = None) -> tuple[str, ...]:
+        """The other agents that must choose one of the state's offers too: by default, its `action`."""
+        asked = self.states[state]
+        together = asked.together
+        if action not in (None, asked.action):
+            together = next((offer.together for offer in asked.offers if offer.action == action), ())
+        return tuple(agent for agent in together if agent != self.name)

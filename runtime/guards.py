@@ -37,8 +37,16 @@ def is_boolean(domain: Sequence[Value]) -> bool:
     return isinstance(domain[0], bool)
 
 
+def meets(term: Term, view: View) -> bool:
+    for name, values in term.items():
+        value = view[name]
+        if value != values and not (isinstance(values, (tuple, range)) and value in values):
+            return False
+    return True
+
+
 def holds(guard: Guard, view: View) -> bool:
-    return any(all(view[name] in allowed(values) for name, values in term.items()) for term in guard)
+    return any(meets(term, view) for term in guard)
 
 
 def terms_of(condition: Condition) -> Guard:
@@ -52,7 +60,7 @@ def with_conditions(conditions: Mapping[str, Condition], view: View) -> View:
     extended = dict(view)
     for name, each in conditions.items():
         if isinstance(each, AtLeast):
-            extended[name] = sum(holds([term], extended) for term in each.terms) >= each.count
+            extended[name] = sum(meets(term, extended) for term in each.terms) >= each.count
         else:
             extended[name] = holds(each, extended)
     return extended

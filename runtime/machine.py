@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from attrs import field, fields, frozen
 
@@ -18,12 +18,16 @@ from .data import State as State
 from .guards import Guard as Guard
 from .guards import Term as Term
 from .guards import Value as Value
-from .guards import is_boolean
+from .guards import View, is_boolean
 from .observation import Observation, check_names, read_view, settle
+from .rewards import fixed_progress
 
 FORMAT = 2  # Of generated packages and of JSON.
 MEMO_ENTRIES = 8192  # For each machine. A full memo starts afresh.
 SMALL_OBSERVATION = 16  # Larger sets are cut down to the machine's view before they are remembered.
+
+_Result = TypeVar("_Result")
+_Memo = dict[int, dict[Any, _Result]]  # From a state to a key to the result.
 
 
 class FormatError(ValueError):
@@ -48,9 +52,8 @@ def require_format(version: int, origin: str = "this package") -> int:
 
 @frozen
 class Machine(MachineData):
-    # Both memos go from a state to a key to the result of the step.
-    _by_set: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
-    _by_values: dict[int, dict[Any, tuple[int, float]]] = field(init=False, eq=False, repr=False)
+    _by_set: _Memo[tuple[int, float]] = field(init=False, eq=False, repr=False)
+    _by_values: _Memo[tuple[int, float]] = field(init=False, eq=False, repr=False)
     _reader: "_Reader" = field(init=False, eq=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -100,7 +103,15 @@ class Machine(MachineData):
                 return self._by_set[state][seen]
         except (KeyError, TypeError):
             pass
-        return self._step_slowly(state, observation)
+        return self._remember(self._move, self._by_set, self._by_values, state, observation)
+
+    def offers(self, state: int, observation: Observation) -> tuple[str, ...]:
+        """The actions to choose among, best first, or ("wait",). `state` has read the observation."""
+        return self._recall(self.offered, self._reader.offers, state, observation)
+
+    def progress(self, state: int, observation: Observation) -> float:
+        """How much of the way to the next acceptance is done, from 0 to 1."""
+        return self._recall(self._progress, self._reader.progress, state, observation)
 
     def view(self, observation: Observation) -> dict[str, Value]:
         """The checked value of each variable that it reads."""
@@ -114,25 +125,57 @@ class Machine(MachineData):
 
         return explain(self, state, None if observation is None else self.view(observation))
 
-    def _step_slowly(self, state: Any, observation: Observation) -> tuple[int, float]:
+    def _move(self, state: int, view: View) -> tuple[int, float]:
+        edge = self.edge_taken(state, view)
+        return (edge.target, self.edge_reward(state, edge)) if edge else (state, 0)
+
+    def _progress(self, state: int, view: View) -> float:
+        if self.states[state].shares:
+            return self.shares_held(state, view)
+        reader = self._reader
+        reader.fixed_progress = reader.fixed_progress or fixed_progress(self)
+        return reader.fixed_progress[state]
+
+    def _recall(
+        self, find: Callable[[int, View], _Result], memo: _Memo[_Result], state: int, seen: Any
+    ) -> _Result:
+        """As `step`, which cannot afford the call. Sets and tuples of values share the memo."""
+        kind, reader = type(cast("object", seen)), self._reader
+        try:
+            if kind is set or kind is frozenset:
+                return memo[state][frozenset(seen)]
+            if kind is dict and (len(seen) == reader.size or reader.names.issuperset(seen)):
+                return memo[state][reader.values(seen)]
+        except (KeyError, TypeError):
+            pass
+        return self._remember(find, memo, memo, state, seen)
+
+    def _remember(
+        self,
+        find: Callable[[int, View], _Result],
+        by_set: _Memo[_Result],
+        by_values: _Memo[_Result],
+        state: Any,
+        observation: Observation,
+    ) -> _Result:
         if not (hasattr(state, "__index__") and 0 <= state < len(self.states)):
             raise ValueError(f"{self.name} has the states 0 to {len(self.states) - 1}, not {state!r}")
         state, reader, settled = int(state), self._reader, settle(observation)
         check_names(settled, reader.names)
         if isinstance(settled, frozenset):
-            memo, seen = self._by_set, settled & reader.propositions
+            memo, seen = by_set, settled & reader.propositions
             keys = [seen, settled] if len(settled) <= SMALL_OBSERVATION else [seen]
         else:
-            memo, seen = self._by_values, read_view(self.name, self.variables, settled)
+            memo, seen = by_values, read_view(self.name, self.variables, settled)
             keys = [reader.values(seen)]
         result = memo.get(state, {}).get(keys[0])
         if result is None:
-            edge = self.edge_taken(state, read_view(self.name, self.variables, seen))
-            result = (edge.target, self.edge_reward(state, edge)) if edge else (state, 0)
+            view = read_view(self.name, self.variables, seen) if isinstance(seen, frozenset) else seen
+            result = find(state, view)
         if reader.remembered >= MEMO_ENTRIES:
             reader.remembered = 0
-            self._by_set.clear()
-            self._by_values.clear()
+            for each in (self._by_set, self._by_values, reader.offers, reader.progress):
+                each.clear()
         row = memo.setdefault(state, {})
         reader.remembered += sum(key not in row for key in keys)
         row.update(dict.fromkeys(keys, result))
@@ -148,7 +191,16 @@ def _as_set(names: tuple[str, ...]) -> frozenset[str]:
 class _Reader:
     """What `Machine.step` works out once, and how much it has remembered since."""
 
-    __slots__ = ("names", "propositions", "remembered", "size", "values")
+    __slots__ = (
+        "fixed_progress",
+        "names",
+        "offers",
+        "progress",
+        "propositions",
+        "remembered",
+        "size",
+        "values",
+    )
 
     def __init__(self, machine: Machine) -> None:
         variables, others = machine.variables, _as_set(tuple(machine.ignored))
@@ -156,4 +208,7 @@ class _Reader:
         self.propositions = frozenset(name for name, domain in variables.items() if is_boolean(domain))
         self.values: Callable[[Any], object] = itemgetter(*variables) if variables else lambda _: ()
         self.size = len(variables)
+        self.offers: _Memo[tuple[str, ...]] = {}
+        self.progress: _Memo[float] = {}
+        self.fixed_progress: list[float] = []
         self.remembered = 0

@@ -1,12 +1,13 @@
 """`Rewards`: what the edges of a machine pay, which can be changed without a rebuild."""
 
 from collections import deque
+from collections.abc import Sequence
 from math import isfinite
 from typing import Any
 
 from attrs import frozen
 
-from .data import MachineData
+from .data import MachineData, State
 
 
 @frozen(kw_only=True)
@@ -90,12 +91,31 @@ class Rewards:
         It is 0 at the start and again at acceptance, where the real reward takes over. Potentials below 0
         would do as well in theory, but would pay a learner for every step that it stands still.
         """
-        to_go = distances(machine) if self.shaping else {}
-        longest = max(to_go.values(), default=0)
+        if not self.shaping:
+            return [0.0] * len(machine.states)
         return [
-            self.success * (1 - to_go[number] / longest) if to_go.get(number) else 0.0
-            for number in range(len(machine.states))
+            self.worth(machine, number) * progress for number, progress in enumerate(fixed_progress(machine))
         ]
+
+    def worth(self, machine: MachineData, state: int) -> float:
+        """The potential of a progress of 1 in this state."""
+        is_paid = machine.states[state].accepting and machine.kind != "ongoing"
+        return self.success if self.shaping and not (is_paid or machine.states[state].failed) else 0.0
+
+
+def fixed_progress(machine: MachineData) -> list[float]:
+    """By state. It is 0 for a state with shares, and goes by `distances` for one that gives none."""
+    to_go = distances(machine) if any(state.progress is None for state in machine.states) else {}
+    longest = max(to_go.values(), default=0)
+
+    def progress(number: int, state: State) -> float:
+        if state.progress is not None:
+            return 0.0 if isinstance(state.progress, Sequence) else float(state.progress)
+        if state.accepting:
+            return float(machine.kind != "ongoing")
+        return 1 - to_go[number] / longest if number in to_go else 0.0
+
+    return [progress(number, state) for number, state in enumerate(machine.states)]
 
 
 def distances(machine: MachineData) -> dict[int, int]:

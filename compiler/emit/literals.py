@@ -1,6 +1,6 @@
 """Writes values as Python source. All text goes through `repr`, so none can become code."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from ...runtime.formats.records import given_fields
@@ -14,8 +14,17 @@ class Literals:
     """`names` has the values, by `id`, that are written as a name defined elsewhere."""
 
     def __init__(self, names: Mapping[int, str] | None = None) -> None:
-        self._names = names or {}
+        self._names = dict(names or {})
+        self._lines: dict[int, tuple[str, Any]] = {}  # With the value, so that its `id` stays its own.
         self.used: set[str] = set()  # The names that the source needs to import.
+
+    def definition(self, name: str, copies: Sequence[Any]) -> str:
+        """Assigns a value to a name, which from then on stands for each of its copies."""
+        text = self.source(copies[0], f"{name} = ")
+        for copy in copies:
+            self._names[id(copy)] = name
+            self._lines[id(copy)] = name, copy
+        return text
 
     def source(self, value: Any, prefix: str = "", depth: int = 0) -> str:
         """`prefix` and the value, broken into lines where it is too wide."""
@@ -25,8 +34,8 @@ class Literals:
         if parts is None:
             return line
         opening, items, closing = parts
-        if all(not key and isinstance(item, (str, int)) for key, item in items):
-            body = _filled([f"{self._line(item)}," for _, item in items], indent + _INDENT)
+        if opening in "({" and all(isinstance(item, (str, int)) or item is BOOLEAN for _, item in items):
+            body = _filled([f"{key}{self._line(item)}," for key, item in items], indent + _INDENT)
         else:
             body = [f"{self.source(item, key, depth + 1)}," for key, item in items]
         return "\n".join([f"{indent}{prefix}{opening}", *body, f"{indent}{closing}"])
@@ -34,6 +43,13 @@ class Literals:
     def _line(self, value: Any) -> str:
         if isinstance(value, str):
             return text_literal(value)
+        if isinstance(value, (int, float)):
+            return repr(value)
+        if id(value) not in self._lines:
+            self._lines[id(value)] = self._new_line(value), value
+        return self._lines[id(value)][0]
+
+    def _new_line(self, value: Any) -> str:
         parts = self._parts(value)
         if parts is None:
             name = self._name(value)

@@ -1,11 +1,13 @@
 """The generated package: one module of data for each machine, and an `__init__` that gathers them."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
-from ...runtime.display.text import machine_text, names_text
+from ...runtime.clocks import counts_steps
+from ...runtime.display.text import machine_lines, names_text
 from ...runtime.machine import FORMAT, Machine
 from ..base.budget import checkpoint
 from ..model.ir import Task
@@ -17,6 +19,9 @@ SHARED = "_shared"
 TESTS = "test_machines"
 _RESERVED = ("machines", "joint", "team", "_runtime", "conftest", "FORMAT", SHARED, TESTS)
 _LONGEST_UNSHARED = 12  # Items. A small task's modules each stand alone.
+_MOST_PLAIN_GUARDS = 48  # A machine with more has a name for each long guard that it repeats.
+_LONGEST_REPEATED = 32  # Characters.
+_MOST_LINES = 80  # Of a machine in words.
 
 
 def header(file_name: str) -> str:
@@ -52,28 +57,50 @@ def _long_values(machine: Machine) -> Iterator[tuple[str, Any]]:
     yield "VIEW", machine.variables
     yield "START", machine.start
     yield "EVENTS", machine.events or ()
-    yield from (("AGENTS", state.together) for state in machine.states)
+    yield "ACTIONS", machine.actions
+    yield "CONDITIONS", machine.conditions
+    for state in machine.states:
+        yield from (("AGENTS", each.together) for each in (state, *state.offers))
     yield from (("AGENTS", event.by) for event in machine.events or ())
 
 
-def _shared_values(machines: Iterable[Machine]) -> tuple[dict[str, Any], dict[int, str]]:
-    """The long values that occur more than once, by name, and the name for the `id` of each copy."""
+def _repeated(values: Iterable[tuple[str, Any]], is_long: Callable[[Any], bool]) -> dict[str, list[Any]]:
+    """The copies of each long value that occurs more than once, by a name made from its word."""
     copies: dict[tuple[str, str], list[Any]] = {}
     texts: dict[int, str] = {}
-    for machine in machines:
-        for word, value in _long_values(machine):
-            if len(value) > _LONGEST_UNSHARED:
-                if id(value) not in texts:
-                    texts[id(value)] = repr(value)
-                copies.setdefault((word, texts[id(value)]), []).append(value)
-    shared: dict[str, Any] = {}
-    names: dict[int, str] = {}
-    for (word, _), values in copies.items():
-        if len(values) > 1:
-            name = f"{word}_{len(shared)}" if word in shared else word
-            shared[name] = values[0]
-            names |= dict.fromkeys(map(id, values), name)
-    return shared, names
+    for word, value in values:
+        if id(value) not in texts:
+            texts[id(value)] = repr(value) if is_long(value) else ""
+        if texts[id(value)]:
+            copies.setdefault((word, texts[id(value)]), []).append(value)
+    found: dict[str, list[Any]] = {}
+    for (word, _), each in copies.items():
+        if len(each) > 1:
+            found[f"{word}_{len(found)}" if word in found else word] = each
+    return found
+
+
+def _shared_values(machines: Iterable[Machine]) -> tuple[dict[str, Any], dict[int, str]]:
+    """The values for the shared module, by name, and the name for the `id` of each copy."""
+    values = (each for machine in machines for each in _long_values(machine))
+    found = _repeated(values, lambda value: len(value) > _LONGEST_UNSHARED)
+    names = {id(copy): name for name, copies in found.items() for copy in copies}
+    return {name: copies[0] for name, copies in found.items()}, names
+
+
+def _local_values(machine: Machine) -> dict[str, list[Any]]:
+    """What a large machine repeats. Each comes after those that it may hold."""
+    states = machine.states
+    guards = [each.guard for state in states for each in (*state.edges, *state.offers, *state.shares)]
+    if len(guards) <= _MOST_PLAIN_GUARDS:
+        return {}
+    wholes = [("OFFERS", state.offers) for state in states] + [("SHARES", state.shares) for state in states]
+    named = _repeated(wholes, bool)
+    again = {id(part.guard) for copies in named.values() for copy in copies for part in copy}
+    rest = (("GUARD", guard) for guard in guards if id(guard) not in again)
+    named = _repeated(rest, lambda guard: len(repr(guard)) > _LONGEST_REPEATED) | named
+    offers = (("OFFER", offer) for state in states if state.action for offer in state.offers)
+    return _repeated(offers, lambda offer: bool(offer.changes)) | named
 
 
 def _imports(used: Iterable[str], shared: Iterable[str] = ()) -> str:
@@ -94,17 +121,23 @@ def _shared_module(shared: Mapping[str, Any]) -> str:
 def _module(machine: Machine, origin: str, shared: Mapping[int, str]) -> str:
     checkpoint()
     literals = Literals(shared)
-    body = literals.source(machine, "machine = ")
+    local = _local_values(machine)
+    definitions = [literals.definition(name, copies) for name, copies in local.items()]
+    body = "\n".join([*definitions, literals.source(machine, "machine = ")])
+    words = list(islice(machine_lines(machine), _MOST_LINES + 1))
+    if len(words) > _MOST_LINES:
+        words[-1] = "... `print(machine)` shows the rest."
     whose = f"joint reward machine of {names_text(machine.members)}" if machine.members else None
     lines = [
         f"The {whose or f'reward machine of {machine.name}'}, for {origin}.",
         "",
         f"It reads {names_text(machine.sees) or 'nothing'}.",
-        *(["It counts steps: call `step` exactly once for each step of the task."] * machine.clocked),
+        *(["It counts steps: call `step` exactly once for each step of the task."] * counts_steps(machine)),
         "",
-        *machine_text(machine).split("\n"),
+        *(line for each in words for line in each.split("\n")),
     ]
-    return f"{docstring(_wrapped(lines))}\n\n{_imports(literals.used, shared.values())}\n\n{body}\n"
+    imports = _imports(literals.used - local.keys(), shared.values())
+    return f"{docstring(_wrapped(lines))}\n\n{imports}\n\n{body}\n"
 
 
 def _wrapped(lines: Sequence[str]) -> str:

@@ -1,9 +1,9 @@
 """Guards, states and machines in words. Conditions are spelt as in a `.team` file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..data import Event, MachineData
-from ..guards import BOOLEAN, Guard, Term, Value, Values, allowed
+from ..data import WAIT, Event, MachineData, Offer
+from ..guards import BOOLEAN, AtLeast, Condition, Guard, Term, Value, Values, allowed, entries, terms_of
 
 _NAMES_SHOWN = 6
 _LONGEST_INLINED_CONDITION = 60
@@ -46,11 +46,30 @@ def _interval_text(name: str, values: range, domain: Sequence[Value]) -> str:
 
 
 def _proposition_text(machine: MachineData, name: str) -> str:
-    guard = machine.conditions.get(name)
-    if guard is None or any(inner in machine.conditions for term in guard for inner in term):
+    condition = machine.conditions.get(name)
+    if condition is None or any(inner in machine.conditions for inner, _ in entries(terms_of(condition))):
         return name
-    text = guard_text(machine, guard)
+    text = condition_text(machine, condition)
     return f"({text})" if len(text) <= _LONGEST_INLINED_CONDITION else name
+
+
+def condition_text(machine: MachineData, condition: Condition) -> str:
+    """A guard, or a count such as `at least 2 of a, b & c, d`."""
+    if not isinstance(condition, AtLeast):
+        return guard_text(machine, condition)
+    count, terms = condition.count, condition.terms
+    amount = "all" if count == len(terms) else "any" if count == 1 else f"at least {count}"
+    return f"{amount} of {', '.join(term_text(machine, term) for term in terms)}" if terms else "true"
+
+
+def offer_text(machine: MachineData, offer: Offer) -> str:
+    """Such as `lift with b`."""
+    partners = [agent for agent in offer.together if agent != machine.name]
+    return f"{offer.action} with {names_text(partners)}" if partners else offer.action
+
+
+def percent_text(progress: float) -> str:
+    return f"{100 * progress:.3g}%"
 
 
 def event_text(event: Event) -> str:
@@ -76,11 +95,14 @@ def state_text(machine: MachineData, number: int) -> str:
     if state.failed:
         return "failed"
     parts = ["accepting"] if state.accepting else []
-    if state.action == "wait":
-        parts.append("waits")
-    elif state.action:
-        partners = f" with {names_text(machine.partners(number))}" if state.together else ""
-        parts.append(f"asks for {state.action}{partners}")
+    if state.fixed_offers and state.candidates:
+        offers = list(dict.fromkeys(offer_text(machine, offer) for offer in state.candidates))
+        if offers[1:]:
+            parts.append(f"offers {', '.join(offers)}")
+        else:
+            parts.append("waits" if offers == [WAIT] else f"asks for {offers[0]}")
+    if isinstance(state.progress, (int, float)) and 0 < state.progress < 1:
+        parts.append(f"{percent_text(state.progress)} done")
     if state.keep:
         parts.append(f"keeps {term_text(machine, state.keep)}")
     if state.expects:
@@ -89,17 +111,25 @@ def state_text(machine: MachineData, number: int) -> str:
 
 
 def machine_text(machine: MachineData) -> str:
-    """Each state with its edges, one to a line."""
-    lines: list[str] = []
+    return "\n".join(machine_lines(machine))
+
+
+def machine_lines(machine: MachineData) -> Iterator[str]:
+    """Each state with its guarded offers, its shares of progress and its edges, one to a line."""
+
+    def when(guard: Guard) -> str:
+        return "" if {} in guard else f" when {guard_text(machine, guard)}"
+
     for number, state in enumerate(machine.states):
-        lines.append(f"{number}{' (start)' * (number == machine.initial)}: {state_text(machine, number)}")
+        yield f"{number}{' (start)' * (number == machine.initial)}: {state_text(machine, number)}"
+        for offer in () if state.fixed_offers else state.offers:
+            yield f"    offers {offer_text(machine, offer)}{when(offer.guard)}"
+        for share in state.shares:
+            yield f"    counts {percent_text(share.amount)}{when(share.guard)}"
         for edge in state.usual_edges:
             reward = machine.edge_reward(number, edge)
             paid = f", reward {reward}" if reward else ""
-            lines.append(f"    to {edge.target} when {guard_text(machine, edge.guard)}{paid}")
-    lines += [
-        f"{name} is {guard_text(machine, guard)}"
-        for name, guard in machine.conditions.items()
-        if _proposition_text(machine, name) == name
-    ]
-    return "\n".join(lines)
+            yield f"    to {edge.target} when {guard_text(machine, edge.guard)}{paid}"
+    for name, condition in machine.conditions.items():
+        if _proposition_text(machine, name) == name:
+            yield f"{name} is {condition_text(machine, condition)}"

@@ -15,8 +15,15 @@ LARGEST = 2**63 - 1  # Of a number, and of the length of a range.
 class Located:
     """A piece of plain data that knows its place, for messages."""
 
-    def __init__(self, data: Any, place: str) -> None:
-        self.data, self.place = data, place
+    __slots__ = ("_key", "_parent", "data")
+
+    def __init__(self, data: Any, key: str | int, parent: "Located | None" = None) -> None:
+        self.data, self._key, self._parent = data, key, parent
+
+    @property
+    def place(self) -> str:
+        before = self._parent.place if self._parent else ""
+        return f"{before}[{self._key}]" if isinstance(self._key, int) else f"{before}.{self._key}".lstrip(".")
 
     def error(self, problem: str) -> FormatError:
         return FormatError(f"{self.place}: {problem}" if self.place else problem)
@@ -52,25 +59,27 @@ class Located:
 
     def each(self, read: Callable[["Located"], _T]) -> tuple[_T, ...]:
         items = self.typed(cast("type[list[Any]]", list), "a list")
-        return tuple(read(Located(item, f"{self.place}[{index}]")) for index, item in enumerate(items))
+        return tuple([read(Located(item, index, self)) for index, item in enumerate(items)])
 
     def texts(self) -> tuple[str, ...]:
         return self.each(Located.text)
 
+    def mapping(self) -> dict[str, Any]:
+        return self.typed(cast("type[dict[str, Any]]", dict), "an object")
+
     def members(self) -> dict[str, "Located"]:
-        items = self.typed(cast("type[dict[str, Any]]", dict), "an object")
-        return {key: Located(item, f"{self.place}.{key}".lstrip(".")) for key, item in items.items()}
+        return {key: Located(item, key, self) for key, item in self.mapping().items()}
 
     def record(self, required: Sequence[str], **readers: Callable[["Located"], Any]) -> dict[str, Any]:
         """Reads the fields in the order of `readers`."""
-        members = self.members()
-        for key in members:
+        given = self.mapping()
+        for key in given:
             if key not in readers:
                 raise self.error(f"there is no field `{key}`{suggestion(key, readers)}")
         for key in required:
-            if key not in members:
+            if key not in given:
                 raise self.error(f"the field `{key}` is missing")
-        return {key: read(members[key]) for key, read in readers.items() if key in members}
+        return {key: read(Located(given[key], key, self)) for key, read in readers.items() if key in given}
 
     def values(self) -> Values:
         if isinstance(self.data, dict):

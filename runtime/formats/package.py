@@ -1,7 +1,7 @@
 """Reads the machines of a generated package from its source text, without running any of it."""
 
 import ast
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,14 +9,17 @@ from attrs import evolve
 
 from ..machine import FormatError, Machine, require_format
 from .nodes import Located
-from .records import read_machine
+from .records import AlreadyRead, read_machine
 
-_RECORDS = ("Machine", "State", "Edge", "Event")
+_RECORDS = ("Machine", "State", "Edge", "Event", "Offer", "Share", "AtLeast")
 
 
-def read_package(source_of: Callable[[str], str]) -> dict[str, Machine]:
-    """The agents' machines and the joint ones. `source_of` gives the text of a file, by its name."""
-    return _Package(source_of).machines()
+def read_package(source_of: Callable[[str], str], *, without: Collection[str] = ()) -> dict[str, Machine]:
+    """The agents' machines and the joint ones. `source_of` gives the text of a file, by its name.
+
+    The fields of a machine that are named in `without`, such as "events", keep their defaults.
+    """
+    return _Package(source_of, without).machines()
 
 
 @contextmanager
@@ -37,8 +40,8 @@ def parse_python(text: str) -> ast.Module:
 
 
 class _Package:
-    def __init__(self, source_of: Callable[[str], str]) -> None:
-        self._source_of = source_of
+    def __init__(self, source_of: Callable[[str], str], without: Collection[str]) -> None:
+        self._source_of, self._without = source_of, without
         self._modules: dict[str, dict[str, Any]] = {}
 
     def machines(self) -> dict[str, Machine]:
@@ -48,9 +51,10 @@ class _Package:
                 raise FormatError("it defines no `machines`, so this is not a generated package")
             nodes = Located(table, "machines").members()
             joint = Located(self._names("__init__").get("joint", {}), "joint").members()
-        machines = {name: read_machine(node) for name, node in nodes.items()}
+        known: AlreadyRead = {}
+        machines = {name: read_machine(node, (), known) for name, node in nodes.items()}
         for name, node in joint.items():
-            machine = read_machine(node)
+            machine = read_machine(node, (), known)
             if name in machines:  # An agent has this name. `verify` takes `team` for the whole team too.
                 name = "team" if name == "all" else f"joint_{name}"
                 while name in machines or name in joint:
@@ -82,30 +86,32 @@ class _Package:
             case ast.Assign([ast.Name("team")], ast.Call(ast.Attribute(attr="Team"), [ast.Name("machines")])):
                 pass
             case ast.Assign([ast.Name(name)], value):
+                if isinstance(value, ast.Call):
+                    value.keywords = [each for each in value.keywords if each.arg not in self._without]
                 names[name] = _data(value, names)
             case _:
                 raise FormatError("a generated module holds only data, and this is code", statement.lineno)
 
 
 def _data(node: ast.expr | None, names: dict[str, Any]) -> Any:
+    if type(node) is ast.Constant:  # The commonest nodes do without `match`, which is several times slower.
+        return node.value
+    if type(node) is ast.Dict:
+        return {str(_data(k, names)): _data(v, names) for k, v in zip(node.keys, node.values, strict=True)}
+    if type(node) is ast.Tuple or type(node) is ast.List:
+        return [_data(item, names) for item in node.elts]
+    if type(node) is ast.Name and node.id in names:
+        return names[node.id]
     match node:
-        case ast.Constant(value):
-            return value
+        case ast.Call(func=ast.Name(id=record), args=[]) if record in _RECORDS:
+            fields = {str(keyword.arg): _data(keyword.value, names) for keyword in node.keywords}
+            return {"action": "wait"} | fields if record == "State" else fields
         case ast.UnaryOp(ast.USub(), ast.Constant(int(value) | float(value))):
             return -value
-        case ast.Tuple(items) | ast.List(items):
-            return [_data(item, names) for item in items]
-        case ast.Dict(keys, values):
-            return {str(_data(k, names)): _data(v, names) for k, v in zip(keys, values, strict=True)}
-        case ast.Name(name) if name in names:
-            return names[name]
         case ast.Attribute(ast.Name(name), "machine") if isinstance(names.get(name), dict):
             return names[name].get("machine")
         case ast.Call(ast.Name("range"), [start, stop], []):
             return {"from": _data(start, names), "to": Located(_data(stop, names), "range").number() - 1}
-        case ast.Call(ast.Name(record), [], keywords) if record in _RECORDS:
-            fields = {str(keyword.arg): _data(keyword.value, names) for keyword in keywords}
-            return {"action": "wait"} | fields if record == "State" else fields
         case _:
             line = node.lineno if node else None
             raise FormatError("expected plain data, with fields given by name, as teamc writes it", line)

@@ -9,7 +9,12 @@ from hypothesis import given, settings
 from support.commands import contents
 from support.hand_machines import built, buttons, chain
 from support.places import ROOT
-from support.sample_machines import random_machines
+from support.sample_machines import (
+    chores_machine,
+    offering_machines,
+    random_machines,
+    unfolded_chores_machine,
+)
 from teamc.compiler import verify
 from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.emit.names import module_names
@@ -69,10 +74,23 @@ def test_any_name_gives_a_module_and_text_stays_text(imported, tmp_path):
 
 
 @settings(max_examples=20)
-@given(random_machines())
+@given(random_machines() | offering_machines())
 def test_a_package_is_read_back_without_running_it(machine):
     files = package_files(TASK, built({machine.name: machine}))
     assert read_package(files.__getitem__) == {machine.name: machine}
+
+
+@pytest.mark.parametrize("make", [lambda: chores_machine(30), lambda: unfolded_chores_machine(6)])
+def test_large_machines_have_small_modules(imported, make):
+    machines = {"a1": evolve(make(), name="a1")}
+    files = package_files(TASK, built(machines))
+    assert len(files["a1.py"]) < 65_000
+    assert imported(files).machines == machines == read_package(files.__getitem__)
+
+
+def test_the_reader_can_leave_fields_out():
+    bare = {name: evolve(machine, events=None) for name, machine in MACHINES.items()}
+    assert read_package(FILES.__getitem__, without=["events"]) == bare != MACHINES
 
 
 def test_code_in_a_package_is_refused_by_the_reader():
