@@ -21,6 +21,7 @@ from .goal_product import accepts_at_rest
 from .graph import Graph
 from .relation import Conjunct
 from .system import System
+from .turns import Turns
 
 _ROUNDS_BEFORE_FREEZING = 8
 _BITS_AT_ONCE = 8
@@ -78,6 +79,8 @@ class Cycles:
         """Edges that include all on cycles, those that change the state, and the states they cycle in."""
         system = self.system
         edges = self._one_way_bits(system.conjuncts)
+        if system.turns:
+            edges &= self._one_way_bits(self._between_milestones(system.turns))
         graph = system.graph.narrowed(edges & ~system.unchanged)
         states = self.region
         for rounds in count(1):
@@ -94,6 +97,30 @@ class Cycles:
     def _one_way_bits(self, conditions: Iterable[Conjunct]) -> Bdd:
         """Each bit that a condition never lets rise, or never fall, keeps its value on every cycle."""
         return self._manager.all_of(low.equiv(high) for low, high in self.system.one_way_bits(conditions))
+
+    def _between_milestones(self, turns: Turns) -> Iterator[Conjunct]:
+        """What each agent can do to its own variables while no one-way milestone changes.
+
+        If a covered landmark stays covered, then on a cycle nobody goes to an empty one.
+        """
+        system, cube = self.system, turns.cube
+        state = system.now | system.next
+
+        def occurs(change: Bdd) -> bool:
+            return system.graph.edges.product(self.region & change, state).satisfiable()
+
+        pairs = ((old, system.primed(old)) for old in turns.milestones)
+        steady = [old.equiv(new) for old, new in pairs if not (occurs(old & ~new) and occurs(new & ~old))]
+        for part in turns.in_order(system.conjuncts, system.next) if steady else ():
+            if part.reads & system.input_bits:
+                own = frozenset(
+                    bit
+                    for pair in system.pairs
+                    if pair[1] in part.reads and not turns.is_shared(pair[1])
+                    for bit in pair
+                )
+                others = cube((state | part.reads) - own)
+                yield Conjunct(self._manager.all_of(and_exists(part.diagram, s, others) for s in steady), own)
 
     def _projections(self, graph: Graph, states: Bdd) -> Iterator[Conjunct]:
         """What the edges from these states do, a few bits at a time."""
@@ -208,7 +235,8 @@ def _place(condition: Bdd) -> int:
 
 
 def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:
-    # A wide task's turns can drop early what cannot cycle, but only going forward.
-    for move in (graph.after, graph.before) if graph.solos else (graph.before, graph.after):
-        states &= move(states)
-    return states
+    if graph.solos:  # A wide task's steps back pass through unreachable states, so they come last.
+        fewer = states & graph.after(states)
+        return fewer if fewer != states else states & graph.before(states)
+    states &= graph.before(states)
+    return states & graph.after(states)

@@ -10,7 +10,7 @@ from .bitvectors import Arithmetic, Word
 from .block import Block
 from .order import choice_of
 
-_NUMERIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MOD, Op.MIN, Op.MAX, Op.ABS})
+NUMERIC = frozenset({Op.ADD, Op.SUB, Op.MUL, Op.DIV, Op.MOD, Op.MIN, Op.MAX, Op.ABS})
 
 
 class Encoder:
@@ -114,7 +114,7 @@ class Encoder:
                 word = self._stored(self._blocks[name])
             case Apply(Op.IF, (condition, then, otherwise)):
                 word = self._math.choose(self.condition(condition), self._word(then), self._word(otherwise))
-            case Apply(op, args) if op in _NUMERIC:
+            case Apply(op, args) if op in NUMERIC:
                 word = self._calculated(op, [self._word(arg) for arg in args])
             case _:
                 word = self._math.unsigned([self.condition(expr)], 1)

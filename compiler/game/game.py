@@ -8,13 +8,15 @@ from attrs import evolve, frozen
 from ..base.budget import stage
 from ..logic.bdd import Bdd, Manager
 from ..logic.expr import Expr, any_of
-from ..model.ir import WAIT, Agent, Step, Task, Update
+from ..model.ir import WAIT, Step, Task, Update
 from .block import Block, next_bits
 from .encoder import Encoder
-from .layout import layout_of
+from .layout import Layout, layout_of
 from .order import choice_of
 from .relation import Conjunct, conjunct
 from .system import System, read
+from .turns import Turns
+from .width import gatherings
 
 _FEW_STATE_BITS = 24
 _FEW_STATES = 4096
@@ -142,9 +144,14 @@ def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder:
     return Conjunct(part.diagram, part.reads | next_bits(written))
 
 
-def _idle(agent: Agent, encoder: Encoder) -> Conjunct:
-    return conjunct(
-        ~encoder.condition(any_of(action.completes for action in agent.actions if action.name != WAIT))
+def _turns(task: Task, layout: Layout, encoder: Encoder) -> Turns | None:
+    if not layout.turns:
+        return None
+    busy = (any_of(a.completes for a in task.agent[name].actions if a.name != WAIT) for name in layout.agents)
+    return evolve(
+        layout.turns,
+        idle=tuple(conjunct(~encoder.condition(condition)) for condition in busy),
+        milestones=tuple(map(encoder.condition, gatherings(task))),
     )
 
 
@@ -171,7 +178,6 @@ def encode(task: Task) -> Game:
             encoder.condition(task.initial) & manager.all_of(block.valid for block in state),
             (*(player.enabled for player in players.values()), *world, *updates),
             tuple(encoder.condition(fairness.condition) for fairness in task.fairness),
-            layout.turns
-            and evolve(layout.turns, idle=tuple(_idle(task.agent[name], encoder) for name in layout.agents)),
+            _turns(task, layout, encoder),
         )
         return Game(task, encoder, blocks, players, world, updates, system)

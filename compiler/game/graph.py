@@ -6,10 +6,11 @@ from itertools import cycle
 
 from attrs import evolve, frozen
 
-from ..logic.bdd import Bdd, Manager, within
+from ..logic.bdd import Bdd, Manager
 from .relation import Conjunct, Relation
 
-_TEAM_STEP_NODES = 2_000  # From a larger set, a step of the whole team costs more than many of one agent.
+# From a set that is larger than so much of the relation, one step of the team costs more than many solos.
+_TEAM_STEP_SHARE = 0.7
 
 
 @frozen(eq=False)
@@ -23,7 +24,9 @@ class Graph:
     solos: tuple[
         Callable[[], Relation], ...
     ] = ()  # For each agent of a wide task, the edges that it makes alone.
-    ceiling: Callable[[Bdd], Bdd] | None = None  # A superset of `after` that costs far less.
+    aim: Callable[[Bdd, Bdd], Bdd] | None = (
+        None  # For some states and targets, a small set with all that they hit.
+    )
 
     def narrowed(self, edges: Bdd) -> "Graph":
         condition = Conjunct(edges, self.now | self.next)
@@ -36,22 +39,29 @@ class Graph:
     def before(self, states: Bdd) -> Bdd:
         return self.edges.product(self.primed(states), self.next)
 
+    def _moved(self, states: Bdd, targets: Bdd, *, backward: bool) -> Bdd:
+        """The targets that are one step from these states."""
+        if not targets.satisfiable():
+            return targets
+        if backward:
+            return self.before(states) & targets
+        return self.after(states & self.primed(self.aim(states, targets)) if self.aim else states) & targets
+
     def layers(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
         """The states at distance 0, 1, 2, ... from `start`, along paths that stay `inside`."""
-        move = self.before if backward else self.after
         unseen = inside or self.manager.true
         layer = start & unseen
         while layer.satisfiable():
             yield layer
             unseen &= ~layer
-            layer = move(layer) & unseen if unseen.satisfiable() else unseen
+            layer = self._moved(layer, unseen, backward=backward)
 
     def rings(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
         """The `layers`. Once those of a wide task grow large, sets that each follow from any earlier ones."""
         inside = inside or self.manager.true
         reached = self.manager.false
         for layer in self.layers(start, inside, backward=backward):
-            is_large = bool(self.solos) and layer.node_count() > _TEAM_STEP_NODES
+            is_large = bool(self.solos) and layer.node_count() > _TEAM_STEP_SHARE * self.edges.node_count()
             if not is_large or not reached.satisfiable():
                 reached |= layer
                 yield layer
@@ -74,15 +84,11 @@ class Graph:
         return reached
 
     def _later_rings(self, reached: Bdd, inside: Bdd, *, backward: bool) -> Iterator[Bdd]:
-        move = self.before if backward else self.after
         while True:
             for ring in self._by_turns(reached, inside, backward=backward):
                 reached |= ring
                 yield ring
-            at_most = self.ceiling(reached) if self.ceiling and not backward else self.manager.true
-            if within(at_most & inside, reached):
-                return
-            ring = move(reached) & inside & ~reached
+            ring = self._moved(reached, inside & ~reached, backward=backward)
             if not ring.satisfiable():
                 return
             reached |= ring

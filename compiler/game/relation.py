@@ -97,6 +97,9 @@ class Relation:
         narrow._conditions, narrow._base = (*self._conditions, condition), []
         return narrow
 
+    def node_count(self) -> int:
+        return sum(cluster.diagram.node_count() for cluster in self._shared.members)
+
     def is_split(self) -> bool:
         """Whether it is too large for one diagram."""
         self._shared.merge_up_to(_CLUSTER_NODES[1])

@@ -10,11 +10,11 @@ from itertools import count, islice
 
 from attrs import evolve, frozen
 
-from ..logic.bdd import Bdd, Manager, first_solution, meets, within
+from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, within
 from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
 from .graph import Graph
-from .relation import Conjunct, Relation, conjunct
+from .relation import Conjunct, Relation, conjunct, last_reads
 from .turn_relation import TurnRelation
 from .turns import Turns
 
@@ -119,30 +119,37 @@ class System:
         if not self.turns:
             return graph
         solos = tuple(cache(partial(self._solo, self.turns, turn)) for turn in range(len(self.turns.idle)))
-        return evolve(graph, solos=solos, ceiling=self._ceiling)
+        return evolve(graph, solos=solos, aim=self._aim)
 
     def _solo(self, turns: Turns, turn: int) -> Relation:
         conjuncts = (*self.conjuncts, *turns.idle[:turn], *turns.idle[turn + 1 :])
         return TurnRelation(turns, conjuncts, self.input_bits, (self.now, self.next), _SOLO_NODES)
 
-    def _ceiling(self, states: Bdd) -> Bdd:
-        """The game's reachable states, if they are known, with what the added variables could then be."""
+    def _aim(self, states: Bdd, targets: Bdd) -> Bdd:
+        """What the added variables can be in those targets that follow the states. Often there are none.
+
+        No step leaves the game's reachable states, which is of use once they are known.
+        """
         origin = self.origin
         if not origin or "reachable" not in vars(origin) or not within(states, origin.reachable):
             return self.manager.true
         if not set(origin.conjuncts) <= set(self.conjuncts):
             return self.manager.true
-        added = [
-            part
-            for part in self.conjuncts
-            if part.reads & self.next - origin.next and part.reads.isdisjoint(self.input_bits)
-        ]
-        trends = (conjunct(low.imp(high)) for low, high in self.one_way_bits(origin.conjuncts))
-        loose = Relation(self.manager, (*added, *trends))
-        return origin.reachable & self.unprimed(loose.product(states, self.now))
+        # Of the game's own updates, this keeps only that some bits change one way.
+        added = self.next - origin.next
+        parts = [part for part in self.conjuncts if part.reads & added and not part.reads & self.input_bits]
+        parts.sort(key=lambda part: len(part.reads & origin.next))
+        parts.insert(sum(part.reads.isdisjoint(origin.next) for part in parts), origin._trends)
+        for part, bits in zip(parts, last_reads(parts, self.now), strict=True):
+            states = and_exists(states, part.diagram, self.manager.cube(bits))
+        return and_exists(self.unprimed(states) & targets, origin.reachable, origin._state_cube)
+
+    @cached_property
+    def _trends(self) -> Conjunct:
+        return conjunct(self.manager.all_of(low.imp(high) for low, high in self.one_way_bits(self.conjuncts)))
 
     def one_way_bits(self, conditions: Iterable[Conjunct]) -> Iterator[tuple[Bdd, Bdd]]:
-        """For each bit that a condition lets change one way only, its lower and its higher value in a step."""
+        """For each bit that a condition lets change one way only, its lower and higher value in a step."""
         variable = self.manager.variable
         old_bit = {new: old for old, new in self.pairs}
         for part in conditions:

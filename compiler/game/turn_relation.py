@@ -4,12 +4,17 @@ from bisect import bisect
 from collections.abc import Sequence
 from copy import copy
 from statistics import mean
+from time import thread_time
 
 from attrs import frozen
 
-from ..logic.bdd import Bdd, and_exists
+from ..logic.bdd import Bdd, Manager, and_exists
 from .relation import Conjunct, Relation, clustered, conjunct, last_reads
 from .turns import Turns
+
+_COSTLY_SECONDS = 0.015  # The clock affects how long a product takes, and never what it is.
+_PRODUCTS_BEFORE_JOINING = 4
+_JOINED_NODES = 300_000
 
 
 @frozen(eq=False)
@@ -17,6 +22,37 @@ class _Stage:
     diagram: Bdd
     cube: Bdd  # The variables that no later stage reads.
     inputs: Bdd  # Those of them that are inputs.
+
+
+class _Chain:
+    """The clusters. After several costly products, it tries to join those that carries link into one."""
+
+    def __init__(self, manager: Manager, members: list[Conjunct], hidden: frozenset[int]) -> None:
+        self._manager, self._hidden = manager, hidden
+        self.members = members
+        self.nodes = sum(member.diagram.node_count() for member in members)  # As it was at first.
+        self._costly = 0
+
+    def charge(self, seconds: float) -> None:
+        if seconds > _COSTLY_SECONDS:
+            self._costly += 1
+            if self._costly == _PRODUCTS_BEFORE_JOINING:
+                self._join()
+
+    def _join(self) -> None:
+        linked = [number for number, member in enumerate(self.members) if member.reads & self._hidden]
+        if not linked:
+            return
+        first, end = linked[0], linked[-1] + 1
+        parts, whole = self.members[first:end], self._manager.true
+        for part, bits in zip(parts, last_reads(parts, self._hidden), strict=True):
+            before = max(whole.node_count(), part.diagram.node_count())
+            whole = and_exists(whole, part.diagram, self._manager.cube(bits))
+            # One more step at this rate must fit too, so that the step which fails is not taken.
+            if whole.node_count() ** 2 > _JOINED_NODES * before:
+                return
+        reads = frozenset[int]().union(*(part.reads for part in parts)) - self._hidden
+        self.members = [*self.members[:first], Conjunct(whole, reads), *self.members[end:]]
 
 
 class TurnRelation(Relation):
@@ -33,7 +69,10 @@ class TurnRelation(Relation):
         self._turns, (self._now, self._next) = turns, state
         parts = turns.in_order(conjuncts, self._next)
         super().__init__(turns.manager, (), hidden.union(*(part.reads & turns.carries for part in parts)))
-        self._clusters = clustered(self._manager, parts, self._hidden, most_nodes)
+        parts = clustered(self._manager, parts, self._hidden, 0)
+        if most_nodes:  # Only with its inputs gone is an idle turn small.
+            parts = clustered(self._manager, parts, self._hidden, most_nodes)
+        self._chain = _Chain(self._manager, parts, self._hidden)
         self._stages: dict[frozenset[int], list[_Stage]] = {}
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
@@ -46,13 +85,19 @@ class TurnRelation(Relation):
         narrow._conditions, narrow._stages = (*self._conditions, condition), {}
         return narrow
 
+    def node_count(self) -> int:
+        return self._chain.nodes
+
     def is_split(self) -> bool:
-        return len(self._clusters) > 1
+        return len(self._chain.members) > 1
 
     def in_one_piece(self, condition: Bdd) -> Bdd | None:
         return None
 
     def _through(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
+        if self._clusters is not self._chain.members:
+            self._clusters, self._stages = self._chain.members, {}
+        started = thread_time()
         if quantified not in self._stages:
             self._stages[quantified] = self._planned(quantified)
         for stage in self._stages[quantified]:
@@ -61,6 +106,7 @@ class TurnRelation(Relation):
             if not stage.inputs.valid() and operand.exists(stage.inputs) == operand:
                 diagram = self._turns.without(diagram, stage.inputs)
             operand = and_exists(operand, diagram, stage.cube)
+        self._chain.charge(thread_time() - started)
         return operand
 
     def _is_backward(self, quantified: frozenset[int]) -> bool:
@@ -92,7 +138,7 @@ class TurnRelation(Relation):
         """
         cube, carries = self._turns.cube, self._turns.carries
         state = self._now | self._next
-        shared = frozenset(bit for bit in state if bit >= max(self._turns.ends, default=0))
+        shared = frozenset(filter(self._turns.is_shared, state))
         ahead = condition.exists(cube(state - shared))
         narrow: list[Conjunct] = []
         for cluster, begun in zip(clusters[::-1], last_reads(clusters[::-1], self._hidden), strict=True):

@@ -31,6 +31,7 @@ class Turns:
     ends: tuple[int, ...]  # The first bit after each band.
     carries: frozenset[int]  # All the bits that are kept for them.
     idle: tuple[Conjunct, ...] = ()  # For each agent, the steps in which it gets nothing done.
+    milestones: tuple[Bdd, ...] = ()  # Conditions on many agents' variables, which may change one way only.
 
     @cached_property
     def _turn_at(self) -> dict[int, int]:
@@ -52,6 +53,10 @@ class Turns:
             return clustered(self.manager, list(parts), frozenset(), most_nodes) if parts else []
 
         return lru_cache(_KEPT_RESULTS)(together)
+
+    def is_shared(self, bit: int) -> bool:
+        """Whether it lies below all the bands."""
+        return not self.ends or bit >= self.ends[-1]
 
     def _read_by(self, part: Conjunct) -> list[int]:
         return sorted({self._turn_at[bit] for bit in part.reads if bit in self._turn_at})

@@ -9,8 +9,9 @@ agents have fewer joint actions than that.
 from collections.abc import Iterable, Iterator
 from math import log2
 
-from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Var, children, walk
+from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Op, Var, children, variables_of, walk
 from ..model.ir import Task, Update
+from .encoder import NUMERIC
 
 _WIDE_BITS = 14
 _CROWD = 3  # Where only two agents meet, an order can keep them side by side.
@@ -48,40 +49,42 @@ def joint_bits(task: Task) -> float:
 
 def _meetings(task: Task) -> Iterator[tuple[Agents, int]]:
     """The agents of each, and its bits. A condition on the state has one before the step and one after."""
+    yield from ((actors(*parts_of(group)), 1) for group in task.updates)
+    yield from ((actors(constraint), 1) for constraint in task.constraints)
+    yield from ((agents, 2) for agents in gatherings(task).values())
+
+
+def gatherings(task: Task) -> dict[Expr, Agents]:
+    """Each innermost condition that reads a crowd's variables, as "someone is at 3" does, and its crowd."""
     writers: dict[str, Agents] = {}
     for group in task.updates:
-        agents = actors(*parts_of(group))
-        writers |= {name: agents for update in group for name, _ in update.assignments}
-        yield agents, 1
-    for constraint in task.constraints:
-        yield actors(constraint), 1
-    conditions = (
-        *(action.enabled for agent in task.agents for action in agent.actions),
-        *(query.formula for query in task.queries),
-    )
-    for agents in _gatherings(conditions, writers):
-        yield agents, 2
-
-
-def _gatherings(conditions: Iterable[Expr], writers: dict[str, Agents]) -> list[Agents]:
-    """The writers of each innermost condition that reads a crowd's variables, as "someone is at 3" does."""
+        writers |= dict.fromkeys((name for u in group for name, _ in u.assignments), actors(*parts_of(group)))
     known: dict[Expr, Agents] = {}
-    found: list[Agents] = []
+    found: dict[Expr, Agents] = {}
 
     def visit(node: Expr) -> Agents:
+        """The writers of what it reads, apart from the conditions that are already found."""
         if isinstance(node, Var):
             return writers.get(node.name, frozenset())
         if node not in known:
             parts = [visit(child) for child in children(node)]
-            known[node] = agents = frozenset[str]().union(*parts)
-            if max(map(len, parts), default=0) < _CROWD <= len(agents) and _is_pooled(node):
-                found.append(agents)
+            agents = frozenset[str]().union(*parts)
+            if len(agents) >= _CROWD and _is_condition(node):
+                if all(len(writers.get(name, ())) < _CROWD for name in variables_of(node)):
+                    found[node] = agents
+                agents = frozenset[str]()
+            known[node] = agents
         return known[node]
 
-    for condition in conditions:
-        visit(condition)
+    for agent in task.agents:
+        for action in agent.actions:
+            visit(action.enabled)
+    for query in task.queries:
+        visit(query.formula)
     return found
 
 
-def _is_pooled(node: Expr) -> bool:
-    return not isinstance(node, Modal) and not (isinstance(node, Apply) and node.op in TEMPORAL)
+def _is_condition(node: Expr) -> bool:
+    if isinstance(node, Apply) and (node.op in NUMERIC or node.op is Op.IF):
+        return False
+    return not any(isinstance(n, Modal) or (isinstance(n, Apply) and n.op in TEMPORAL) for n in walk(node))

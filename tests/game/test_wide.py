@@ -12,7 +12,7 @@ from oracle.game import Game as Explicit
 from oracle.graphs import can_reach_cycle
 from support.places import ROOT
 from support.random_tasks import random_maze, random_task
-from teamc.compiler.game import graph, layout, turns, width
+from teamc.compiler.game import graph, layout, turn_relation, turns, width
 from teamc.compiler.game import system as system_module
 from teamc.compiler.game.cycles import Cycles
 from teamc.compiler.game.game import encode
@@ -26,14 +26,15 @@ from teamc.compiler.model import interpret
 TASKS = ROOT / "benchmarks" / "tasks"
 
 GATES = {
-    "usual": {},
+    "joined at once": {(turn_relation, "_COSTLY_SECONDS"): -1},
     "unmerged": {
         (system_module, "_SOLO_NODES"): 0,
         (turns, "_OTHER_NODES"): 0,
+        (turn_relation, "_JOINED_NODES"): 0,
         (turns, "_TURN_NODES"): 0,
-        (graph, "_TEAM_STEP_NODES"): -1,
+        (graph, "_TEAM_STEP_SHARE"): -1,
     },
-    "no room for carries": {(layout, "_CARRY_BITS"): 0, (graph, "_TEAM_STEP_NODES"): -1},
+    "no room for carries": {(layout, "_CARRY_BITS"): 0, (graph, "_TEAM_STEP_SHARE"): -1},
 }
 
 
