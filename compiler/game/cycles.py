@@ -9,7 +9,7 @@ in one state are found apart, in one pass, and the fixpoint sees only edges that
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
 from itertools import count
 
 from attrs import frozen
@@ -66,9 +66,13 @@ class Cycles:
         system = self.system
         resting = system.graph.edges.product(self.region & system.unchanged, system.next)
         if system.turns:  # The loops would list the joint actions.
-            for fair in system.fairness:
-                resting = system.steps.product(resting & system.unchanged & fair, system.outcome_bits)
-        elif system.fairness and resting.satisfiable():
+
+            def looping(states: Bdd, fair: Bdd) -> Bdd:
+                return system.steps.product(states & system.unchanged & fair, system.outcome_bits)
+
+            at_once = looping(resting, self._manager.all_of(system.fairness))
+            return at_once | reduce(looping, system.fairness, resting & ~at_once)
+        if system.fairness and resting.satisfiable():
             loops = system.steps.product(resting & system.unchanged, system.next)
             inputs = self._manager.cube(system.input_bits)
             resting = self._manager.all_of(and_exists(loops, fair, inputs) for fair in system.fairness)

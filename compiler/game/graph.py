@@ -30,7 +30,11 @@ class Graph:
 
     def narrowed(self, edges: Bdd) -> "Graph":
         condition = Conjunct(edges, self.now | self.next)
-        solos = tuple(cache(lambda solo=solo: solo().narrowed(condition)) for solo in self.solos)
+
+        def narrow(solo: Callable[[], Relation]) -> Callable[[], Relation]:
+            return cache(lambda: solo().narrowed(condition))
+
+        solos = tuple(map(narrow, self.solos))
         return evolve(self, edges=self.edges.narrowed(condition), solos=solos)
 
     def after(self, states: Bdd) -> Bdd:

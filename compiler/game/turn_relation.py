@@ -1,6 +1,7 @@
 """`TurnRelation`: the relation of a wide task, whose products go through the turns in order."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from statistics import mean
@@ -73,9 +74,12 @@ class TurnRelation(Relation):
         if most_nodes:  # Only with its inputs gone is an idle turn small.
             parts = clustered(self._manager, parts, self._hidden, most_nodes)
         self._chain = _Chain(self._manager, parts, self._hidden)
-        self._stages: dict[frozenset[int], list[_Stage]] = {}
+        self._stages: dict[tuple[frozenset[int], frozenset[int]], list[_Stage]] = {}
+        self._watching = _observers_bits(parts, self._next)
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
+        if not operand.satisfiable():
+            return operand
         if self._is_backward(quantified) and operand.exists(self._turns.cube(quantified)) == operand:
             return operand & self._through(self._manager.true, quantified)
         return self._through(operand, quantified)
@@ -98,9 +102,12 @@ class TurnRelation(Relation):
         if self._clusters is not self._chain.members:
             self._clusters, self._stages = self._chain.members, {}
         started = thread_time()
-        if quantified not in self._stages:
-            self._stages[quantified] = self._planned(quantified)
-        for stage in self._stages[quantified]:
+        unasked = self._watching & quantified
+        if self._conditions or (unasked and operand.exists(self._turns.cube(unasked)) != operand):
+            unasked = frozenset[int]()
+        if (quantified, unasked) not in self._stages:
+            self._stages[quantified, unasked] = self._planned(quantified, unasked)
+        for stage in self._stages[quantified, unasked]:
             self._manager.checkpoint()
             diagram = stage.diagram
             if not stage.inputs.valid() and operand.exists(stage.inputs) == operand:
@@ -117,9 +124,13 @@ class TurnRelation(Relation):
         kept = [turn for bit in self._next - quantified if (turn := bisect(ends, bit)) < len(ends)]
         return bool(kept) and 2 * mean(kept) < len(ends) - 1
 
-    def _planned(self, quantified: frozenset[int]) -> list[_Stage]:
+    def _planned(self, quantified: frozenset[int], unasked: frozenset[int]) -> list[_Stage]:
+        """A machine whose next state is `unasked` for need not keep alive the bits that it reads."""
         backward = self._is_backward(quantified)
-        clusters = self._clusters[::-1] if backward else self._clusters
+        clusters = [
+            conjunct(part.diagram.exists(self._turns.cube(unasked))) if part.reads & unasked else part
+            for part in (self._clusters[::-1] if backward else self._clusters)
+        ]
         if self._conditions:
             condition = self._manager.all_of(each.diagram for each in self._conditions)
             first, *rest = clusters if backward else self._pruned(clusters, condition)
@@ -146,3 +157,15 @@ class TurnRelation(Relation):
             narrow.append(Conjunct(cluster.diagram & hope.diagram, cluster.reads | hope.reads))
             ahead = and_exists(ahead, cluster.diagram, cube(cluster.reads - shared - (carries - begun)))
         return narrow[::-1]
+
+
+def _observers_bits(clusters: Sequence[Conjunct], next_bits: frozenset[int]) -> frozenset[int]:
+    """The next bits that only one cluster reads, where that also reads what an earlier one wrote."""
+    readers = Counter(bit for cluster in clusters for bit in cluster.reads & next_bits)
+    written: set[int] = set()
+    found: set[int] = set()
+    for cluster in clusters:
+        if not written.isdisjoint(cluster.reads):
+            found.update(bit for bit in cluster.reads if readers[bit] == 1)
+        written |= cluster.reads & next_bits
+    return frozenset(found)
