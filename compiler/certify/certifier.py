@@ -1,18 +1,23 @@
 """Checks the guarantees on finished machines. It trusts nothing that built them, and imports no search."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from ...runtime.machine import Kind, Machine
 from ..base.budget import stage
+from ..game.encoder import Encoder
 from ..game.game import Game
+from ..logic.bdd import Bdd
+from ..logic.expr import Modal, state_formulas
 from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.kinds import kind_of
+from ..logic.printing import show
+from ..model.results import Certificate
 from .product import Product
 from .shape import shape_violations, wrong_endings
-from .tables import Table, table_of
+from .tables import table_of, variables_read
 from .violation import Guarantee, Violation
 
 
@@ -23,53 +28,90 @@ class Claim:
     game: Game
     team: tuple[str, ...]
     monitor: Monitor
+    # Where each state formula in the goal is true. A search found that out, so it is only assumed.
+    assumed: Mapping[Modal, Bdd] = field(factory=dict[Modal, Bdd], kw_only=True)
+    is_equilibrium: bool = field(default=False, kw_only=True)  # One that everybody wins.
 
     @cached_property
     def kind(self) -> Kind:
         return kind_of(self.monitor)
 
-    def covered(self, machines: Collection[Machine]) -> tuple[Guarantee, ...]:
-        """What `violation` checks. Machines that ask for no actions cannot be followed."""
-        skipped = {Guarantee.STABLE}
-        if not self.can_follow(machines):
-            skipped.add(Guarantee.FOLLOWING_WINS)
-        if any(machine.clocked for machine in machines):
-            skipped.add(Guarantee.PATIENT)
-        return tuple(guarantee for guarantee in Guarantee if guarantee not in skipped)
-
-    def violation(self, machines: Collection[Machine]) -> Violation | None:
-        """`machines` has at most one for each agent."""
+    def certify(self, machines: Collection[Machine]) -> Certificate | Violation:
+        """`machines` has at most one for each agent, and any joint ones."""
+        own = {machine.name: machine for machine in machines if not machine.members}
+        joint = [machine for machine in machines if machine.members]
         with stage("certifying"):
-            return next(self._violations(machines), None)
+            product = self._product(own.values())
+            if violation := next(self._violations(own.values(), product), None) if own or not joint else None:
+                return violation
+            guarantees = self._guarantees(own.values() or machines)
+            unpaid = (product if own or not joint else self._product((), joint)).unpaid_success()
+            run = unpaid.trace.run(self.game) if unpaid and unpaid.trace else None
+        names = tuple(
+            each for each in Guarantee if each in guarantees or (each is Guarantee.COMPLETE and not unpaid)
+        )
+        fairness = state_formulas(*(each.condition for each in self.game.task.fairness))
+        verdict = Certificate(
+            own, {}, names, tuple(map(show, dict.fromkeys((*self.assumed, *fairness)))), run
+        )
+        for machine in joint:
+            if isinstance(verdict := self.certify_joint(verdict, machine), Violation):
+                break
+        return verdict
 
-    def joint_violation(self, machines: Collection[Machine], joint: Machine) -> Violation | None:
-        """The joint machine must accept when `machines` are followed; the whole team's, only on the goal."""
+    def certify_joint(self, certificate: Certificate, joint: Machine) -> Certificate | Violation:
+        """It must accept when the agents' machines are followed; the whole team's, only on the goal."""
         with stage("certifying"):
-            return next(self._joint_violations(machines, joint), None)
+            violation = next(self._joint_violations(certificate.machines.values(), joint), None)
+        return violation or evolve(certificate, joint={**certificate.joint, joint.name: joint})
 
-    def _violations(self, machines: Collection[Machine]) -> Iterator[Violation]:
-        tables = self._tables(machines)
-        for machine, table in zip(machines, tables, strict=True):
+    def can_follow(self, machines: Collection[Machine]) -> bool:
+        asking = {m.name for m in machines if all(s.action or s.offers or s.failed for s in m.states)}
+        return asking == set(self.team) == {machine.name for machine in machines}
+
+    def _guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
+        """What `_violations` checks. Machines that ask for no actions cannot be followed."""
+        agents = self.game.task.agent
+        is_local = all(
+            set(agents[machine.name].unseen).isdisjoint(variables_read(machine))
+            for machine in machines
+            if not machine.members
+        )
+        checked = {
+            Guarantee.LOCAL: is_local,
+            Guarantee.FOLLOWING_WINS: self.can_follow(machines),
+            Guarantee.HONEST: True,
+            Guarantee.PAID_ONCE: True,
+            Guarantee.PATIENT: not any(machine.clocked for machine in machines),
+            Guarantee.STABLE: self.is_equilibrium and self.can_follow(machines),
+        }
+        return {guarantee for guarantee, holds in checked.items() if holds}
+
+    def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
+        for machine, table in zip(machines, product.tables, strict=True):
             yield from shape_violations(self.game, self.kind, machine, table)
         yield from wrong_endings(self.kind, machines)
-        product = Product(self.game, self.monitor, tables)
         if self.can_follow(machines):
             yield from product.failures()
         yield from product.honesty_violations()
 
     def _joint_violations(self, machines: Collection[Machine], joint: Machine) -> Iterator[Violation]:
-        watchers = self._tables([joint])
-        yield from shape_violations(self.game, self.kind, joint, watchers[0])
+        alone = self._product((), [joint])
+        yield from shape_violations(self.game, self.kind, joint, alone.tables[0])
         if self.can_follow(machines):
-            yield from Product(self.game, self.monitor, self._tables(machines), watchers).failures()
+            yield from self._product(machines, [joint]).failures()
         if set(joint.members) >= set(self.team):
-            alone = Product(self.game, self.monitor, (), watchers)
             yield from wrong_endings(self.kind, [joint])
             yield from alone.honesty_violations()
 
-    def _tables(self, machines: Collection[Machine]) -> Sequence[Table]:
-        return [table_of(self.game, machine) for machine in machines]
+    def _product(self, machines: Collection[Machine], joint: Sequence[Machine] = ()) -> Product:
+        tables, watchers = ([table_of(self.game, each) for each in some] for some in (machines, joint))
+        return Product(self.game, self.monitor, tables, watchers, self._encoder)
 
-    def can_follow(self, machines: Collection[Machine]) -> bool:
-        asking = {m.name for m in machines if all(state.action or state.failed for state in m.states)}
-        return asking == set(self.team) == {machine.name for machine in machines}
+    @cached_property
+    def _encoder(self) -> Encoder:
+        """Searches write into the game's own."""
+        encoder = Encoder(self.game.manager, self.game.blocks)
+        for formula, states in self.assumed.items():
+            encoder.define(formula, states)
+        return encoder

@@ -12,11 +12,13 @@ from attrs import evolve
 from ..game.block import Block, mover, now_bits
 from ..game.continuations import winnable
 from ..game.cycles import Cycles, FairHull
+from ..game.encoder import Encoder
 from ..game.game import Game, Player
 from ..game.goal_product import watch
+from ..game.partners import with_partners_meeting
 from ..game.system import System
 from ..game.traces import bottom_component, lasso, path_to
-from ..logic.bdd import Bdd, meets, within
+from ..logic.bdd import Bdd, and_exists, meets, within
 from ..logic.ltl.acceptance import both, complement
 from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
@@ -29,14 +31,21 @@ class Product:
     """Agents follow `tables`. `watchers` are joint machines, which read along and steer nobody."""
 
     def __init__(
-        self, game: Game, monitor: Monitor, tables: Sequence[Table], watchers: Sequence[Table] = ()
+        self,
+        game: Game,
+        monitor: Monitor,
+        tables: Sequence[Table],
+        watchers: Sequence[Table] = (),
+        encoder: Encoder | None = None,
     ) -> None:
         self.game = game
         self.tables = (*tables, *watchers)
         self._steering = len(tables)
         self._manager = manager = game.manager
-        system, self.goal = watch(game.system, game.encoder, monitor)
+        system, self.goal = watch(game.system, encoder or game.encoder, monitor)
         self._watched = system
+        self._closures: dict[Bdd, Bdd] = {}
+        self._cycles: dict[Bdd, Cycles] = {}
         self._finishes = self.goal.kind == "finishing"
         wanted = [(f"{t.name} machine", len(t.rows), _place(t)) for t in self.tables]
         wider, self.blocks = system.with_blocks(wanted)
@@ -55,21 +64,36 @@ class Product:
         return zip(self.tables, self.blocks, strict=True)
 
     @cached_property
-    def asked(self) -> dict[Player, Bdd]:
-        """For each agent that has a machine, the steps in which it does as it is asked."""
-        return {
-            table.members[0]: self._manager.any_of(
-                block.at(state) & table.members[0].action.equals(row.action)
-                for state, row in enumerate(table.rows)
-                if not row.failed
-            )
-            for table, block in list(self._each())[: self._steering]
-        }
+    def offered(self) -> dict[Player, Bdd]:
+        """For each agent that has a machine, the steps in which it takes one of its offers."""
+        return {table.members[0]: self._taking(table, block, first=False) for table, block in self._own()}
+
+    @cached_property
+    def first(self) -> dict[Player, Bdd]:
+        return {table.members[0]: self._taking(table, block, first=True) for table, block in self._own()}
+
+    def _own(self) -> list[tuple[Table, Block]]:
+        return list(self._each())[: self._steering]
+
+    def _taking(self, table: Table, block: Block, *, first: bool) -> Bdd:
+        choice = table.members[0].action
+
+        def steps(row: Row) -> Bdd:
+            found = self._manager.false
+            for action, views in reversed(row.offers):
+                taken = choice.equals(action)
+                found = views.ite(taken, found) if first else found | (views & taken)
+            return found
+
+        rows = enumerate(table.rows)
+        return self._manager.any_of(block.at(state) & steps(row) for state, row in rows if not row.failed)
 
     @cached_property
     def following(self) -> System:
-        """The runs on which everyone does as asked. They stop where a machine has failed."""
-        return self.free.restricted(self.asked.values())
+        """The runs on which everyone takes offers. They stop where a machine has failed."""
+        system = self.free.restricted(self.offered.values())
+        choosy = [player for player, steps in self.offered.items() if steps != self.first[player]]
+        return with_partners_meeting(system, self.game, self.offered, choosy)
 
     def visited(self, hull: FairHull) -> list[set[int]]:
         """For each table, its states on one of the hull's cycles."""
@@ -84,11 +108,9 @@ class Product:
             if meets(system.reachable, states):
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(path_to, system, states))
         if game.task.memoryless:
-            for table, block in list(self._each())[: self._steering]:
+            for table, block in self._own():
                 if not self._is_memoryless(table, block):
-                    cause = (
-                        f"the machine of {table.name} asks for two actions on one view, under `memory none`"
-                    )
+                    cause = f"the offers of {table.name} depend on more than its view, under `memory none`"
                     yield Violation(Guarantee.LOCAL, cause)
 
     def _obstacles(self) -> Iterator[tuple[Bdd, str]]:
@@ -97,15 +119,12 @@ class Product:
             for table, block in self._each():
                 failed = _where(table, block, lambda row: row.failed)
                 yield failed, f"the machine of {table.name} fails though everyone does as asked"
-        able = {
-            player: (asked & player.enabled.diagram).exists(manager.cube(player.action.now))
-            for player, asked in self.asked.items()
-        }
+        able = {player: self.able(player) for player in self.offered}
         if not within(reachable, manager.all_of(able.values())):
             for player, states in able.items():
                 yield ~states & ~game.idle, f"{player.name} is asked for an action that is not enabled"
         if game.task.may_have_dead_ends:
-            steps = game.overflows & reachable & manager.all_of(self.asked.values())
+            steps = game.overflows & reachable & manager.all_of(self.offered.values())
             stuck = game.idle | steps.exists(manager.cube(self.free.input_bits))
             yield stuck & ~self.goal.won, "a run on which everyone does as asked comes to a dead end"
         for table, block in list(self._each())[self._steering :]:
@@ -114,38 +133,82 @@ class Product:
                 f"the joint machine {table.name} asks for other work than its members' do",
             )
 
+    def able(self, player: Player) -> Bdd:
+        """The states in which it has an offer, and all its offers are enabled."""
+        offered, own = self.offered[player], self._manager.cube(player.action.now)
+        return offered.exists(own) & ~and_exists(offered, ~player.enabled.diagram, own)
+
     def _contradicts(self, joint: Table, block: Block) -> Bdd:
-        """The states in which a member is at work on something else than its joint machine asks for."""
-        idle = self.game.task.idle_actions
-        members = [(t, b) for t, b in list(self._each())[: self._steering] if t.members[0] in joint.members]
-        return self._manager.any_of(
-            block.at(state) & other.at(number)
+        """The states in which a member is offered other work than its joint machine asks for."""
+        manager = self._manager
+        return manager.any_of(
+            block.at(state)
+            & views
+            & and_exists(
+                self.offered[player],
+                ~player.action.equals(action) & ~self.game.idle_choices(player),
+                manager.cube(player.action.now),
+            )
             for state, row in enumerate(joint.rows)
-            if row.action and not row.failed
-            for table, other in members
-            for number, own in enumerate(table.rows)
-            if own.action != row.action and own.action not in idle[table.name]
+            if not row.failed
+            for action, views in row.offers
+            for player in joint.members
+            if player in self.offered
         )
 
     def _is_memoryless(self, table: Table, block: Block) -> bool:
         (player,) = table.members
-        manager = self._manager
         known = self.following.reachable.exists(self.free.all_but((*player.view, block)))
-        choices = (known & self.asked[player]).exists(manager.cube(block.now))
-        own = manager.cube(player.action.now)
-        bits = [manager.variable(bit) for bit in now_bits([player.action])]
-        return not any(meets((choices & bit).exists(own), (choices & ~bit).exists(own)) for bit in bits)
+        own = self._manager.cube(block.now)
+        return not any(
+            meets(and_exists(known, steps, own), and_exists(known, ~steps, own))
+            for steps in (self.offered[player], self.first[player])
+        )
 
     def failures(self) -> Iterator[Violation]:
-        """All that can go wrong when everyone does as asked."""
+        """All that can go wrong when everyone takes offers."""
         yield from self.safety_violations()
-        for what, find in (
-            ("the goal is missed", self.losing_cycle),
-            ("some machine stops accepting", partial(self.unpaid, self.accepting)),
+        yield from self._endless_failures(self._following_cycles, "everyone does as asked")
+        if self.following.fairness != self.free.fairness:
+            system = self.free.restricted(self.first.values())
+            yield from self._endless_failures(
+                Cycles(system, system.reachable), "everyone takes its first offer"
+            )
+
+    def _endless_failures(self, cycles: Cycles, runs: str) -> Iterator[Violation]:
+        marks, recurs = self._marks(self.accepting)
+        for what, wanted in (
+            ("the goal is missed", self.goal.acceptance),
+            ("some machine stops accepting", both(recurs)),
         ):
-            if hull := find():
-                cause = f"{what} on a fair run on which everyone does as asked"
-                yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, self.following, hull))
+            if hull := cycles.find(complement(wanted), marks):
+                cause = f"{what} on a fair run on which {runs}"
+                yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, cycles.system, hull))
+
+    def unpaid_success(self) -> Violation | None:
+        """A fair run, of any actions, that meets the goal and is not paid.
+
+        An episode ends when finishing machines all accept, so what they do after that does not count.
+        """
+        system, goal, paid = self._unhurried, self.goal, self._all_in(self.accepting)
+        marks, recurs = self._marks(self.accepting)
+        if goal.kind == "ongoing" and not self._finishes:
+            inside, wanted = ~goal.lost, both([goal.acceptance, complement(both(recurs))])
+        else:
+            inside, wanted = ~goal.lost & ~(paid if self._finishes else self._manager.false), goal.acceptance
+        states = self._reached(inside)
+        if goal.kind != "ongoing" or self._finishes:
+            states &= goal.achieved & ~paid
+        hull = states.satisfiable() and self._cycles_in(states).find(wanted, marks)
+        if not hull:
+            return None
+        cause = "there is a fair run that meets the goal, and on which some machine is not paid"
+        staying = system.restricted([system.primed(inside)])
+        return Violation(
+            Guarantee.COMPLETE,
+            cause,
+            lambda: lasso(evolve(staying, fairness=self.free.fairness), hull, system.initial & inside),
+        )
 
     def honesty_violations(self) -> Iterator[Violation]:
         if self._finishes:
@@ -156,9 +219,7 @@ class Product:
 
     def _false_endings(self) -> Iterator[Violation]:
         """An episode ends when all machines accept at once."""
-        ended = self._tolerated & self._manager.all_of(
-            b.among(a) for b, a in zip(self.blocks, self.accepting, strict=True)
-        )
+        ended = self._tolerated & self._all_in(self.accepting)
         if (early := ended & ~self.goal.achieved).satisfiable():
             cause = "all machines accept, which ends the episode, though the goal is not achieved"
             yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, early))
@@ -166,10 +227,6 @@ class Product:
         if (doomed := ended & ~winnable(self._watched, self.goal, states)).satisfiable():
             cause = "all machines accept, which ends the episode, though the goal can no longer be kept"
             yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, doomed))
-
-    def losing_cycle(self) -> FairHull | None:
-        """Fair cycles that follow the machines and miss the goal."""
-        return self._following_cycles.find(complement(self.goal.acceptance), self.goal.marks)
 
     def unpaid(self, accepting: Accepting) -> FairHull | None:
         """Fair cycles that follow the machines, on which one of them never accepts."""
@@ -182,14 +239,19 @@ class Product:
         region = self._tolerated
         if self.goal.kind != "ongoing":
             region &= marks[-1]
-        cycles = self._free_cycles if region == self._tolerated else Cycles(self._unhurried, region)
-        return cycles.find(both([complement(self.goal.acceptance), *recurs]), marks)
+        if not region.satisfiable():
+            return None
+        return self._cycles_in(region).find(both([complement(self.goal.acceptance), *recurs]), marks)
+
+    def _all_in(self, accepting: Accepting) -> Bdd:
+        return self._manager.all_of(b.among(states) for b, states in zip(self.blocks, accepting, strict=True))
 
     def _marks(self, accepting: Accepting) -> tuple[list[Bdd], list[Inf]]:
-        """The goal's marks, then the machines'. Acceptance that is never left needs just one for all."""
-        sets = [block.among(states) for block, states in zip(self.blocks, accepting, strict=True)]
-        if self.goal.kind != "ongoing":
-            sets = [self._manager.all_of(sets)]
+        """The goal's marks, then the machines'. Only those of an ongoing goal may accept in turn."""
+        if self.goal.kind == "ongoing":
+            sets = [block.among(states) for block, states in zip(self.blocks, accepting, strict=True)]
+        else:
+            sets = [self._all_in(accepting)]
         first = len(self.goal.marks)
         return [*self.goal.marks, *sets], [Inf(first + number) for number in range(len(sets))]
 
@@ -208,11 +270,22 @@ class Product:
     @cached_property
     def _tolerated(self) -> Bdd:
         """The states that can be reached with no machine failed and the goal not yet won."""
-        return self._unhurried.graph.closure(self.free.initial, self.alive & ~self.goal.won)
+        return self._reached(self.alive & ~self.goal.won)
 
-    @cached_property
-    def _free_cycles(self) -> Cycles:
-        return Cycles(self._unhurried, self._tolerated)
+    def _reached(self, inside: Bdd) -> Bdd:
+        """The states at the end of some path, of any actions, that stays `inside`."""
+        for bound, states in self._closures.items():
+            if within(states, inside) and not meets(
+                self._unhurried.graph.after(states) | self.free.initial, inside & ~bound
+            ):
+                return states
+        states = self._closures[inside] = self._unhurried.graph.closure(self.free.initial, inside)
+        return states
+
+    def _cycles_in(self, states: Bdd) -> Cycles:
+        if states not in self._cycles:
+            self._cycles[states] = Cycles(self._unhurried, states)
+        return self._cycles[states]
 
 
 def _place(table: Table) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from ...runtime.machine import Kind, Machine
 from ..game.game import Game
 from ..logic.bdd import Bdd, meets, within
-from .tables import Table, variables_read
+from .tables import Row, Table, variables_read
 from .violation import Guarantee, Violation
 
 _ROUNDING = 1e-9
@@ -66,9 +66,13 @@ def _paid_wrongly(game: Game, kind: Kind, machine: Machine, table: Table, valid:
         yield "has a cycle that pays more than it takes back"
     if kind == "safety":
         return
-    idle = {"", *(action for player in table.members for action in game.task.idle_actions[player.name])}
-    if rows[table.initial].accepting and any(row.action not in idle and not row.failed for row in rows):
+    idle = {action for player in table.members for action in game.task.idle_actions[player.name]}
+    if rows[table.initial].accepting and any(_work(row, idle, valid) for row in rows if not row.failed):
         yield "starts accepting, though it has work to do"
+
+
+def _work(row: Row, idle: Collection[str], valid: Bdd) -> list[str]:
+    return [action for action, views in row.offers if action not in idle and meets(views, valid)]
 
 
 def _earns_for_ever(payments: Sequence[tuple[int, int, float]]) -> bool:

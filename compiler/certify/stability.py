@@ -41,7 +41,7 @@ class LoneDeviations:
         system, (deviator,) = watched.with_constants([("who deviates", len(losers) + 1, -1)])
         self.nobody = deviator.at(0)
         self.by = {name: deviator.at(number) for number, name in enumerate(losers, 1)}
-        asked = {player.name: steps for player, steps in product.asked.items()}
+        asked = {player.name: steps for player, steps in product.offered.items()}
         self.with_free_winners = system.restricted(self.by[name] | asked[name] for name in losers)
         self.system = self.with_free_winners.restricted(asked[name] for name in asked if name not in losers)
 
@@ -52,14 +52,13 @@ class StableClaim(Claim):
 
     losers: Mapping[str, Monitor]  # What each wants.
 
-    def covered(self, machines: Collection[Machine]) -> tuple[Guarantee, ...]:
-        return (*super().covered(machines), Guarantee.STABLE)
+    def _guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
+        return {*super()._guarantees(machines), Guarantee.STABLE}
 
-    def _violations(self, machines: Collection[Machine]) -> Iterator[Violation]:
-        tables = self._tables(machines)
+    def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
+        tables = product.tables
         for machine, table in zip(machines, tables, strict=True):
             yield from shape_violations(self.game, "ongoing", machine, table)
-        product = Product(self.game, self.monitor, tables)
         # Whatever the goal's kind, a punisher may stop accepting and be paid again.
         product.goal = evolve(product.goal, kind="ongoing")
         yield from product.failures()
@@ -83,7 +82,7 @@ def _as_followed(product: Product, number: int) -> Table:
             views = (later | system.initial if state == table.initial else later).exists(hidden)
             rows.append(evolve(row, edges=tuple((guard & views, target) for guard, target in row.edges)))
         else:
-            rows.append(Row(row.action, (), failed=True))
+            rows.append(Row((), (), failed=True))
     return evolve(table, rows=tuple(rows))
 
 
@@ -109,10 +108,7 @@ class _Stability:
         product = self._runs.product
         for table, block in zip(product.tables, product.blocks, strict=True):
             (player,) = table.members
-            able = (product.asked[player] & player.enabled.diagram).exists(
-                self._manager.cube(player.action.now)
-            )
-            if (stuck := self._states(player.name) & ~able).satisfiable():
+            if (stuck := self._states(player.name) & ~product.able(player)).satisfiable():
                 failed = stuck & block.among(state for state, row in enumerate(table.rows) if row.failed)
                 what = "fails" if failed.satisfiable() else "asks for an action that is not enabled"
                 name, states = self._deviator(failed if failed.satisfiable() else stuck)
@@ -132,8 +128,9 @@ class _Stability:
         for table, block, accepting in zip(product.tables, product.blocks, product.accepting, strict=True):
             unpaid = self._states(table.name) & ~block.among(accepting)
             if table.name in self._runs.by:
-                idle = product.game.task.idle_actions[table.name]
-                working = block.among(state for state, row in enumerate(table.rows) if row.action not in idle)
+                (player,) = table.members
+                work = product.offered[player] & ~product.game.idle_choices(player)
+                working = work.exists(self._manager.cube(player.action.now))
                 unpaid = system.graph.closure(working, unpaid)
             if unpaid.satisfiable() and (hull := Cycles(system, unpaid).find(ACCEPT, ())):
                 name, states = self._deviator(hull.states)

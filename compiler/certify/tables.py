@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import pairwise
 
 from attrs import frozen
 
-from ...runtime.guards import Guard, allowed, entries
-from ...runtime.machine import Machine
+from ...runtime.guards import AtLeast, Guard, allowed, entries
+from ...runtime.machine import Machine, State
 from ..base.diagnostics import Diagnostic, InputError
 from ..base.suggest import suggestion
 from ..game.block import Block, Edges
 from ..game.game import Game, Player
 from ..logic.bdd import Bdd
+from ..model.ir import WAIT
+
+Offers = tuple[tuple[str, Bdd], ...]  # Actions, best first, each with the views on which it is offered.
 
 
 @frozen(eq=False)
 class Row:
     """One state. On a view that no guard covers, the machine stays."""
 
-    action: str
+    offers: Offers  # Empty if it asks for nothing.
     edges: Edges
     accepting: bool = False
     failed: bool = False
@@ -65,10 +69,23 @@ def table_of(game: Game, machine: Machine) -> Table:
             for term in guard
         )
 
-    for name, guard in machine.conditions.items():
-        named[name] = encoded(guard)
+    def offers(state: State) -> Offers:
+        if not state.offers:
+            return ((state.action, manager.true),) if state.action else ()
+        listed = tuple((offer.action, encoded(offer.guard)) for offer in state.offers)
+        rest = ~manager.any_of(views for _, views in listed)
+        return (*listed, (WAIT, rest)) if rest.satisfiable() else listed
+
+    for name, condition in machine.conditions.items():
+        if isinstance(condition, AtLeast):
+            enough = [manager.true] + [manager.false] * condition.count  # By the number of true terms.
+            for term in (encoded([term]) for term in reversed(condition.terms)):
+                enough[1:] = [term.ite(fewer, same) for fewer, same in pairwise(enough)]
+            named[name] = enough[-1]
+        else:
+            named[name] = encoded(condition)
     rows = (
-        Row(s.action, tuple((encoded(e.guard), e.target) for e in s.edges), s.accepting, s.failed)
+        Row(offers(s), tuple((encoded(e.guard), e.target) for e in s.edges), s.accepting, s.failed)
         for s in machine.states
     )
     members = tuple(game.players[name] for name in machine.members or (machine.name,))
@@ -78,7 +95,11 @@ def table_of(game: Game, machine: Machine) -> Table:
 
 def variables_read(machine: Machine) -> list[str]:
     """Those that it lists, and any other that a guard mentions."""
-    guards = (*machine.conditions.values(), *(edge.guard for state in machine.states for edge in state.edges))
+    guards = (
+        *(each.terms if isinstance(each, AtLeast) else each for each in machine.conditions.values()),
+        *(each.guard for state in machine.states for each in (*state.edges, *state.offers)),
+        *(share.guard for state in machine.states for share in state.shares),
+    )
     mentioned = (name for guard in guards for name, _ in entries(guard) if name not in machine.conditions)
     return list(dict.fromkeys((*machine.variables, *mentioned)))
 
@@ -105,5 +126,5 @@ def _check_names(game: Game, machine: Machine) -> None:
             raise InputError(Diagnostic("machines", message, hint="build the task again"))
     actions = {action.name: action for agent in agents for action in task.agent[agent].actions}
     for state in machine.states:
-        if state.action and not state.failed:
-            require(state.action, actions, f"asks for `{state.action}`, which is not one of its actions")
+        for action in () if state.failed else filter(None, (state.action, *(o.action for o in state.offers))):
+            require(action, actions, f"asks for `{action}`, which is not one of its actions")

@@ -16,6 +16,7 @@ class Guarantee(StrEnum):
     PAID_ONCE = "paid once"
     PATIENT = "patient"
     STABLE = "stable"
+    COMPLETE = "complete"
 
 
 @frozen(eq=False, slots=False)

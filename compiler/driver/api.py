@@ -208,7 +208,6 @@ def _owning_up(task: Task, result: Result) -> Result:
             return evolve(
                 result,
                 reason="built as if every agent saw everything, so each machine needs the whole state",
-                certified=tuple(name for name in result.certified if name != "local"),
                 diagnostics=(*result.diagnostics, warning),
             )
     return result

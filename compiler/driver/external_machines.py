@@ -65,7 +65,7 @@ def verified(game: Game, goal: Query, machines: Mapping[str, Machine]) -> Result
 
 def _ask(machines: Iterable[Machine]) -> bool:
     """Whether they say what to do. The text formats only say what is paid."""
-    return any(state.action for machine in machines for state in machine.states)
+    return any(state.action or state.offers for machine in machines for state in machine.states)
 
 
 def _placed(goal: Query, machine: Machine) -> Machine:

@@ -6,10 +6,11 @@ from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
-from ...runtime.clocks import counts_steps
 from ...runtime.display.text import machine_lines, names_text
+from ...runtime.formats.package import read_package
 from ...runtime.machine import FORMAT, Machine
 from ..base.budget import checkpoint
+from ..certify.certificate import require_certified
 from ..model.ir import Task
 from ..model.results import Result
 from .literals import WIDTH, Literals, docstring, text_literal
@@ -48,7 +49,11 @@ def package_files(task: Task, result: Result, *, tests: bool = False) -> dict[st
         from .spec_tests import spec_tests
 
         files[TESTS] = spec_tests(task, result)
-    return {f"{module}.py": f"{header(f'{module}.py')}\n{text}" for module, text in files.items()}
+    texts = {f"{module}.py": f"{header(f'{module}.py')}\n{text}" for module, text in files.items()}
+    require_certified(
+        result.certificate, read_package(texts.__getitem__, without=("events", "start", "ignored")).values()
+    )
+    return texts
 
 
 def _long_values(machine: Machine) -> Iterator[tuple[str, Any]]:
@@ -132,7 +137,10 @@ def _module(machine: Machine, origin: str, shared: Mapping[int, str]) -> str:
         f"The {whose or f'reward machine of {machine.name}'}, for {origin}.",
         "",
         f"It reads {names_text(machine.sees) or 'nothing'}.",
-        *(["It counts steps: call `step` exactly once for each step of the task."] * counts_steps(machine)),
+        *(
+            ["It is clocked: call `step` for each step of the task, even if nothing changed."]
+            * machine.clocked
+        ),
         "",
         *(line for each in words for line in each.split("\n")),
     ]
@@ -152,12 +160,14 @@ def _init(origin: str, result: Result, modules: Mapping[str, str], joint: Mappin
         rows = "".join(f"    {text_literal(key)}: {module}.machine,\n" for key, module in entries.items())
         return f"{name} = {{\n{rows}}}" if rows else f"{name} = {{}}"
 
+    assumptions = result.certificate.assumptions if result.certificate else ()
     about = [
         f"Reward machines for {origin}.",
         "",
         "`machines` has each agent's machine by name, and `team` steps them all through an episode.",
         *(["`joint` has the machines of coalitions."] * bool(joint)),
         *([f"Certified: {', '.join(result.certified)}."] * bool(result.certified)),
+        *(f"Assumed: the model checker's answers for `{each}`." for each in assumptions),
         *([f"Note: {result.reason}."] * bool(result.reason)),
     ]
     imports = "".join(f"from . import {module}\n" for module in (*modules.values(), *joint.values()))

@@ -13,7 +13,8 @@ def winnable(system: System, goal: Goal, states: Bdd) -> Bdd:
     if undecided.satisfiable():
         region = system.graph.closure(undecided, ~goal.lost)
         found = system.graph.closure(goal.won, region, backward=True)
-        hulls = Cycles(system, region & ~found).hulls(goal.acceptance, goal.marks)
-        while not within(undecided, found) and (hull := next(hulls, None)):
+        ends = region & ~found if goal.kind == "ongoing" else region & ~found & goal.achieved
+        hulls = Cycles(system, ends).hulls(goal.acceptance, goal.marks)
+        while ends.satisfiable() and not within(undecided, found) and (hull := next(hulls, None)):
             found = system.graph.closure(found | hull.states, region, backward=True)
     return states & (found | goal.won)

@@ -11,8 +11,8 @@ from attrs import frozen
 
 from ...runtime.machine import Kind
 from ..base.recursion import deeply_recursive
-from ..logic.bdd import Bdd, Manager, and_exists, meets, support
-from ..logic.ltl.acceptance import leaves_of
+from ..logic.bdd import Bdd, Manager, and_exists, support
+from ..logic.ltl.acceptance import both, clauses_of, leaves_of
 from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.ltl.kinds import Demand, demand_of, kind_of
 from .block import Block
@@ -29,18 +29,9 @@ class Memory:
     update: Conjunct
     owner: str | None = None  # Set when it is one agent's controller, which no other need copy.
 
-    @property
-    def counts_steps(self) -> bool:
-        """Whether reading the same state again can change it."""
-        block, update = self.block, self.update.diagram
-        both = block.manager.cube(block.now + block.next)
-        return any(
-            meets(
-                and_exists(update, block.at(value, next=True), both),
-                and_exists(update, block.at(value) & ~block.unchanged, both),
-            )
-            for value in range(len(block.values))
-        )
+    def leading_to(self, values: Bdd) -> Bdd:
+        """The states after reading which it has one of these next values."""
+        return and_exists(self.update.diagram, values, self.block.manager.cube(self.block.next))
 
 
 def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:
@@ -52,6 +43,7 @@ def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None =
 @frozen(eq=False, slots=False)
 class Goal:
     manager: Manager
+    monitor: Monitor
     memories: tuple[Memory, ...]
     marks: tuple[Bdd, ...]
     acceptance: Acceptance
@@ -65,6 +57,18 @@ class Goal:
     def achieved(self) -> Bdd:
         """Where nothing is left to do but to keep it so."""
         return evaluate(self.manager, self.acceptance, self.met.__getitem__)
+
+    @cached_property
+    def endless(self) -> tuple[Acceptance, ...]:
+        """The conjuncts that may never be settled."""
+        recurring = set(self.recurring)
+        return tuple(each for each in clauses_of(self.acceptance) if recurring.intersection(leaves_of(each)))
+
+    @cached_property
+    def settled(self) -> Bdd:
+        """Where the other conjuncts are met."""
+        others = both(each for each in clauses_of(self.acceptance) if each not in self.endless)
+        return evaluate(self.manager, others, self.met.__getitem__)
 
 
 @deeply_recursive
@@ -126,6 +130,7 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
     }
     goal = Goal(
         manager,
+        monitor,
         tuple(memories),
         tuple(marks),
         monitor.acceptance,

@@ -4,19 +4,23 @@ The chef of `tests/cases/soup.team` can tell, and bring about, both `hands == so
 its lap ends when it has seen both. The passer can tell neither, and has no duties.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, product
+from math import prod
 
 from attrs import frozen
 
 from ..logic.bdd import Bdd, support, within
-from ..logic.ltl.acceptance import clauses_of, marks_of
-from ..logic.ltl.automaton import Fin, Inf
+from ..logic.ltl.acceptance import either, leaves_of, marks_of
+from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf
 from .block import Block
 from .game import Game
 from .goal_product import Goal, Memory, evaluate, memory
+from .relation import Conjunct
 
 MOST_UNORDERED = 4  # More duties must be met in turn, since any order takes a state for each subset.
+_MOST_CLAUSES = 64
+_MOST_UPDATES = 4  # Of a duty's variables, past which whatever affects one counts as a cause.
 
 
 @frozen(eq=False)
@@ -25,13 +29,14 @@ class Duty:
 
     met: Bdd
     plain: Bdd  # Where it is met whatever came before: `granted`, for `G (asked -> F granted)`.
-    causes: frozenset[int]  # The bits on which its variables' next values depend.
+    causes: frozenset[int]  # The bits on which it depends whether it comes about.
+    leaves: frozenset[Inf | Fin]
 
 
-def duties_of(game: Game, goal: Goal) -> list[Duty]:
+def duties_of(game: Game, goal: Goal, clauses: Iterable[Acceptance]) -> list[Duty]:
     manager = game.manager
-    update_of = {bit: update for update in game.updates for bit in update.reads & game.system.next}
-    causes_of = {old: update_of[new].reads for old, new in game.system.pairs if new in update_of}
+    old_bit = {new: old for old, new in game.system.pairs}
+    update_of = {old_bit[bit]: update for update in game.updates for bit in update.reads & game.system.next}
 
     def plain(leaf: Inf | Fin) -> Bdd:
         if leaf not in goal.recurring:
@@ -44,14 +49,33 @@ def duties_of(game: Game, goal: Goal) -> list[Duty]:
         )
 
     duties: list[Duty] = []
-    for clause in clauses_of(goal.acceptance):
+    for clause in chain.from_iterable(map(_multiplied_out, clauses)):
         met = evaluate(manager, clause, goal.met.__getitem__)
         if not within(~goal.lost, met):
             inputs = support(met).union(*(goal.memories[mark].update.reads for mark in marks_of(clause)))
-            causes = frozenset[int]().union(*(causes_of.get(bit, ()) for bit in inputs))
             surely = evaluate(manager, clause, plain)
-            duties.append(Duty(met, surely if surely.satisfiable() else met, causes))
+            surely = surely if surely.satisfiable() else met
+            updates = list(dict.fromkeys(update_of[bit] for bit in sorted(inputs) if bit in update_of))
+            duties.append(Duty(met, surely, _causes(game, surely, updates), frozenset(leaves_of(clause))))
     return duties
+
+
+def _causes(game: Game, met: Bdd, updates: Sequence[Conjunct]) -> frozenset[int]:
+    reads = frozenset[int]().union(*(update.reads for update in updates))
+    if len(updates) > _MOST_UPDATES or not support(met) <= game.system.now:
+        return reads
+    rising = game.manager.all_of([~met, game.system.primed(met), *(update.diagram for update in updates)])
+    return support(rising.exists(game.manager.cube(reads & game.system.next)))
+
+
+def _multiplied_out(acceptance: Acceptance) -> Sequence[Acceptance]:
+    """As a conjunction of disjunctions, since `G F a & G F b` need never have `a` and `b` at once."""
+    if isinstance(acceptance, Inf | Fin):
+        return [acceptance]
+    members = list(map(_multiplied_out, acceptance.members))
+    if isinstance(acceptance, Both):
+        return [clause for clauses in members for clause in clauses]
+    return list(map(either, product(*members))) if prod(map(len, members)) <= _MOST_CLAUSES else [acceptance]
 
 
 def share_out(
@@ -59,7 +83,7 @@ def share_out(
 ) -> list[tuple[Bdd, ...]]:
     """Each agent comes as the bits that it can read and those of its actions.
 
-    A duty goes to those who can both tell it and affect it, or else to all who can tell it.
+    A duty goes to those who can both tell it and bring it about, or else to all who can tell it.
     """
     shares: list[list[Bdd]] = [[] for _ in agents]
     for duty in duties:
@@ -75,20 +99,17 @@ def share_out(
 class Tally:
     """Values below `ended` say what has been met. `ended + n` says that duty `n` has just ended a lap.
 
-    Where that lasts one step, the values after those say that the duty still holds. It must not count
-    for the next lap as well, or a patrol would be paid more often than it goes round.
+    That lasts one step, or an agent could stop there. The values after those say that the duty still
+    holds. It must not count for the next lap as well, or a patrol would be paid too often.
     """
 
     duties: Sequence[Bdd]
-    lingers: bool = False  # The end of a lap lasts as long as that duty holds, and not for one step only.
-    in_turn: bool = False
+    leaves: Sequence[frozenset[Inf | Fin]] = ()  # Of each duty.
 
     @property
     def is_ordered(self) -> bool:
-        """Two duties alternate anyway, so their order matters only to where a lap lingers."""
-        return (
-            self.in_turn or len(self.duties) > MOST_UNORDERED or (len(self.duties) == 2 and not self.lingers)
-        )
+        """Two duties alternate anyway."""
+        return not 2 < len(self.duties) <= MOST_UNORDERED
 
     @property
     def ended(self) -> int:
@@ -100,7 +121,7 @@ class Tally:
 
     @property
     def size(self) -> int:
-        return self._ends.stop + len(self._ends) * (not self.lingers and len(self._ends) > 1)
+        return self._ends.stop + len(self._ends) * (not self.is_ordered)
 
     def kept_in(self, block: Block) -> "Record":
         lap = block.below(self._ends.stop, next=True) & ~block.below(self.ended, next=True)
@@ -110,12 +131,11 @@ class Tally:
         advance = self._in_turn if self.is_ordered else self._in_any_order
         for value in range(self.size):
             states = block.at(value)
-            if value >= self.ended and (self.lingers or len(self._ends) > 1):
+            if value >= self.ended and not self.is_ordered:
                 end = (value - self.ended) % len(self._ends)
-                last = held = self.duties[-1 if self.is_ordered else end]
-                if not self.lingers:
-                    held &= ~block.manager.any_of(duty for duty in self.duties if duty is not last)
-                yield value if self.lingers else self._ends.stop + end, states & held
+                last = self.duties[end]
+                held = last & ~block.manager.any_of(duty for duty in self.duties if duty is not last)
+                yield self._ends.stop + end, states & held
                 states &= ~held
             yield from advance(value if value < self.ended else 0, states)
 
@@ -140,3 +160,11 @@ class Record:
     tally: Tally
     memory: Memory
     lap: Bdd  # The memory's next values that end a lap.
+
+    def awaiting(self, duty: int) -> Bdd:
+        """The states after which the lap still waits for this duty."""
+        tally, block = self.tally, self.memory.block
+        done = (value if value < tally.ended else 0 for value in range(tally.size))
+        waits = (value == duty if tally.is_ordered else not value >> duty & 1 for value in done)
+        values = (block.at(value, next=True) for value, is_awaited in enumerate(waits) if is_awaited)
+        return self.memory.leading_to(block.manager.any_of(values))

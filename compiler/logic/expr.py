@@ -194,6 +194,14 @@ def variables_of(*roots: Expr) -> tuple[str, ...]:
     return tuple(node.name for node in walk(*roots) if isinstance(node, Var))
 
 
+def state_formulas(*roots: Expr) -> list[Modal]:
+    """The outermost ones."""
+    found: dict[Modal, None] = {}
+    for root in roots:
+        rewrite(root, lambda node: found.setdefault(node) or node if isinstance(node, Modal) else None)
+    return list(found)
+
+
 def has_state_formula(*roots: Expr) -> bool:
     return any(isinstance(node, Modal) for node in walk(*roots))
 

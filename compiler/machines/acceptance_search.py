@@ -1,90 +1,86 @@
-"""Searches for where machines of an ongoing goal can accept, when the first guess is not honest.
+"""Searches for where machines of an ongoing goal can accept, when nobody can tell that a duty is met.
 
 Every fair run that follows the machines must meet an accepting node of each, and no run that misses
 the goal may. The certifier supplies runs that break either rule, and SAT picks nodes that respect all
-so far. In `tests/cases/soup.team` the cooks must never both be accepting, or they could stop there.
+so far. An agent that cannot see `p` in `G F p` may so be paid for a change of view that only comes with it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ..certify.product import Accepting, Product
+from ..certify.certifier import Claim
+from ..certify.product import Product
 from ..certify.tables import Row, Table
-from ..game.cycles import FairHull
+from ..logic.bdd import Bdd, meets
 from ..logic.sat import Sat
 from .observers import Observer
+from .outputs import Output
 from .quotient import QuotientState
 
+_ROUNDS = 240  # Shared among the observers.
+_MOST_NODES = 150
 
-def table_of_quotient(observer: Observer, nodes: Sequence[QuotientState]) -> Table:
+
+def searched_acceptance(
+    claim: Claim, graphs: Mapping[Observer, tuple[Sequence[QuotientState], Output, Bdd]]
+) -> list[Bdd] | None:
+    """The local states that accept, for observers that come with their nodes, their output and a guess."""
+    if sum(len(nodes) for nodes, _, _ in graphs.values()) > _MOST_NODES:
+        return None
+    tables = [_table(observer, nodes, output) for observer, (nodes, output, _) in graphs.items()]
+    product = Product(claim.game, claim.monitor, tables)
+    if next(product.safety_violations(), None):
+        return None
+    guess = [
+        {n for n, node in enumerate(nodes) if meets(node.states, done)} for nodes, _, done in graphs.values()
+    ]
+    found = _search(product, guess)
+    return found and [
+        claim.game.manager.any_of(nodes[number].states for number in sorted(paid))
+        for paid, (nodes, _, _) in zip(_thinned(product, found), graphs.values(), strict=True)
+    ]
+
+
+def _table(observer: Observer, nodes: Sequence[QuotientState], output: Output) -> Table:
     rows = [
         Row(
-            node.action,
+            output.given(node.memory, observer.new).offers,
             (*node.edges, (~observer.manager.any_of(views for views, _ in node.edges), len(nodes))),
         )
         for node in nodes
     ]
-    return Table(observer.name, observer.members, observer.view, (*rows, Row("", (), failed=True)))
+    return Table(observer.name, observer.members, observer.view, (*rows, Row((), (), failed=True)))
 
 
-class LapSearch:
-    """Chooses for the last tables of `following`, which are all those of `free`. Others keep their own."""
+def _search(product: Product, guess: Sequence[set[int]]) -> list[set[int]] | None:
+    sat = Sat()
+    literals = [
+        [sat.variable(node in liked) for node in range(len(table.rows) - 1)]
+        for table, liked in zip(product.tables, guess, strict=True)
+    ]
+    for _ in range(_ROUNDS // len(literals)):
+        chosen = sat.solve([])
+        if chosen is None:
+            return None
+        accepting = [{node for node, literal in enumerate(row) if literal in chosen} for row in literals]
+        if hull := product.false_acceptance(accepting):
+            refusals = [sat.variable(False) for _ in literals]
+            sat.add(refusals)
+            for refusal, row, cycle in zip(refusals, literals, product.visited(hull), strict=True):
+                for node in sorted(cycle):
+                    sat.add([-refusal, -row[node]])
+        elif hull := product.unpaid(accepting):
+            for row, cycle in zip(literals, product.visited(hull), strict=True):
+                sat.add(row[node] for node in sorted(cycle))
+        else:
+            return accepting
+    return None
 
-    def __init__(self, following: Product, free: Product | None, guess: Sequence[set[int]]) -> None:
-        self._following, self._free, self._guess = following, free, guess
-        self._fixed = following.accepting[: len(following.tables) - len(guess)]
-        self._sat = Sat()
-        self._literals = [
-            [self._sat.variable(node in liked) for node in range(len(table.rows))]
-            for table, liked in zip(following.tables[len(self._fixed) :], guess, strict=True)
-        ]
 
-    def within_guess(self, bound: Sequence[bool], rounds: int) -> list[set[int]] | None:
-        """Those who are `bound` by duties accept only where those are done."""
-        early = [
-            -literal
-            for row, liked, is_bound in zip(self._literals, self._guess, bound, strict=True)
-            for node, literal in enumerate(row)
-            if is_bound and node not in liked
-        ]
-        found = self._search(early, rounds)
-        return found and self._thinned(found, self._guess)
-
-    def anywhere(self, bound: Sequence[bool], rounds: int) -> list[set[int]] | None:
-        found = self._search([], rounds)
-        spared = [
-            set[int]() if is_bound else liked for liked, is_bound in zip(self._guess, bound, strict=True)
-        ]
-        return found and self._thinned(found, spared)
-
-    def _search(self, assumed: Sequence[int], rounds: int) -> list[set[int]] | None:
-        sat, literals, free = self._sat, self._literals, self._free
-        for _ in range(rounds):
-            chosen = sat.solve(assumed)
-            if chosen is None:
-                return None
-            accepting = [{node for node, literal in enumerate(row) if literal in chosen} for row in literals]
-            if free and (hull := free.false_acceptance(accepting)):
-                refusals = [sat.variable(False) for _ in literals]
-                sat.add(refusals)
-                for refusal, row, cycle in zip(refusals, literals, free.visited(hull), strict=True):
-                    for node in sorted(cycle):
-                        sat.add([-refusal, -row[node]])
-            elif hull := self._unpaid(accepting):
-                cycles = self._following.visited(hull)[len(self._fixed) :]
-                for row, cycle in zip(literals, cycles, strict=True):
-                    sat.add(row[node] for node in sorted(cycle))
-            else:
-                return accepting
-        return None
-
-    def _unpaid(self, accepting: Accepting) -> FairHull | None:
-        return self._following.unpaid([*self._fixed, *accepting])
-
-    def _thinned(self, accepting: list[set[int]], spared: Sequence[set[int]]) -> list[set[int]]:
-        """Drops the nodes that are not needed, so that a lap pays once."""
-        for paid, kept in zip(accepting, spared, strict=True):
-            for node in sorted(paid - kept):
-                paid.remove(node)
-                if self._unpaid(accepting):
-                    paid.add(node)
-        return accepting
+def _thinned(product: Product, accepting: list[set[int]]) -> list[set[int]]:
+    """Drops the nodes that are not needed, so that a lap pays once."""
+    for paid in accepting:
+        for node in sorted(paid):
+            paid.remove(node)
+            if product.unpaid(accepting):
+                paid.add(node)
+    return accepting

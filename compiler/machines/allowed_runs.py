@@ -1,134 +1,120 @@
 """`AllowedRuns`: the runs that machines put up with, and what each observer can tell of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 
-from attrs import frozen
-
+from ..game.block import now_bits
 from ..game.cycles import Cycles
+from ..game.goal_product import Memory
 from ..game.graph import Graph
-from ..game.relation import Conjunct, Relation
+from ..game.relation import Relation
+from ..game.system import System
 from ..logic.bdd import Bdd, and_exists
 from ..logic.ltl.acceptance import ACCEPT
-from ..solve.strategy import Strategy
 from .observers import Observer, Projector
+from .offering import Offering
 
 
 class Tolerance(IntEnum):
-    LENIENT = 0  # Any step after which the strategy may still win.
-    CAUTIOUS = 1  # Of those, none by which the observer's own detour may have lost it.
-    STRICT = 2  # Only the strategy's own steps.
-
-
-@frozen(eq=False)
-class Projection:
-    """One observer's share of the allowed runs: local states, and relations from them to the next view."""
-
-    first: Bdd  # The starting views, with the memories' values before them.
-    states: Bdd
-    finished: Bdd  # Where a finishing goal is surely achieved, or where following runs may end up.
-    allowed: Bdd
-    followed: Bdd  # While the whole team does as asked.
-    excused: Bdd  # What may happen through no fault of the observer's.
-    possible: Bdd  # Whatever anyone does.
-
-
-def harmless_states(strategy: Strategy) -> Bdd:
-    """The states, after any detours, from which the strategy still wins."""
-    arena = strategy.arena
-    region = arena.system.graph.closure(arena.system.initial, ~arena.lost)
-    return region if region == strategy.system.reachable else strategy.winning_states(region)
+    COMPLETE = 0  # Any step after which the goal can still be met.
+    LENIENT = 1  # Any step after which the offers still win.
+    STRICT = 2  # Only the steps that take offers.
 
 
 class AllowedRuns:
-    def __init__(self, strategy: Strategy, observers: Sequence[Observer], harmless: Bdd | None) -> None:
-        """With no `harmless` states to stray into, the allowed runs are the strategy's own runs."""
-        self.strategy = strategy
-        self.observers = observers
-        self._harmless = harmless
-        self._system = system = strategy.arena.system
-        self.graph: Graph = system.graph if harmless else strategy.system.graph
-        self.states = self.graph.closure(system.initial, harmless) if harmless else strategy.system.reachable
+    """An observer's *changes* relate its local states to its next view."""
 
-    def projections(self, tolerance: Tolerance) -> dict[str, Projection]:
-        return {observer.name: self._projection(observer, tolerance) for observer in self.observers}
+    def __init__(
+        self,
+        offering: Offering,
+        observers: Sequence[Observer],
+        inside: Bdd | None,
+        *,
+        guides_strays: bool = True,
+    ) -> None:
+        """The runs stay `inside`, or without that they take offers. Offers may be for just those runs."""
+        self.offering, self.observers = offering, observers
+        self._inside, self._guides_strays = inside, guides_strays
+        self._system = system = offering.arena.system
+        self.graph: Graph = system.graph if inside else offering.system.graph
+        self.states = self.graph.closure(system.initial, inside) if inside else offering.system.reachable
+        self.guided = self.states if guides_strays else offering.system.reachable
+        self._projected = cache(self._project)
+        self._changes = cache(self._project_changes)
 
-    def _projection(self, observer: Observer, tolerance: Tolerance) -> Projection:
-        manager, name = observer.manager, observer.name
-        old, actions = manager.cube(observer.old_bits), manager.cube(observer.action_bits)
+    def remembering(self, system: System, memories: Sequence[Memory], observer: Observer) -> "AllowedRuns":
+        offering = self.offering.remembering(system, memories)
+        return AllowedRuns(offering, [observer], self._inside, guides_strays=self._guides_strays)
 
-        def local(states: dict[str, Bdd]) -> Bdd:
-            return and_exists(states[name], observer.update, old)
+    def first(self, observer: Observer) -> Bdd:
+        """The starting views, with the memories' values before them."""
+        return self._projected(self._system.initial)[observer.name]
 
-        states = local(self._seen)
-        finished = manager.false
-        if self.strategy.arena.goal.kind == "finishing":
-            on_plan, plan_ends, ends, unfinished = map(local, self._endings)
-            finished = plan_ends | (ends & ~on_plan) | (states & ~unfinished)
-        allowed = excused = followed = self._followed[name].exists(old)
-        if self._harmless:
-            moves = self._moves[name].exists(old)
-            allowed = moves.exists(actions)
-            if tolerance is Tolerance.LENIENT:
-                asked = manager.all_of(self.strategy.rules[player.name].action for player in observer.members)
-                excused = and_exists(moves, asked, actions)
-            else:
-                allowed = followed | (allowed & ~self._risks(observer))
-        return Projection(
-            self._first[name], states, finished, allowed, followed, excused, self._possible[name]
-        )
+    def may(self, observer: Observer, states: Bdd) -> Bdd:
+        """The local states in which it may be in one of these."""
+        return observer.reading(self._projected(states)[observer.name])
+
+    def allowed(self, observer: Observer) -> Bdd:
+        if not self._inside:
+            return self.followed(observer)
+        return self._changes(self.graph.edges, self._staying)(observer).exists(observer.old)
+
+    def followed(self, observer: Observer) -> Bdd:
+        """The changes while the whole team takes offers."""
+        return self._changes(self.offering.system.graph.edges, self.guided)(observer).exists(observer.old)
+
+    def excused(self, observer: Observer) -> Bdd:
+        """What may happen through no fault of the observer's."""
+        arena = self.offering.arena
+        if not self._inside or arena.game.is_wide:
+            return self.followed(observer)
+        moves = self._changes(arena.control.outcomes, self._staying)(observer)
+        taken = arena.manager.all_of(self.offering.rules[player.name].action for player in observer.members)
+        return and_exists(moves, taken, arena.manager.cube(observer.action_bits | observer.old_bits))
+
+    def possible(self, observer: Observer) -> Bdd:
+        """Whatever anyone does."""
+        game = self.offering.arena.game.system
+        return self._changes(game.graph.edges, game.reachable)(observer)
+
+    def possible_views(self, observer: Observer) -> Bdd:
+        return self._projected(self.offering.arena.game.system.reachable)[observer.name]
 
     @cached_property
-    def _project(self) -> Projector:
+    def _staying(self) -> Bdd:
+        return self.states & self._system.primed(self._inside or self.states)
+
+    @cached_property
+    def achieving(self) -> Bdd:
+        """The allowed states in which the goal may just have been achieved."""
+        achieved = self.offering.arena.goal.achieved
+        return self.states & achieved & (self._system.initial | self.graph.after(self.states & ~achieved))
+
+    @cached_property
+    def ends(self) -> Bdd:
+        """Where runs that take offers may end up."""
+        following = self.offering.system
+        hulls = Cycles(following, following.reachable & self.offering.arena.goal.achieved).hulls(ACCEPT, ())
+        return following.manager.any_of(hull.states for hull in hulls)
+
+    @cached_property
+    def _projector(self) -> Projector:
         system = self._system
-        return Projector(self.observers, system.now | system.next | self.strategy.arena.control.action_bits)
+        return Projector(self.observers, system.now | system.next | self.offering.arena.control.action_bits)
 
-    def _transitions(self, relation: Relation, among: Bdd) -> dict[str, Bdd]:
-        return self._project(relation.product(among, self._project.unread))
+    def _project(self, states: Bdd) -> dict[str, Bdd]:
+        return self._projector(states)
 
-    @cached_property
-    def _first(self) -> dict[str, Bdd]:
-        return self._project(self._system.initial)
+    def _project_changes(self, relation: Relation, among: Bdd) -> Callable[[Observer], Bdd]:
+        if not self.offering.arena.game.is_wide:
+            changes = self._projector(relation.product(among, self._projector.unread))
+            return lambda observer: changes[observer.name]
+        # Between them the observers see so much that their changes do not fit in one diagram.
+        bits = self._system.now | self._system.next
 
-    @cached_property
-    def _seen(self) -> dict[str, Bdd]:
-        return self._project(self.states)
+        @cache
+        def product(kept: frozenset[int]) -> Bdd:
+            return relation.product(among, bits - kept)
 
-    @cached_property
-    def _endings(self) -> list[dict[str, Bdd]]:
-        following, goal, manager = self.strategy.system, self.strategy.arena.goal, self._system.manager
-        achieved = goal.achieved
-        hulls = Cycles(following, self.states & achieved).hulls(ACCEPT, ())
-        ends = manager.any_of(hull.states for hull in hulls)
-        sets = (following.reachable, following.reachable & ends, ends, self.states & ~achieved)
-        return [self._project(states) for states in sets]
-
-    @cached_property
-    def _followed(self) -> dict[str, Bdd]:
-        return self._transitions(self.strategy.system.graph.edges, self.states)
-
-    @cached_property
-    def _moves(self) -> dict[str, Bdd]:
-        arriving = Conjunct(self._system.primed(self._harmless or self.states), self._system.next)
-        return self._transitions(self.strategy.arena.control.outcomes.narrowed(arriving), self.states)
-
-    @cached_property
-    def _possible(self) -> dict[str, Bdd]:
-        game = self.strategy.arena.game.system
-        return self._transitions(game.graph.edges, game.reachable)
-
-    def _risks(self, observer: Observer) -> Bdd:
-        """The changes of view that may leave the allowed runs when the observer alone disobeys."""
-        strategy, system = self.strategy, self._system
-        others = (
-            rule.action
-            for name, rule in strategy.rules.items()
-            if strategy.arena.game.players[name] not in observer.members
-        )
-        leaving = self.states & system.manager.all_of(others)
-        unread = (system.now | system.next | strategy.arena.control.action_bits) - observer.bits
-        outside = Conjunct(~system.primed(self._harmless or self.states), system.next)
-        return strategy.arena.control.outcomes.narrowed(outside).product(
-            leaving, unread | observer.old_bits | observer.action_bits
-        )
+        return lambda observer: product(observer.bits - now_bits(each.action for each in observer.members))

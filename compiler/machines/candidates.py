@@ -1,154 +1,211 @@
-"""The machines that one precision of the refinement makes from a strategy. None of them is certified yet."""
+"""Each observer's machine at each precision, most generous first. None is certified yet."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from functools import cache
+from itertools import islice, product
+from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from ...runtime.machine import Machine
 from ..certify.certifier import Claim
-from ..certify.product import Product
-from ..certify.tables import table_of
-from ..logic.bdd import Bdd
+from ..logic.bdd import Bdd, meets
 from ..model.ir import WAIT
-from ..solve.strategy import Strategy
-from .acceptance import Draft, draft, first_guess, resting_once_paid
-from .allowed_runs import AllowedRuns, Tolerance, harmless_states
-from .finish import finish
-from .laps import with_laps
+from .acceptance import Draft, Undoing, draft, resting_once_paid
+from .allowed_runs import AllowedRuns, Tolerance
+from .finish import MOST_UNFOLDED
 from .observers import Observer
-from .outputs import asks_of
-from .quotient import QuotientState, quotient
-from .tracking import with_beliefs, with_goal
+from .offering import Offering
+from .outputs import Output, asking, offers_of, working
+from .progress import levels_of
+from .prospects import Prospects
+from .quotient import MachineSizeError, QuotientState, quotient
+from .tracking import with_belief
 
-_LAP_ROUNDS = 240  # Shared among the observers.
-_MOST_NODES_SEARCHED = 150
+_SMALL_TEAM = 8  # Beliefs take a pass over the whole game for each observer, so only so many may have them.
 
-Machines = dict[str, Machine]
-Quotients = Mapping[Observer, Sequence[QuotientState]]
+
+class Recall(Enum):
+    VIEWS = auto()  # And the memories of the goal and of the strategy.
+    BELIEFS = auto()
+    TIMED_VIEWS = auto()  # It may fail because a view is repeated.
+    TIMED_BELIEFS = auto()
+
+
+@frozen
+class Pay:
+    """How an observer is paid that cannot follow the whole goal."""
+
+    # Under a finishing goal: wherever the goal may just have been achieved, and not only where offers end.
+    # Under an ongoing one, if it has no duty: whenever it has no work, and not always.
+    is_eager: bool = True
+    undoing: Undoing = Undoing.EXCUSED
+    rests: bool = False  # It is offered no work once paid.
 
 
 @frozen
 class Precision:
-    patient: bool
     tolerance: Tolerance
-    believes: bool
+    recall: Recall
+    pay: Pay
 
-    @property
-    def is_strict(self) -> bool:
-        return self.tolerance is Tolerance.STRICT
 
-    # Strict machines are the last resort, so they may be larger.
-    @property
-    def most_edges(self) -> int:
-        return 40_000 if self.is_strict else 6_000
+class _Graph(NamedTuple):
+    runs: AllowedRuns
+    observer: Observer  # With any belief.
+    nodes: Sequence[QuotientState]
+    output: Output
+    done: Bdd
+    is_unfolded: bool
 
-    @property
-    def most_terms(self) -> int:
-        return 100_000 if self.is_strict else 2_000
+
+_PAYS = {
+    "safety": [Pay()],
+    "finishing": [
+        Pay(is_eager, undoing, rests)
+        for is_eager, undoing, rests in product(
+            (True, False), (Undoing.EXCUSED, Undoing.REFUNDED), (True, False)
+        )
+    ],
+    "ongoing": [Pay(*each) for each in product((True, False), (Undoing.EXCUSED, Undoing.FAILS))],
+}
 
 
 class Candidates:
-    """For a joint machine, `followed` are the agents' own."""
-
     def __init__(
-        self, claim: Claim, strategy: Strategy, observers: Sequence[Observer], followed: Machines | None
+        self,
+        offering: Offering,
+        observers: Sequence[Observer],
+        prospects: Prospects,
+        tolerances: Sequence[Tolerance],
+        *,
+        guides_strays: bool,
     ) -> None:
-        self._claim, self._strategy, self._observers, self._followed = claim, strategy, observers, followed
-        self._allowed_runs = cache(self._new_allowed_runs)
+        self._offering, self._observers, self._prospects = offering, observers, prospects
+        self._kind, self._guides_strays = offering.arena.goal.kind, guides_strays
+        self.precisions = [
+            Precision(tolerance, recall, pay)
+            for tolerance, recall in self._in_order(tolerances)
+            if recall in (Recall.VIEWS, Recall.TIMED_VIEWS) or len(observers) <= _SMALL_TEAM
+            for pay in _PAYS[self._kind]
+        ]
+        self._runs = cache(self._new_runs)
+        self._recalling = cache(self._new_recall)
+        self._graph = cache(self._new_graph)
+        self.at = cache(self._new_draft)
 
-    def on(self, precision: Precision) -> Iterator[Machines]:
-        """Best first. Raises `MachineSizeError` when the precision's bounds are passed."""
-        runs = self._allowed_runs(
-            precision.is_strict, precision.patient, precision.believes, as_written=False
+    def _in_order(self, tolerances: Sequence[Tolerance]) -> Iterator[tuple[Tolerance, Recall]]:
+        """Counting steps is a last resort, except to keep the promise to a team that sees its goal."""
+        order: list[tuple[Tolerance, Recall]] = list(product(tolerances, (Recall.VIEWS, Recall.BELIEFS)))
+        timed = [(Tolerance.STRICT, Recall.TIMED_VIEWS), *product(tolerances, [Recall.TIMED_BELIEFS])]
+        if tolerances[0] is Tolerance.COMPLETE and all(each.sees_goal for each in self._observers):
+            order.insert(2, timed.pop(1))
+        yield from (*order, *timed)
+
+    def _new_runs(self, tolerance: Tolerance) -> AllowedRuns:
+        inside = None if tolerance is Tolerance.STRICT else self._prospects.live
+        if tolerance is Tolerance.LENIENT:
+            inside = self._offering.winning_states(self._runs(Tolerance.COMPLETE).states)
+        return AllowedRuns(self._offering, self._observers, inside, guides_strays=self._guides_strays)
+
+    def _new_recall(
+        self, observer: Observer, tolerance: Tolerance, recall: Recall
+    ) -> tuple[AllowedRuns, Observer] | None:
+        runs = self._runs(tolerance)
+        if recall in (Recall.VIEWS, Recall.TIMED_VIEWS):
+            return runs, observer
+        try:
+            return with_belief(runs, observer, patient=recall is Recall.BELIEFS)
+        except MachineSizeError:
+            return None
+
+    def searched(self, claim: Claim) -> Iterator[dict[Observer, Draft]]:
+        """The team's machines with acceptance placed by search, at each precision at which that succeeds."""
+        from .acceptance_search import searched_acceptance
+
+        for precision in (each for each in self.precisions if each.pay == Pay()):
+            graphs = {observer: self._graph(observer, precision, None) for observer in self._observers}
+            known = {g.observer: (g.nodes, g.output, g.done) for g in graphs.values() if g}
+            if len(known) == len(graphs) and (found := searched_acceptance(claim, known)):
+                drafts = {o: self.at(o, precision, done) for o, done in zip(graphs, found, strict=True)}
+                if all(drafts.values()):
+                    yield {observer: each for observer, each in drafts.items() if each}
+
+    def _new_draft(self, observer: Observer, precision: Precision, done: Bdd | None = None) -> Draft | None:
+        """None if it would be too large, or is no use."""
+        pay = precision.pay
+        if pay.rests and not self._could_rest(observer):
+            return None
+        graph = self._graph(observer, evolve(precision, pay=Pay(pay.is_eager)), done)
+        if not graph:
+            return None
+        states = draft(graph.runs, graph.observer, graph.nodes, graph.output, graph.done, pay.undoing)
+        if not pay.rests:
+            return Draft(states, graph.is_unfolded)
+        manager = observer.manager
+        if any(s.accepting and meets(s.views, working(s.output.offers, [WAIT], manager)) for s in states):
+            return Draft(resting_once_paid(states, asking(manager, WAIT)), graph.is_unfolded)
+        return None
+
+    def _could_rest(self, observer: Observer) -> bool:
+        task = self._offering.arena.game.task
+        return (
+            not (task.memoryless or observer.is_joint or observer.sees_goal)
+            and task.agent[observer.name].may_wait
         )
-        # Which duty ends the lap can decide whether a patient machine can be paid for it.
-        has_orders = precision.patient and any(observer.has_orders for observer in runs.observers)
-        yield from self._from_allowed_runs(runs, precision, may_pay_early=not has_orders)
-        if has_orders:
-            runs = self._allowed_runs(
-                precision.is_strict, precision.patient, precision.believes, as_written=True
+
+    def _new_graph(self, observer: Observer, precision: Precision, done: Bdd | None) -> _Graph | None:
+        recalling = self._recalling(observer, precision.tolerance, precision.recall)
+        if not recalling:
+            return None
+        runs, observer = recalling
+        is_patient = precision.recall in (Recall.VIEWS, Recall.BELIEFS)
+        states, output = runs.may(observer, runs.states), Output(offers_of(runs, observer))
+        done = done or self._done(runs, observer, output, precision.pay.is_eager)
+        if self._kind != "safety":
+            unpaid = states if self._kind == "ongoing" else states & ~done
+            output = evolve(output, levels=levels_of(observer, unpaid, done, runs.followed(observer)))
+        sides = (states & done, states & ~done)
+        cells = list(islice((cell for side in sides for cell in output.cells(side)), 2 * MOST_UNFOLDED + 1))
+        is_unfolded = len(cells) <= 2 * MOST_UNFOLDED
+        # One that sees its goal learns from its own memory when that is lost, and needs no changes.
+        by_changes = is_unfolded or precision.tolerance is not Tolerance.COMPLETE or not observer.sees_goal
+        try:
+            nodes = quotient(
+                runs, observer, cells if is_unfolded else sides, patient=is_patient, by_changes=by_changes
             )
-            yield from self._from_allowed_runs(runs, precision, may_pay_early=True)
-
-    @cached_property
-    def _harmless(self) -> Bdd:
-        return harmless_states(self._strategy)
-
-    def _new_allowed_runs(
-        self, is_strict: bool, patient: bool, believes: bool, *, as_written: bool
-    ) -> AllowedRuns:
-        harmless = None if is_strict else self._harmless
-        strategy, is_ongoing = self._strategy, self._claim.kind == "ongoing"
-        if believes:
-            on_views = self._allowed_runs(is_strict, patient, False, as_written=as_written)
-            return AllowedRuns(*with_beliefs(on_views, patient=patient), harmless)
-        if not patient and not is_ongoing:
-            return self._allowed_runs(is_strict, True, False, as_written=False)
-        observers = with_goal(strategy, self._observers, harmless or strategy.system.reachable)
-        if is_ongoing:
-            strategy, observers = with_laps(strategy, observers, patient=patient, as_written=as_written)
-        return AllowedRuns(strategy, observers, harmless)
-
-    def _from_allowed_runs(
-        self, runs: AllowedRuns, precision: Precision, *, may_pay_early: bool
-    ) -> Iterator[Machines]:
-        kind = self._claim.kind
-        quotients = _quotients(runs, precision)
-
-        def drafted(accepting: Sequence[set[int]]) -> dict[Observer, Draft]:
-            return {r: draft(quotients[r], kind, done) for r, done in zip(quotients, accepting, strict=True)}
-
-        def finished(drafts: Mapping[Observer, Draft]) -> Machines:
-            return {r.name: finish(r, kind, each, precision.most_terms) for r, each in drafts.items()}
-
-        guess = [first_guess(nodes, kind, has_duties=r.lap is not None) for r, nodes in quotients.items()]
-        drafts = drafted(guess)
-        if busy := [observer for observer, each in drafts.items() if self._could_rest(observer, each)]:
-            yield finished(drafts | {observer: resting_once_paid(drafts[observer]) for observer in busy})
-        yield finished(drafts)
-        if kind == "ongoing" and (found := self._searched_laps(quotients, guess, may_pay_early)):
-            yield finished(drafted(found))
-
-    def _could_rest(self, observer: Observer, draft: Draft) -> bool:
-        """Whether it is asked to work after its pay, and might be allowed to wait instead."""
-        task = self._claim.game.task
-        if self._claim.kind != "finishing" or task.memoryless or observer.is_joint:
-            return False
-        works = any(row.accepting and row.action != WAIT for row in draft.rows)
-        return works and task.agent[observer.name].may_wait
-
-    def _searched_laps(
-        self, quotients: Quotients, guess: Sequence[set[int]], may_pay_early: bool
-    ) -> list[set[int]] | None:
-        if sum(map(len, quotients.values())) > _MOST_NODES_SEARCHED:
+        except MachineSizeError:
             return None
-        from .acceptance_search import LapSearch, table_of_quotient
+        return _Graph(runs, observer, nodes, output, done, is_unfolded)
 
-        game, monitor = self._claim.game, self._claim.monitor
-        tables = [table_of_quotient(observer, nodes) for observer, nodes in quotients.items()]
-        if self._followed is None:
-            following = free = Product(game, monitor, tables)
-        else:
-            own = [table_of(game, machine) for machine in self._followed.values()]
-            following = Product(game, monitor, own, tables)
-            free = Product(game, monitor, (), tables) if len(tables[0].members) == len(own) else None
-        if next(following.safety_violations(), None) or following.losing_cycle():
-            return None
-        search = LapSearch(following, free, guess)
-        bound, rounds = [observer.lap is not None for observer in quotients], _LAP_ROUNDS // len(tables)
-        found = search.within_guess(bound, rounds)
-        return search.anywhere(bound, rounds) if may_pay_early and not found else found
-
-
-def _quotients(runs: AllowedRuns, precision: Precision) -> Quotients:
-    strategy, projections = runs.strategy, runs.projections(precision.tolerance)
-
-    def of(observer: Observer) -> Sequence[QuotientState]:
-        projection = projections[observer.name]
-        asks = asks_of(strategy, observer, projection)
-        return quotient(
-            strategy, observer, projection, asks, patient=precision.patient, most_edges=precision.most_edges
+    def _done(self, runs: AllowedRuns, observer: Observer, output: Output, is_eager: bool) -> Bdd:
+        """The local states in which its part is done: for good, or for this lap."""
+        arena, manager = self._offering.arena, observer.manager
+        goal, states = arena.goal, runs.may(observer, runs.states)
+        if self._kind == "safety":
+            return states
+        if self._kind == "ongoing":
+            settled = runs.may(observer, runs.states & goal.settled)
+            if observer.lap or observer.sees_goal or not is_eager:
+                return settled & (observer.lap or manager.true)
+            idle = [name for each in observer.members for name in arena.game.task.idle_actions[each.name]]
+            return settled & ~working(output.offers, idle, manager)
+        unachieved = runs.may(observer, runs.states & ~goal.achieved)
+        doubtful = unachieved & runs.may(observer, runs.states & goal.achieved)
+        if not is_eager:
+            return runs.may(observer, runs.ends) | (
+                states & ~unachieved & ~runs.may(observer, runs.offering.system.reachable)
+            )
+        if not doubtful.satisfiable():
+            return states & ~unachieved
+        # Work that the plan relies on must be paid for, even if luck may have made it needless.
+        base = self._offering.base
+        needed = manager.any_of(
+            (base.rules[each.name].action & ~arena.idle(each)).exists(manager.cube(each.action.now))
+            for each in observer.members
         )
-
-    return {observer: of(observer) for observer in runs.observers}
+        return (
+            (states & ~unachieved)
+            | runs.may(observer, runs.ends)
+            | (runs.may(observer, runs.achieving) & ~needed)
+        )

@@ -10,14 +10,18 @@ from functools import partial
 
 from attrs import frozen
 
-from ...runtime.guards import Guard, Term, Values, pack
+from ...runtime.guards import Condition, Guard, Term, Values, pack
+from ...runtime.machine import Share
 from ..base.context import remembered
+from ..certify.certifier import Claim
 from ..game.block import Block, now_bits
-from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, support, within
+from ..logic.bdd import Bdd, and_exists, first_solution, meets, support, within
 from .quotient import MachineSizeError
 
 _MOST_TERMS = 48
+_MOST_CONDITION_TERMS = 100_000
 _FEW_TERMS = 3
+_DIGITS = 6
 _SMALL_DOMAIN = 64  # Larger ones are written as intervals.
 
 
@@ -30,12 +34,12 @@ class Cover:
 class GuardWriter:
     """Writes the guards of one machine, which share `conditions`."""
 
-    def __init__(self, manager: Manager, view: Sequence[Block], most_terms: int) -> None:
-        """Raises `MachineSizeError` once the conditions have more than `most_terms` between them."""
-        self.conditions: dict[str, Guard] = {}
-        self._manager = manager
+    def __init__(self, claim: Claim, view: Sequence[Block]) -> None:
+        """Raises `MachineSizeError` once the conditions are too large."""
+        self.conditions: dict[str, Condition] = {}
+        self._manager = manager = claim.game.manager
         self._view = view
-        self._terms_left = most_terms
+        self._terms_left = _MOST_CONDITION_TERMS
         self._valid = manager.all_of(block.valid for block in view)
         self._all = manager.cube(now_bits(view))
         self._cubes = {block: manager.cube(block.now) for block in view}
@@ -61,6 +65,13 @@ class GuardWriter:
         if needed.node_count() > self._terms_left:
             raise MachineSizeError
         return self._branches(needed)
+
+    def shares(self, levels: Sequence[tuple[float, Bdd]], views: Bdd) -> float | Sequence[Share]:
+        """On `views`, they add up to the amount of the level that holds, or to 0."""
+        levels = [(round(amount, _DIGITS), where) for amount, where in levels if meets(where, views)]
+        if len(levels) == 1 and within(views, levels[0][1]):
+            return levels[0][0]
+        return [Share(amount, self.guard(where & views, where | ~views)) for amount, where in levels] or 0.0
 
     def short_guard(self, views: Bdd) -> Guard:
         """Exactly these views, or none if that takes more than a few terms."""

@@ -15,11 +15,10 @@ from ..game.block import Block, now_bits
 from ..game.system import System
 from ..logic.bdd import Bdd, and_exists, meets
 from ..solve.symbolic.beliefs import explore
-from .acceptance import Draft
+from .acceptance import Draft, DraftState
 from .finish import finish
 from .observers import Observer
-
-_MOST_TERMS = 50_000
+from .outputs import Output
 
 
 def trimmed(claim: StableClaim, tables: Sequence[Table], *, patient: bool) -> Iterator[dict[str, Machine]]:
@@ -31,7 +30,7 @@ def trimmed(claim: StableClaim, tables: Sequence[Table], *, patient: bool) -> It
         machines: dict[str, Machine] = {}
         for table, block in zip(tables, runs.product.blocks, strict=True):
             observer = Observer(table.name, table.members, table.members[0].view, ())
-            machines[table.name] = finish(observer, claim.kind, trimmer.draft(table, block), _MOST_TERMS)
+            machines[table.name] = finish(claim, observer, trimmer.draft(table, block))
         yield machines
 
 
@@ -66,7 +65,10 @@ class _Trimmer:
         graph = explore([(self._game.manager.true, table.initial)], expand, len(table.rows))
         assert graph
         rows = zip(graph.nodes, graph.edges[1:], strict=True)
-        return Draft(tuple(shifted(evolve(table.rows[state], edges=edges), -1) for state, edges in rows))
+        kept = [shifted(evolve(table.rows[state], edges=edges), -1) for state, edges in rows]
+        true = self._game.manager.true
+        states = (DraftState(Output(row.offers), true, row.edges, row.accepting, row.failed) for row in kept)
+        return Draft(tuple(states), all(views.valid() for row in kept for _, views in row.offers))
 
     def _views(self, state: Bdd) -> Bdd:
         """Those that a machine may read next, in this state of its own."""

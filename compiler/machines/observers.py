@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from ..game.block import Block, mover, next_bits, now_bits
 from ..game.game import Player
 from ..game.goal_product import Memory
-from ..logic.bdd import Bdd, Manager
+from ..logic.bdd import Bdd, Manager, and_exists
 from ..solve.strategy import Strategy
 
 
@@ -22,7 +22,7 @@ class Observer:
     memories: tuple[Memory, ...]
     is_joint: bool = False
     lap: Bdd | None = None  # The local states that end a lap of its own duties, if it has any.
-    has_orders: bool = False  # Whether it matters to `lap` in which order they are counted.
+    sees_goal: bool = False  # Whether it can follow the whole goal.
 
     @property
     def manager(self) -> Manager:
@@ -54,12 +54,43 @@ class Observer:
         return self.view_bits | next_bits(self.view) | self.old_bits | self.new_bits | self.action_bits
 
     @cached_property
-    def update(self) -> Bdd:
+    def old(self) -> Bdd:
+        return self.manager.cube(self.old_bits)
+
+    @cached_property
+    def new(self) -> Bdd:
+        return self.manager.cube(self.new_bits)
+
+    @cached_property
+    def _local(self) -> Bdd:
+        return self.manager.cube(self.view_bits | self.new_bits)
+
+    @cached_property
+    def _update(self) -> Bdd:
         return self.manager.all_of(each.update.diagram for each in self.memories)
 
     @cached_property
+    def _blocks(self) -> tuple[Block, ...]:
+        return (*self.view, *(each.block for each in self.memories))
+
+    @cached_property
     def unprimed(self) -> Callable[[Bdd], Bdd]:
-        return mover(self.manager, (*self.view, *(each.block for each in self.memories)), to_next=False)
+        return mover(self.manager, self._blocks, to_next=False)
+
+    @cached_property
+    def _primed(self) -> Callable[[Bdd], Bdd]:
+        return mover(self.manager, self._blocks, to_next=True)
+
+    def reading(self, views: Bdd) -> Bdd:
+        """The local states after these views. They may come with the memories' old values."""
+        return and_exists(views, self._update, self.old)
+
+    def arriving(self, local: Bdd) -> Bdd:
+        """The changes of view that lead into these local states, from any."""
+        return self._primed(and_exists(local, self._update, self.new))
+
+    def next_views(self, local: Bdd, changes: Bdd) -> Bdd:
+        return self.unprimed(and_exists(local, changes, self._local))
 
     def remembering(self, memories: Iterable[Memory]) -> "Observer":
         return evolve(self, memories=tuple(dict.fromkeys((*self.memories, *memories))))

@@ -23,15 +23,15 @@ from ..game.game import Game, Player
 from ..game.traces import lasso
 from ..logic.bdd import Bdd, and_exists, first_solution, meets
 from ..logic.ltl.acceptance import ACCEPT
+from ..model.results import Plans
 from ..solve.equilibria.strategies import Progress, punishment
 from ..solve.strategy import Strategy, resting_rule
-from .allowed_runs import AllowedRuns, Tolerance
+from .allowed_runs import AllowedRuns
 from .minimise import shifted, trimmed
 from .observers import Observer, observer_for
-from .outputs import asks_of
+from .offering import only
+from .outputs import Output, asking, offers_of, resting_action, working
 from .quotient import MachineSizeError, quotient
-
-_MOST_EDGES = 40_000
 
 
 @frozen(eq=False)
@@ -77,7 +77,12 @@ def _unrolled(runs: LoneDeviations, patient: bool) -> list[Table]:
         states = [table.initial, *(block.position(first_solution(step)) for step in steps)]
         rows = [evolve(table.rows[state], edges=out) for state, out in zip(states, edges, strict=True)]
         tables.append(
-            Table(table.name, table.members, table.reads, (*rows, Row(rows[0].action, (), failed=True)))
+            Table(
+                table.name,
+                table.members,
+                table.reads,
+                (*rows, evolve(rows[0], edges=(), accepting=False, failed=True)),
+            )
         )
     return tables
 
@@ -116,7 +121,10 @@ def _grafted(claim: StableClaim, runs: LoneDeviations, patient: bool, max_memory
     """None if some deviation cannot be punished."""
     game, product = claim.game, runs.product
     machine_bits = game.manager.cube(now_bits(product.blocks))
-    drafts = [[*table.rows, Row(table.rows[0].action, (), failed=True)] for table in product.tables]
+    drafts = [
+        [*table.rows, evolve(table.rows[0], edges=(), accepting=False, failed=True)]
+        for table in product.tables
+    ]
     for alarm in _alarms(runs):
         start = alarm.steps.exists(machine_bits)
         strategy = punishment(game, start, alarm.suspects, claim.losers, max_memory)
@@ -148,27 +156,34 @@ def _punishers(strategy: Strategy, patient: bool) -> dict[str, list[Row]]:
     moves = strategy.moves_in(system.reachable)
     observers: list[Observer] = []
     for player in arena.team:
-        working = arena.control.states(moves & ~arena.idle(player))
-        endless = arena.manager.any_of(hull.states for hull in Cycles(system, working).hulls(ACCEPT, ()))
+        busy = arena.control.states(moves & ~arena.idle(player))
+        endless = arena.manager.any_of(hull.states for hull in Cycles(system, busy).hulls(ACCEPT, ()))
         observers.append(
             evolve(observer_for(strategy, [player.name]), lap=endless.exists(system.all_but(player.view)))
         )
-    projections = AllowedRuns(strategy, observers, None).projections(Tolerance.STRICT)
-    punishers: dict[str, list[Row]] = {}
-    for observer in observers:
-        projection = projections[observer.name]
-        asks = asks_of(strategy, observer, projection)
-        nodes = quotient(strategy, observer, projection, asks, patient=patient, most_edges=_MOST_EDGES)
-        rows = [
-            Row(
-                node.action,
-                (*node.edges, (~arena.manager.any_of(views for views, _ in node.edges), len(nodes))),
-                accepting=node.is_idle or node.is_lap,
-            )
-            for node in nodes
-        ]
-        punishers[observer.name] = [*rows, Row(asks.resting, (), failed=True)]
-    return punishers
+    runs = AllowedRuns(only(strategy, Plans.ONE), observers, None)
+    return {observer.name: _punisher(runs, observer, patient) for observer in observers}
+
+
+def _punisher(runs: AllowedRuns, observer: Observer, patient: bool) -> list[Row]:
+    manager, game = observer.manager, runs.offering.arena.game
+    output, states = Output(offers_of(runs, observer)), runs.may(observer, runs.states)
+    paid = (observer.lap or manager.false) | ~working(
+        output.offers, game.task.idle_actions[observer.name], manager
+    )
+    nodes = quotient(
+        runs, observer, [*output.cells(states & paid), *output.cells(states & ~paid)], patient=patient
+    )
+    resting = asking(manager, resting_action(game.task, observer))
+    rows = [
+        Row(
+            asking(manager, output.at(node.states)[0][0]) if number else resting,
+            (*node.edges, (~manager.any_of(views for views, _ in node.edges), len(nodes))),
+            accepting=not number or meets(node.states, paid),
+        )
+        for number, node in enumerate(nodes)
+    ]
+    return [*rows, Row(resting, (), failed=True)]
 
 
 def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
@@ -176,7 +191,10 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     manager = game.manager
     if list(alarm.suspects) == [player.name]:
         action = str(player.action.values[0])
-        return [Row(action, ((manager.true, 1),)), Row(action, (), failed=True)]
+        return [
+            Row(asking(manager, action), ((manager.true, 1),)),
+            Row(asking(manager, action), (), failed=True),
+        ]
     rule = resting_rule(game, player)
     own = manager.cube(player.action.now)
     asks = {
@@ -184,4 +202,4 @@ def _bystander(game: Game, player: Player, alarm: _Alarm) -> list[Row]:
     }
     asks = {action: views for action, views in asks.items() if views.satisfiable()}
     edges = tuple((views, state) for state, views in enumerate(asks.values(), 1))
-    return [Row(action, edges, player.name not in alarm.suspects) for action in ("", *asks)]
+    return [Row(asking(manager, action), edges, player.name not in alarm.suspects) for action in ("", *asks)]

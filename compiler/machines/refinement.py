@@ -1,102 +1,161 @@
-"""Makes certified machines from a strategy, trying the best kind first.
+"""Makes certified machines by counterexample-guided refinement (Clarke et al., 2000).
 
-Patient machines come before clocked ones, and lenient ones before strict. Each kind is tried on
-views alone, which scales, and then on beliefs, which know more. Nothing here is trusted: a precision
-counts only if the certifier accepts its machines.
+Every observer starts with its most generous machine. When the certifier shows a run that cheats the team,
+only an observer that can tell that run from a good one is made more precise, and only as far as that takes.
+Precision never falls, so the loop ends. In `tests/cases/order.team` the painter sees paint go on before the
+plaster, so the plasterer's machine stays as it was. Nothing here is trusted.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
-from itertools import product
-from math import prod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, cycle
+from typing import NamedTuple
 
-from ..base.budget import stage
+from ...runtime.machine import Machine
 from ..certify.certifier import Claim
 from ..certify.violation import Guarantee, Violation
-from ..solve.strategy import Strategy
-from .allowed_runs import Tolerance
-from .candidates import Candidates, Machines, Precision
-from .laps import may_be_patient
+from ..game.traces import Trace
+from ..logic.bdd import meets
+from ..model.results import Certificate
+from .acceptance import Draft, DraftState
+from .candidates import Candidates
+from .finish import finish
 from .observers import Observer
 from .quotient import MachineSizeError
-from .tracking import with_goal
 
-_SMALL_TEAM = 8  # What takes a pass over the whole game for each observer is tried only for so many.
-_LARGEST_RULE = 4_000  # Nodes.
-_MOST_CONTROLLER_STATES = 10_000  # Of the whole team.
+_SMALL_TEAM = 8  # In a larger one, all who could reject a run do so at once, to save rounds.
+
+
+class _Choice(NamedTuple):
+    rank: int  # Of its precision.
+    draft: Draft
+    machine: Machine
 
 
 class Refinement:
-    """`search` gives the observers' machines. If it finds none, `violation` is against the best tried.
-
-    For a joint machine, `followed` are the agents' own.
-    """
-
     def __init__(
         self,
         claim: Claim,
-        strategy: Strategy,
+        candidates: Candidates,
         observers: Sequence[Observer],
-        followed: Machines | None = None,
+        judge: Callable[[Collection[Machine]], Certificate | Violation],
     ) -> None:
-        self.violation: Violation | None = None
-        self._claim, self._strategy, self._observers, self._followed = claim, strategy, observers, followed
-        self._verdicts: list[tuple[Machines, bool]] = []
+        self._claim, self._candidates, self._observers, self._judge = claim, candidates, observers, judge
+        self._finished = cache(self._finish)
 
-    def search(self) -> Machines | None:
-        attempts = Candidates(self._claim, self._strategy, self._observers, self._followed)
-        with stage("making machines"):
-            for precision in self._precisions():
-                with suppress(MachineSizeError):
-                    if machines := next(filter(self._is_certified, attempts.on(precision)), None):
-                        return self._improved(machines)
+    def search(self) -> Certificate | Violation | None:
+        """A violation is against the best machines tried. With None, all were too large."""
+        chosen: dict[Observer, _Choice] = {}
+        changes, shown = self._next(dict.fromkeys(self._observers, -1)), None
+        while changes:
+            chosen |= changes
+            violation = self._judge([choice.machine for choice in chosen.values()])
+            if isinstance(violation, Certificate):
+                return violation
+            if not shown or violation.guarantee is Guarantee.HONEST:
+                shown = violation
+            if violation.guarantee is Guarantee.HONEST and violation.trace:
+                changes = self._rejecting(chosen, violation.trace)
+            else:
+                blamed = self._blamed(chosen, violation.trace)
+                changes = self._next({observer: chosen[observer].rank for observer in blamed}, chosen)
+        if self._claim.kind == "ongoing" and not any(each.is_joint for each in self._observers):
+            for drafts in self._candidates.searched(self._claim):
+                machines = [machine for each in drafts.items() if (machine := self._finished(*each))]
+                if len(machines) == len(drafts) and isinstance(found := self._judge(machines), Certificate):
+                    return found
+        return shown
+
+    def _next(
+        self, ranks: Mapping[Observer, int], chosen: Mapping[Observer, _Choice] = {}
+    ) -> dict[Observer, _Choice]:
+        """The next different machine of each, or nothing if one of them has none."""
+        changes: dict[Observer, _Choice] = {}
+        for observer, current in ranks.items():
+            later = (
+                self._at(observer, rank) for rank in range(current + 1, len(self._candidates.precisions))
+            )
+            old = chosen.get(observer)
+            choice = next((each for each in later if each and not (old and each.draft == old.draft)), None)
+            if not choice:
+                return {}
+            changes[observer] = choice
+        return changes
+
+    def _rejecting(self, chosen: Mapping[Observer, _Choice], trace: Trace) -> dict[Observer, _Choice]:
+        """The least change after which this run is not paid. It is best made to whoever misbehaved."""
+        for rank, precision in enumerate(self._candidates.precisions):
+            able = [
+                observer
+                for observer, choice in chosen.items()
+                if choice.rank < rank
+                and (draft := self._candidates.at(observer, precision))
+                and self._pays_less(draft, choice.draft, trace)
+            ]
+            strayed = [observer for observer in able if _strays(observer, chosen[observer].draft, trace)]
+            changes = {o: choice for o in strayed or able if (choice := self._at(o, rank))}
+            if changes:
+                return (
+                    changes if strayed or len(chosen) > _SMALL_TEAM else dict([next(iter(changes.items()))])
+                )
+        return {}
+
+    def _pays_less(self, draft: Draft, old: Draft, trace: Trace) -> bool:
+        paid = _final_acceptance(draft, trace)
+        if self._claim.kind == "finishing":
+            return any(was and not now for was, now in zip(_final_acceptance(old, trace), paid, strict=True))
+        return not any(paid)
+
+    def _blamed(self, chosen: Mapping[Observer, _Choice], trace: Trace | None) -> list[Observer]:
+        """For a run on which the offers do not win."""
+        precisions = self._candidates.precisions
+        resting = [observer for observer, choice in chosen.items() if precisions[choice.rank].pay.rests]
+        if resting or not trace:
+            return resting or list(chosen)
+        is_paid = all if self._claim.kind == "finishing" else any
+        return [
+            each for each, choice in chosen.items() if not is_paid(_final_acceptance(choice.draft, trace))
+        ]
+
+    def _at(self, observer: Observer, rank: int) -> _Choice | None:
+        draft = self._candidates.at(observer, self._candidates.precisions[rank])
+        machine = draft and self._finished(observer, draft)
+        return _Choice(rank, draft, machine) if draft and machine else None
+
+    def _finish(self, observer: Observer, draft: Draft) -> Machine | None:
+        try:
+            return finish(self._claim, observer, draft)
+        except MachineSizeError:
             return None
 
-    def _precisions(self) -> Iterator[Precision]:
-        is_patient = self._claim.kind != "ongoing" or may_be_patient(self._strategy, self._observers)
-        clocks = (True, False) if is_patient else (False,)
-        tolerances = tuple(Tolerance) if self._may_be_lenient() else (Tolerance.STRICT,)
-        for patient, tolerance in product(clocks, tolerances):
-            if tolerance is not Tolerance.CAUTIOUS:
-                yield Precision(patient, tolerance, believes=False)
-            if len(self._observers) <= _SMALL_TEAM:
-                yield Precision(patient, tolerance, believes=True)
 
-    def _may_be_lenient(self) -> bool:
-        """Off its own runs, a large strategy would not fit into guards, and controllers fall out of step."""
-        rules = self._strategy.rules.values()
-        controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
-        largest = max(rule.action.node_count() for rule in rules)
-        return controllers <= _MOST_CONTROLLER_STATES and largest <= _LARGEST_RULE
+def _visited(draft: Draft, trace: Trace) -> Iterator[DraftState]:
+    """The state after each view of the trace, for ever if it has a cycle."""
+    state = draft.states[0]
+    steps = trace.prefix if trace.cycle else (*trace.prefix, trace.end)
+    for step in chain(steps, cycle(trace.cycle)):
+        state = next((draft.states[target] for views, target in state.edges if meets(views, step)), state)
+        yield state
 
-    def _improved(self, machines: Machines) -> Machines:
-        """Often one machine spoils a precision. Each other takes its best earlier, certified version."""
-        earlier = [tried for tried, _ in self._verdicts[:-1]]
-        for name in machines if earlier and 1 < len(machines) <= _SMALL_TEAM else ():
-            versions = (t[name] for t in earlier if t[name].clocked or name not in self._need_clocks)
-            mixes = [machines | {name: version} for version in versions]
-            machines = next(filter(self._is_certified, mixes), machines)
-        return machines
 
-    @cached_property
-    def _need_clocks(self) -> set[str]:
-        """Those who would otherwise overlook a violation that they can see, and leave it to a teammate."""
-        observers = with_goal(self._strategy, self._observers, self._strategy.system.reachable)
-        counting = [part for part in self._strategy.arena.goal.memories if part.counts_steps]
-        return {
-            observer.name for observer in observers if any(part in observer.memories for part in counting)
-        }
+def _final_acceptance(draft: Draft, trace: Trace) -> list[bool]:
+    """For each step of the cycle, whether it keeps accepting there. With no cycle, whether it ends so."""
+    visited = _visited(draft, trace)
+    if not trace.cycle:
+        return [list(visited)[-1].accepting]
+    for _ in trace.prefix:
+        next(visited)
+    rounds: dict[int, list[DraftState]] = {}
+    while id((lap := [next(visited) for _ in trace.cycle])[0]) not in rounds:
+        rounds[id(lap[0])] = lap
+    endless = list(rounds.values())[list(rounds).index(id(lap[0])) :]
+    return [any(each.accepting for each in states) for states in zip(*endless, strict=True)]
 
-    def _is_certified(self, machines: Machines) -> bool:
-        known = next((verdict for tried, verdict in self._verdicts if tried == machines), None)
-        if known is not None:
-            return known
-        if self._followed is None:
-            violation = self._claim.violation(machines.values())
-        else:
-            violation = self._claim.joint_violation(self._followed.values(), *machines.values())
-        if violation and (not self.violation or violation.guarantee is Guarantee.HONEST):
-            self.violation = violation
-        self._verdicts.append((machines, not violation))
-        return not violation
+
+def _strays(observer: Observer, draft: Draft, trace: Trace) -> bool:
+    """Whether it chooses some action that it is not offered."""
+    choice = observer.members[0].action
+    return any(
+        not any(meets(step, views & choice.equals(action)) for action, views in state.output.offers)
+        for step, state in zip((*trace.prefix, *trace.cycle), _visited(draft, trace), strict=False)
+    )

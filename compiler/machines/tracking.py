@@ -1,68 +1,128 @@
-"""What an observer may remember besides its strategy: the goal's automata, and its beliefs."""
+"""What an observer may remember besides its strategy: the goal's automata, its laps, and its beliefs."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
-from ..game.block import Edges, next_bits
+from attrs import evolve
+
+from ..game.block import Edges
+from ..game.cycles import Cycles
 from ..game.goal_product import Memory
-from ..logic.bdd import Bdd
+from ..game.knowledge import followable_parts
+from ..game.laps import Duty, Record, Tally, duties_of, share_out
+from ..logic.bdd import Bdd, support
+from ..logic.ltl.acceptance import ACCEPT
 from ..solve.strategy import Strategy
 from ..solve.symbolic.beliefs import as_memory, explore
 from .allowed_runs import AllowedRuns
 from .observers import Observer
+from .prospects import Prospects
 from .quotient import MachineSizeError
 
-_MOST_GOAL_STATES = 64
 _MOST_BELIEFS = 250
 
-
-def with_goal(strategy: Strategy, observers: Sequence[Observer], states: Bdd) -> list[Observer]:
-    """Adds the automata that each observer can follow, unless they have many values among `states`."""
-    system = strategy.arena.system
-    parts = [each for each in strategy.arena.goal.memories if each.block.now]
-
-    def tracking(observer: Observer) -> Observer:
-        known = [
-            each
-            for each in parts
-            if each.update.reads.difference(each.block.now, each.block.next) <= observer.view_bits
-        ]
-        blocks = [each.block for each in known]
-        if len(known) > 1:
-            values = system.manager.count(states.exists(system.all_but(blocks)), len(next_bits(blocks)))
-            if values > _MOST_GOAL_STATES:
-                return observer
-        return observer.remembering(known)
-
-    return [tracking(observer) for observer in observers]
+_Strategy = TypeVar("_Strategy", bound=Strategy)
 
 
-def with_beliefs(runs: AllowedRuns, *, patient: bool) -> tuple[Strategy, list[Observer]]:
-    """Adds to each observer the set of allowed states that its views so far leave open."""
-    system = runs.strategy.arena.system
-    observers: list[Observer] = []
-    beliefs: list[Memory] = []
-    for observer in runs.observers:
-        system, belief = as_memory(
-            system, _belief_edges(runs, observer, patient), observer.place, observer.name
+def with_goal(prospects: Prospects, observers: Sequence[Observer]) -> list[Observer]:
+    system, goal = prospects.arena.system, prospects.arena.goal
+    read = frozenset[int]().union(*(each.update.reads for each in goal.memories), *map(support, goal.marks))
+    read &= prospects.arena.game.system.now
+    return [
+        evolve(
+            observer.remembering(followable_parts(system, goal, observer.view, prospects.seen)),
+            sees_goal=read <= observer.view_bits,
         )
-        observers.append(observer.remembering([belief]))
-        beliefs.append(belief)
-    return runs.strategy.remembering(system, beliefs), observers
+        for observer in observers
+    ]
+
+
+def with_laps(
+    strategy: _Strategy, observers: Sequence[Observer], winning: Strategy
+) -> tuple[_Strategy, list[Observer]]:
+    """Tells each observer when it has done its duties for one lap. `winning` shows what can be relied on."""
+    arena = strategy.arena
+    duties = duties_of(arena.game, arena.goal, arena.goal.endless)
+    agents = [(observer.bits, observer.action_bits) for observer in observers]
+    shares: dict[Observer, tuple[Bdd, ...]] = {}
+    for observer, exact, plain in zip(
+        observers, share_out(duties, agents, plain=False), share_out(duties, agents, plain=True), strict=True
+    ):
+        is_plain = len(plain) > len(exact) and all(_recurs(winning, duty) for duty in plain)
+        told = tuple(duty.met for duty in duties if support(duty.met) <= observer.bits)
+        shares[observer] = tuple(dict.fromkeys(plain if is_plain else exact or told))
+
+    records: dict[tuple[Bdd, ...], Record] = {
+        tuple(each.tally.duties): each for each in arena.records if each.memory in arena.memories
+    }
+    new = {
+        own: observer
+        for observer, own in shares.items()
+        if own not in records and (len(own) > 1 or (own and not support(own[0]) <= observer.view_bits))
+    }
+    system, blocks = arena.system.with_blocks(
+        (f"{o.name} lap", Tally(own).size, o.place) for own, o in new.items()
+    )
+    added = {own: Tally(own).kept_in(block) for own, block in zip(new, blocks, strict=True)}
+    records |= added
+
+    def lapping(observer: Observer) -> Observer:
+        own = shares[observer]
+        if own in records:
+            return evolve(observer.remembering([records[own].memory]), lap=records[own].lap)
+        return evolve(observer, lap=own[0]) if own else observer
+
+    used = [_with_leaves(record, duties) for own, record in records.items() if own in shares.values()]
+    strategy = strategy.remembering(system, [record.memory for record in added.values()])
+    if used:
+        strategy = evolve(strategy, arena=evolve(strategy.arena, records=tuple(used)))
+    return strategy, list(map(lapping, observers))
+
+
+def _with_leaves(record: Record, duties: Sequence[Duty]) -> Record:
+    leaves = [
+        frozenset(leaf for duty in duties if own in (duty.met, duty.plain) for leaf in duty.leaves)
+        for own in record.tally.duties
+    ]
+    return evolve(record, tally=evolve(record.tally, leaves=leaves))
+
+
+def _recurs(strategy: Strategy, states: Bdd) -> bool:
+    """Whether every fair run that follows the strategy comes here again and again."""
+    return not Cycles(strategy.system, strategy.system.reachable & ~states).find(ACCEPT, ())
+
+
+def with_belief(runs: AllowedRuns, observer: Observer, *, patient: bool) -> tuple[AllowedRuns, Observer]:
+    """Adds the set of states that the observer's views so far leave open."""
+    system, belief = as_memory(
+        runs.offering.arena.system, _belief_edges(runs, observer, patient), observer.place, observer.name
+    )
+    memories: list[Memory] = [belief]
+    observer = observer.remembering(memories)
+    return runs.remembering(system, memories, observer), observer
 
 
 def _belief_edges(runs: AllowedRuns, observer: Observer, patient: bool) -> Sequence[Edges]:
-    system = runs.strategy.arena.system
-    hidden = system.all_but(observer.view)
+    """A belief has the allowed states. A clocked one also has those that are not but look alike so far, so
+    that it can wait for a hidden fault to show."""
+    system = runs.offering.arena.system
+    hidden, nothing = system.all_but(observer.view), system.manager.false
 
-    def split(states: Bdd) -> Iterator[tuple[Bdd, Bdd]]:
-        for view, some in system.each_of(states & runs.states, observer.view_bits):
-            yield view, runs.graph.closure(some, runs.states & view) if patient else some
+    def split(allowed: Bdd, others: Bdd) -> Iterator[tuple[Bdd, tuple[Bdd, Bdd]]]:
+        for view, some in system.each_of(allowed & runs.states, observer.view_bits):
+            if patient:
+                yield view, (runs.graph.closure(some, runs.states & view), nothing)
+            else:
+                yield view, (some, others & view & ~some)
 
-    def expand(belief: Bdd) -> Iterator[tuple[Bdd, Bdd]]:
-        later = runs.graph.after(belief)
-        return split(later & ~belief.exists(hidden) if patient else later)
+    def expand(belief: tuple[Bdd, Bdd]) -> Iterator[tuple[Bdd, tuple[Bdd, Bdd]]]:
+        allowed, others = belief
+        later = runs.graph.after(allowed)
+        if patient:
+            return split(later & ~allowed.exists(hidden), nothing)
+        return split(later, system.graph.after(allowed | others))
 
-    found = explore(split(system.initial), expand, _MOST_BELIEFS)
+    found = explore(split(system.initial, system.initial), expand, _MOST_BELIEFS)
     if not found:
         raise MachineSizeError
     return found.edges

@@ -54,6 +54,7 @@ class Agent:
     view: tuple[str, ...]  # In the order of `Task.variables`.
     wants: Expr = TRUE
     delayed: Expr = FALSE  # Over the joint action and the world's choices.
+    unseen: tuple[str, ...] = ()  # Those of `view` that it sees only under perfect information.
     is_environment: bool = False  # It is no player of an equilibrium.
     span: Span | None = field(default=None, eq=False)
 

@@ -16,6 +16,7 @@ class Options:
     perfect_information: bool = False
     uniform: bool = False  # ISPL checks only: MCMAS gives strategies a full view by default.
     joint: tuple[tuple[str, ...], ...] = ()  # Coalitions that get a joint machine; ("all",) is the team.
+    one_plan: bool = False  # Machines offer only their first action.
     as_mcmas: bool = False  # Keep the verdicts that rest on runs that stop, or on there being none.
 
 
@@ -23,6 +24,28 @@ class Verdict(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     UNKNOWN = "unknown"
+
+
+class Plans(StrEnum):
+    """How many of the team's plans its machines offer."""
+
+    ALL = "all"  # Every action that looks useful.
+    COMPATIBLE = "compatible"  # But for those that could lose, or go round in circles, beside the others.
+    SOME = "some"  # Effort ran out, or the plan has work that does not look useful.
+    ONE = "one"
+
+
+@frozen
+class Certificate:
+    """What was proved of some machines. Only `certify/` makes one, and no package is written without one."""
+
+    machines: Mapping[str, Machine]
+    joint: Mapping[str, Machine]
+    guarantees: tuple[str, ...]
+    assumptions: tuple[
+        str, ...
+    ]  # State formulas, whose truth in each state was taken from the model checker.
+    unpaid: Run | None  # A run that meets the goal and is not paid, if the machines are not complete.
 
 
 @frozen
@@ -35,10 +58,16 @@ class Result:
     kind: Kind | None = None
     machines: Mapping[str, Machine] = Factory(dict[str, Machine])
     joint: Mapping[str, Machine] = Factory(dict[str, Machine])
-    certified: tuple[str, ...] = ()
+    certificate: Certificate | None = None
+    plans: Plans | None = None
     run: Run | None = None  # An equilibrium's run, or a run against the best machines tried.
     winners: tuple[str, ...] = ()
     losers: tuple[str, ...] = ()
     reachable_states: int | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     as_mcmas: Verdict | None = None  # The verdict that was withheld, if this one is `unknown` for that.
+
+    @property
+    def certified(self) -> tuple[str, ...]:
+        """The names of the guarantees that were checked."""
+        return self.certificate.guarantees if self.certificate else ()

@@ -18,13 +18,13 @@ from ..logic.ltl.translate import translate
 from ..machines.annotate import describe
 from ..machines.punishment import with_punishments
 from ..model.ir import Query
-from ..model.results import Options, Result, Verdict
+from ..model.results import Certificate, Options, Result, Verdict
 from ..solve.equilibria.conditions import unmet_condition
 from ..solve.equilibria.contest import Contest
 from ..solve.equilibria.strategies import concealing_moves, deterring_arena
 from ..solve.equilibria.verdicts import everything_wanted, no_equilibrium, undecided, with_losers
 from ..solve.search import Search
-from .synthesis import coalitions_of, machines_for, refusal, verified
+from .synthesis import machines_for, refusal, verified
 
 
 def synthesise_with_losers(game: Game, query: Query, options: Options) -> Result:
@@ -40,17 +40,18 @@ def synthesise_with_losers(game: Game, query: Query, options: Options) -> Result
     for avoided in _moves_to_avoid(game, outcome.losers):
         search = Search(deterring_arena(contest, outcome.losers, claim.monitor, avoided), options.max_memory)
         keeping = Claim(game, query.team, claim.monitor)
-        result = machines_for(query.name, keeping, search, coalitions_of(query, options), shows_run=True)
+        result = machines_for(query, keeping, search, options, deters=True)
         if not result:
             continue
         if result.verdict is not Verdict.HOLDS:
             return result
         with stage("making punishments"):
             for machines in with_punishments(claim, result.machines, options.max_memory):
-                if not (violation := claim.violation(machines.values())):
-                    certified = claim.covered(machines.values())
-                    result = evolve(result, machines=describe(game.task, machines), certified=certified)
+                verdict = claim.certify([*machines.values(), *result.joint.values()])
+                if isinstance(verdict, Certificate):
+                    result = evolve(result, machines=describe(game.task, machines), certificate=verdict)
                     return with_losers(result, query, outcome.losers)
+                violation = verdict
     return with_losers(_unbuilt(query, claim, violation), query, outcome.losers)
 
 

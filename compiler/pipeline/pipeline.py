@@ -7,9 +7,8 @@ from attrs import evolve
 from ...runtime.machine import Machine
 from ..base.budget import stage
 from ..certify.certifier import Claim
-from ..certify.violation import Guarantee
 from ..game.game import Game, encode
-from ..logic.expr import Modal, has_state_formula
+from ..logic.expr import Modal, has_state_formula, state_formulas
 from ..logic.ltl.translate import translate
 from ..model.ir import Query, Question, Task
 from ..model.results import Options, Result, Verdict
@@ -20,7 +19,11 @@ from ..solve.symbolic.arena import arena_for
 def open_game(task: Task, options: Options) -> Game:
     if options.perfect_information:
         everything = tuple(task.variable)
-        task = evolve(task, agents=tuple(evolve(agent, view=everything) for agent in task.agents))
+        agents = (
+            evolve(agent, view=everything, unseen=tuple(task.variable.keys() - agent.view))
+            for agent in task.agents
+        )
+        task = evolve(task, agents=tuple(agents))
     if has_state_formula(*(each.condition for each in task.fairness)):
         from ..solve.checks import encode_with_fairness
 
@@ -58,16 +61,16 @@ def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
 
 
 def _synthesised(game: Game, query: Query, options: Options) -> Result:
-    from .synthesis import coalitions_of, machines_for
+    from .synthesis import machines_for
 
     claim = claim_of(game, query, options)
     search = _search(claim, options, for_machines=True)
     is_equilibrium = query.question is Question.EQUILIBRIUM
-    result = machines_for(query.name, claim, search, coalitions_of(query, options), shows_run=is_equilibrium)
+    result = machines_for(query, claim, search, options)
     if not is_equilibrium:
         return result or _unsolved(query, claim, search, options)
     if result and result.verdict is Verdict.HOLDS:
-        return evolve(result, winners=query.team, certified=(*result.certified, Guarantee.STABLE))
+        return evolve(result, winners=query.team)
     if result:
         return result
     from .equilibrium import synthesise_with_losers
@@ -100,8 +103,15 @@ def claim_of(game: Game, query: Query, options: Options) -> Claim:
         from ..solve.checks import settle
 
         settle(game, formula, options)
+    assumed = {node: game.encoder.condition(node) for node in state_formulas(formula)}
     with stage("translating"):
-        return Claim(game, query.team, translate(formula))
+        return Claim(
+            game,
+            query.team,
+            translate(formula),
+            assumed=assumed,
+            is_equilibrium=query.question is Question.EQUILIBRIUM,
+        )
 
 
 def _search(claim: Claim, options: Options, *, for_machines: bool = False) -> Search:

@@ -1,6 +1,6 @@
 """From winning strategies to certified machines."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from attrs import evolve
@@ -10,57 +10,45 @@ from ..base.budget import stage
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
-from ..machines.candidates import Machines
-from ..machines.observers import observer_for
-from ..machines.refinement import Refinement
-from ..model.ir import Query
-from ..model.results import Options, Result, Verdict
+from ..machines.designs import Design, designs_for
+from ..model.ir import Query, Question
+from ..model.results import Certificate, Options, Result, Verdict
 from ..solve.strategy import Strategy
 
 _MOST_STRATEGIES = 8
 
-Coalitions = Mapping[str, tuple[str, ...]]  # The members of each joint machine, by its name.
-
-
-def coalitions_of(query: Query, options: Options) -> Coalitions:
-    return {
-        ",".join(names): query.team if names == ("all",) else names for names in options.joint if query.team
-    }
-
 
 def machines_for(
-    name: str,
-    claim: Claim,
-    strategies: Iterable[Strategy],
-    coalitions: Coalitions,
-    *,
-    shows_run: bool = False,
+    query: Query, claim: Claim, strategies: Iterable[Strategy], options: Options, *, deters: bool = False
 ) -> Result | None:
-    """Built from the first strategy that allows it. None if there is no strategy."""
+    """Built from the first strategy that allows it. None if there is no strategy.
+
+    Machines that are to `deter` losers keep to the strategy, and fail where leaving it may pay.
+    """
     violation, is_won = None, False
     for strategy in map(Strategy.trimmed, islice(strategies, _MOST_STRATEGIES)):
         is_won = True
-        refinement = Refinement(claim, strategy, [observer_for(strategy, [agent]) for agent in claim.team])
-        machines = refinement.search() if claim.team else {}
-        if machines is not None:
-            result = _with_joint(name, claim, strategy, machines, coalitions)
-            return evolve(result, run=strategy.sample_run()) if shows_run and result.machines else result
-        violation = violation or refinement.violation
+        if not claim.team:
+            return verified(query.name, claim, ())
+        for design in designs_for(strategy, one_plan=options.one_plan, deters=deters):
+            verdict = design.machines(claim)
+            if isinstance(verdict, Certificate):
+                result = _with_joint(query, claim, design, verdict, options)
+                shows_run = query.question is Question.EQUILIBRIUM and result.machines
+                return evolve(result, run=strategy.sample_run()) if shows_run else result
+            violation = violation or verdict
     if not is_won:
         return None
-    return refusal(
-        name, claim, Verdict.UNKNOWN, "the goal holds, but no machines could be certified", violation
-    )
+    what = "the goal holds, but no machines could be certified"
+    return refusal(query.name, claim, Verdict.UNKNOWN, what, violation)
 
 
 def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:
     """Certifies machines from elsewhere."""
-    own = [machine for machine in machines if not machine.members]
-    joint = (claim.joint_violation(own, machine) for machine in machines if machine.members)
-    only_joint = machines and not own
-    if violation := (None if only_joint else claim.violation(own)) or next(filter(None, joint), None):
-        return refusal(name, claim, Verdict.FAILS, "", violation)
-    return Result(name, Verdict.HOLDS, kind=claim.kind, certified=claim.covered(own or machines))
+    verdict = claim.certify(machines)
+    if isinstance(verdict, Violation):
+        return refusal(name, claim, Verdict.FAILS, "", verdict)
+    return Result(name, Verdict.HOLDS, kind=claim.kind, certificate=verdict)
 
 
 def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Violation | None) -> Result:
@@ -70,17 +58,22 @@ def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Vio
 
 
 def _with_joint(
-    name: str, claim: Claim, strategy: Strategy, machines: Machines, coalitions: Coalitions
+    query: Query, claim: Claim, design: Design, certificate: Certificate, options: Options
 ) -> Result:
-    joint: dict[str, Machine] = {}
-    for coalition, members in coalitions.items():
-        refinement = Refinement(claim, strategy, [observer_for(strategy, members, coalition)], machines)
-        found = refinement.search()
-        if not found:
+    for names in options.joint:
+        coalition = ",".join(names)
+        verdict = design.joint_machine(
+            claim, certificate, coalition, query.team if names == ("all",) else names
+        )
+        if not isinstance(verdict, Certificate):
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
-            return refusal(name, claim, Verdict.UNKNOWN, what, refinement.violation)
-        joint |= found
-    result = Result(name, Verdict.HOLDS, kind=claim.kind, certified=claim.covered(machines.values()))
+            return refusal(query.name, claim, Verdict.UNKNOWN, what, verdict)
+        certificate = verdict
     with stage("describing"):
         task = claim.game.task
-        return evolve(result, machines=describe(task, machines), joint=describe(task, joint) if joint else {})
+        machines, joint = (
+            describe(task, some) if some else {} for some in (certificate.machines, certificate.joint)
+        )
+    return Result(
+        query.name, Verdict.HOLDS, "", claim.kind, machines, joint, certificate, design.offering.plans
+    )

@@ -61,6 +61,12 @@ class Search:
             yield strategy
 
     def _candidates(self) -> Iterator[Strategy]:
+        if self._arena.game.is_wide:
+            from .uniform.hopeful import hopeful_strategy
+
+            self._is_shortest = True
+            yield hopeful_strategy(self._arena)
+            self._is_shortest = False
         arena, ranking = self._arena, rank(self._arena)
         plan, guesses = ranking.plan, None
         if plan.is_won:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..game.block import next_bits, now_bits
 from ..game.cycles import Cycles, FairHull
@@ -60,9 +61,9 @@ class Strategy:
             return self
         return Strategy(arena, rules)
 
-    def remembering(self, system: System, memories: Sequence[Memory]) -> "Strategy":
+    def remembering(self, system: System, memories: Sequence[Memory]) -> Self:
         """The same strategy, beside memories that it does not consult."""
-        return Strategy(self.arena.remembering(system, memories), self.rules) if memories else self
+        return evolve(self, arena=self.arena.remembering(system, memories)) if memories else self
 
     def obeyed_by(self, player: Player) -> Conjunct:
         rule = self.rules[player.name]

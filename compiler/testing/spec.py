@@ -29,7 +29,7 @@ class Replay:
 
     failed: bool
     accepts: bool  # It is accepting infinitely often.
-    rewards: tuple[int, ...]  # For each step, until the machine too has gone round a cycle.
+    rewards: tuple[float, ...]  # For each step, until the machine too has gone round a cycle.
 
 
 class Spec:
@@ -134,7 +134,7 @@ def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:
 
 def _replay(machine: Machine, run: Run) -> Replay:
     """Reads the cycle again and again, until the machine enters it in a state in which it has before."""
-    visited, rewards = [machine.initial], list[int]()
+    visited, rewards = [machine.initial], list[float]()
     at_cycle_start: dict[int, int] = {}  # From a state to its position in `visited`.
     steps = run.prefix
     while True:

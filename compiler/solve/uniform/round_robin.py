@@ -11,7 +11,8 @@ from attrs import evolve
 
 from ...game.block import now_bits
 from ...game.laps import Tally, duties_of, share_out
-from ...logic.bdd import Bdd, and_exists, support
+from ...logic.bdd import Bdd, support
+from ...logic.ltl.acceptance import clauses_of
 from ..symbolic.arena import Arena, Plan
 from ..symbolic.attractor import plan_for, without_delays
 
@@ -20,7 +21,7 @@ Shares = tuple[tuple[Bdd, ...], ...]
 
 def rotas(arena: Arena) -> Iterator[Plan]:
     """Those that need least memory come first. They are advice, and need not win."""
-    duties = duties_of(arena.game, arena.goal)
+    duties = duties_of(arena.game, arena.goal, clauses_of(arena.goal.acceptance))
     agents = [
         (
             now_bits((*player.view, *(each.block for each in arena.known_to(player, arena.memories)))),
@@ -48,7 +49,7 @@ def _planned(arena: Arena, shares: Sequence[Sequence[Bdd]]) -> Plan | None:
     system, blocks = arena.system.with_blocks(wanted)
     records = tuple(map(Tally.kept_in, tallies, blocks))
     arena = evolve(arena.remembering(system, [record.memory for record in records]), records=records)
-    targets = [and_exists(r.memory.update.diagram, r.lap, manager.cube(r.memory.block.next)) for r in records]
+    targets = [record.memory.leading_to(record.lap) for record in records]
     prompt, _ = without_delays(arena)
     region = safe = best = manager.true
     for target in (*targets, *(share[0] for share in shares if len(share) == 1)):

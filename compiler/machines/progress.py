@@ -1,0 +1,45 @@
+"""How far an observer has come towards its next acceptance.
+
+A local state is as far away as its *longest* way there by offers, so that every offer is progress, even one
+that begins a longer plan. In `tests/cases/recipes.team` the shortest way takes four steps, with or without
+grass, but the longest takes six without it and five with it. Where ways go round, the shortest out counts.
+"""
+
+from collections.abc import Sequence
+
+from ..game.block import next_bits
+from ..logic.bdd import Bdd, and_exists
+from .observers import Observer
+
+_MOST_NODES = 200_000  # Summed over the layers. What lies further away has made no progress.
+
+Levels = tuple[tuple[float, Bdd], ...]  # They do not overlap. Elsewhere progress is 0.
+
+
+def levels_of(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Levels:
+    """An accepting state is measured by the way to its next acceptance."""
+    layers = _layers(observer, states, accepting, changes)
+    return tuple((1 - far / len(layers), layer) for far, layer in enumerate(layers[:-1], 1))
+
+
+def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Sequence[Bdd]:
+    manager = observer.manager
+    views = manager.cube(next_bits(observer.view))
+    moves = changes & ~manager.all_of(block.unchanged for block in observer.view)
+
+    def before(local: Bdd) -> Bdd:
+        return and_exists(moves, observer.arriving(local), views)
+
+    layers: list[Bdd] = []
+    left, spent = states, 0
+    near = before(accepting) & ~accepting
+    while (near := near & left).satisfiable() and spent < _MOST_NODES:
+        manager.checkpoint()
+        layer = near & ~before(left & ~accepting)
+        if not layer.satisfiable() or (not (layer & ~accepting).satisfiable() and layers):
+            layer = near
+        layers.append(layer)
+        left &= ~layer
+        near |= before(layer & ~accepting)
+        spent += left.node_count()
+    return layers

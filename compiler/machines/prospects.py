@@ -1,0 +1,46 @@
+"""`Prospects`: where a goal is still open, and where it can still be met."""
+
+from functools import cached_property
+
+from attrs import frozen
+
+from ..game.continuations import winnable
+from ..logic.bdd import Bdd
+from ..solve.symbolic.arena import Arena
+
+_LARGEST_SEARCHED = 2_000  # Nodes of the open states, past which an endless goal's dead ends are not sought.
+
+
+@frozen(eq=False, slots=False)
+class Prospects:
+    arena: Arena  # With no memory but the goal's.
+
+    @cached_property
+    def open(self) -> Bdd:
+        """The states that can be reached without losing the goal."""
+        system = self.arena.system
+        return system.graph.closure(system.initial, ~self.arena.lost)
+
+    @cached_property
+    def seen(self) -> Bdd:
+        """Those, and the states in which it has just been lost."""
+        system = self.arena.system
+        if not self.arena.lost.satisfiable():
+            return self.open
+        return self.open | system.graph.after(self.open) | system.initial
+
+    @cached_property
+    def live(self) -> Bdd:
+        """Holds every state of every fair run that meets the goal."""
+        goal = self.arena.goal
+        if not self.arena.game.task.is_always_fair:
+            return self.open
+        if goal.kind != "finishing" and self.open.node_count() > _LARGEST_SEARCHED:
+            return self.open
+        return winnable(self.arena.system, goal, self.open)
+
+    def live_in(self, arena: Arena) -> Bdd:
+        """The live states, with the values that the arena's further memories have in them."""
+        if arena.memories == self.arena.memories:
+            return self.live
+        return arena.system.graph.closure(arena.system.initial, self.live)

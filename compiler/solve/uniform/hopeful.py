@@ -1,0 +1,150 @@
+"""`Hopes`: the actions that look useful to each agent on what it knows, best first. They need not win."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from ....runtime.digraphs import reaching
+from ...game.game import Player
+from ...game.goal_product import Memory, evaluate
+from ...game.knowledge import Knower, followable_parts
+from ...logic.bdd import Bdd, and_exists, meets
+from ...logic.expr import Chose, Expr, any_of
+from ...logic.ltl.automaton import Acceptance, Both, Fin, Inf, MarkedEdge, Part
+from ..strategy import Strategy, resting_rule
+from ..symbolic.arena import Arena, Rule
+from .relevance import Use, Uses, useful_actions
+
+Choices = Sequence[tuple[str, Bdd]]  # Actions, best first, each with the local states that it is for.
+
+
+class Hopes:
+    def __init__(self, arena: Arena, states: Bdd) -> None:
+        """`states` are those that the agents take to be possible."""
+        self._arena, self._states = arena, states
+
+    @property
+    def is_whole(self) -> bool:
+        return self._uses.is_whole
+
+    def of(self, player: Player, memories: Sequence[Memory]) -> Choices:
+        knower = Knower(self._arena.system, player.view, memories)
+        choices = (
+            (action, knower.may(self._states & self._uses.by_choice[Chose(player.name, action)].states))
+            for action in self.order(player)
+        )
+        return [(action, states) for action, states in choices if states.satisfiable()]
+
+    def order(self, player: Player) -> list[str]:
+        """Nearest to the goal first. Teammates begin a list of equals at different places, so that they
+        share the work, but all take joint actions in one order, so that they meet."""
+        team = self._arena.team
+        ranked: dict[tuple[int, bool], list[str]] = {}
+        for action in self._arena.game.task.agent[player.name].actions:
+            if use := self._uses.by_choice.get(Chose(player.name, action.name)):
+                ranked.setdefault((use.depth, bool(action.partners)), []).append(action.name)
+        order: list[str] = []
+        for (_, is_joint), equals in sorted(ranked.items()):
+            first = 0 if is_joint else team.index(player) * len(equals) // len(team)
+            order += equals[first:] + equals[:first]
+        return order
+
+    def depth(self, player: Player, action: str) -> int:
+        use = self._uses.by_choice.get(Chose(player.name, action))
+        return use.depth if use else -1
+
+    @cached_property
+    def _uses(self) -> Uses:
+        arena = self._arena
+        if arena.goal.kind == "safety":
+            return Uses({}, True)
+        uses = useful_actions(arena.game, self._wanted(arena.goal.acceptance, ~arena.goal.won))
+        return self._through_pulses(uses) if arena.goal.kind == "ongoing" else uses
+
+    def _wanted(self, acceptance: Acceptance, states: Bdd) -> Iterator[tuple[Expr, Bdd]]:
+        arena, goal = self._arena, self._arena.goal
+        if isinstance(acceptance, Inf | Fin):
+            memory, part = goal.memories[acceptance.mark], goal.monitor.parts[acceptance.mark]
+            states &= self._awaited(acceptance)
+            for state, edges in enumerate(self._onward(part, isinstance(acceptance, Inf))):
+                here = memory.leading_to(memory.block.at(state, next=True))
+                yield any_of(edge.guard for edge in edges), states & here
+            return
+        if not isinstance(acceptance, Both):
+            states &= ~evaluate(arena.manager, acceptance, goal.met.__getitem__)
+        for member in acceptance.members:
+            yield from self._wanted(member, states)
+
+    def _awaited(self, leaf: Inf | Fin) -> Bdd:
+        """Where some agent that counts this duty has yet to meet it in this lap."""
+        arena = self._arena
+        awaiting = [
+            record.awaiting(number)
+            for record in arena.records
+            if leaf in arena.goal.recurring and len(record.tally.duties) > 1
+            for number, leaves in enumerate(record.tally.leaves)
+            if leaf in leaves
+        ]
+        return arena.manager.any_of(awaiting) if awaiting else arena.manager.true
+
+    def _onward(self, part: Part, wants_marks: bool) -> list[list[MarkedEdge]]:
+        """For each state, the edges that are good, that come nearer to one, or that cannot be undone."""
+        game = self._arena.game
+        rows = [
+            [edge for edge in edges if meets(game.encoder.condition(edge.guard), game.system.reachable)]
+            for edges in part.edges
+        ]
+        pairs = [(state, edge.target) for state, edges in enumerate(rows) for edge in edges]
+        good = [[edge for edge in edges if edge.marked == wants_marks] for edges in rows]
+        alive = reaching(pairs, (state for state, edges in enumerate(good) if edges))
+        onward = [[edge for edge in edges if edge.target in alive] for edges in good]
+        nearer = {state for state, edges in enumerate(onward) if edges}
+        while layer := {source for source, target in pairs if target in nearer} - nearer:
+            for state in layer:
+                returning = reaching(pairs, [state])
+                onward[state] = [
+                    edge
+                    for edge in rows[state]
+                    if edge.target in nearer or (edge.target in alive and edge.target not in returning)
+                ]
+            nearer |= layer
+        return onward
+
+    def _through_pulses(self, uses: Uses) -> Uses:
+        """What is met for one step only lacks nothing now, but work for the next lap need not wait."""
+        arena, manager = self._arena, self._arena.manager
+        met = self._states & arena.goal.achieved & ~arena.goal.won
+        if not met.satisfiable():
+            return uses
+        graph = arena.system.restricted(map(arena.idle, arena.team)).graph
+        fading = met & ~graph.before(arena.goal.achieved)
+        if not fading.satisfiable():
+            return uses
+        later = graph.after(fading)
+
+        def extended(choice: Chose, use: Use) -> Use:
+            player = arena.game.players[choice.agent]
+            own = manager.cube(player.action.now)
+            enabled = and_exists(player.enabled.diagram, player.action.equals(choice.action), own)
+            return use._replace(states=use.states | (fading & enabled & graph.before(use.states & later)))
+
+        return uses._replace(by_choice={each: extended(each, use) for each, use in uses.by_choice.items()})
+
+
+def first_of(player: Player, choices: Choices, otherwise: Bdd) -> Bdd:
+    """One action for each local state."""
+    for action, states in reversed(choices):
+        otherwise = states.ite(player.action.equals(action), otherwise)
+    return otherwise
+
+
+def hopeful_strategy(arena: Arena) -> Strategy:
+    """Each agent takes the first action that looks useful. It needs no diagram of the team's joint action."""
+    states = arena.system.graph.closure(arena.system.initial, ~arena.lost)
+    hopes, seen = Hopes(arena, states), states | arena.system.graph.after(states)
+    rules: dict[str, Rule] = {}
+    for player in arena.team:
+        memories = followable_parts(arena.system, arena.goal, player.view, seen)
+        memories = () if arena.game.task.memoryless else memories
+        resting = resting_rule(arena.game, player)
+        rules[player.name] = Rule(first_of(player, hopes.of(player, memories), resting), memories)
+    return Strategy(arena, rules)
