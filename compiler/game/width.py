@@ -6,6 +6,7 @@ chores leave it any ten of the thirty. So its size is about 2 to the number of m
 agents have fewer joint actions than that.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import log2
 
@@ -39,8 +40,12 @@ def joint_bits(task: Task) -> float:
         return 0
     bits = dict.fromkeys(busy, 0)
     company = {name: set[str]() for name in busy}
-    for agents, weight in _meetings(task):
-        if len(present := agents & busy.keys()) >= _CROWD:
+    meetings = [(agents, weight) for agents, weight in _meetings(task) if len(agents) >= _CROWD]
+    # An agent that attends few can lie beside them, as each table's cook does in a kitchen with one waiter.
+    attended = Counter(name for agents, _ in meetings for name in agents)
+    roving = {name for name in busy if attended[name] >= _CROWD}
+    for agents, weight in meetings:
+        if len(present := agents & roving) >= _CROWD:
             for name in present:
                 bits[name] += weight
                 company[name] |= present

@@ -180,6 +180,7 @@ def test_shared_work_agrees_with_the_interpreter(always_wide, stem, sizes, timin
         ("couriers", {"C": 4, "N": 12}, True),
         ("shelves", {"N": 6, "Q": 6}, True),
         ("spread", {"N": 10}, True),
+        ("kitchen", {"N": 20}, False),
         ("vaults", {"N": 20}, False),
     ],
 )
