@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .guards import ALWAYS, Guard, Term, Value, Values, allowed, names_read, pack
+from .guards import ALWAYS, AtLeast, Condition, Guard, Term, Value, Values, allowed, names_read, pack
 
 MOST_TERMS = 4096
 
@@ -64,18 +64,31 @@ def negated(guard: Guard, domains: Domains) -> Guard:
     )
 
 
-def expanded(guard: Guard, conditions: Mapping[str, Guard], domains: Domains) -> Guard:
+def _at_least(count: int, guards: Sequence[Guard]) -> Guard:
+    needing: dict[int, Guard] = {0: ALWAYS}
+    for seen, guard in enumerate(guards, 1):
+        counts = range(max(1, count - len(guards) + seen), min(count, seen) + 1)
+        needing |= {n: conjoin([[*needing.get(n, ()), *conjoin([needing[n - 1], guard])]]) for n in counts}
+    return needing.get(max(count, 0), ())
+
+
+def expanded(guard: Guard, conditions: Mapping[str, Condition], domains: Domains) -> Guard:
     """The guard over variables alone."""
     opened: dict[str, Guard] = {}
+    counted: dict[str, tuple[int, list[Guard]]] = {}
+
+    def meaning(name: str, truth: Value) -> Guard:
+        if name in opened:
+            return opened[name] if truth else negated(opened[name], domains)
+        count, parts = counted[name]
+        if truth:
+            return _at_least(count, parts)
+        return _at_least(len(parts) - count + 1, [negated(part, domains) for part in parts])
 
     def entry(name: str, values: Values) -> Guard:
         if name not in conditions:
             return [{name: values}]
-        return [
-            term
-            for value in allowed(values)
-            for term in (opened[name] if value else negated(opened[name], domains))
-        ]
+        return [term for value in allowed(values) for term in meaning(name, value)]
 
     def expand(terms: Guard) -> Guard:
         found = [new for term in terms for new in conjoin(entry(*item) for item in term.items())]
@@ -83,6 +96,8 @@ def expanded(guard: Guard, conditions: Mapping[str, Guard], domains: Domains) ->
 
     wanted = set(names_read(conditions, guard))
     for name, condition in conditions.items():
-        if name in wanted:
+        if name in wanted and isinstance(condition, AtLeast):
+            counted[name] = condition.count, [expand([term]) for term in condition.terms]
+        elif name in wanted and not isinstance(condition, AtLeast):
             opened[name] = expand(condition)
     return expand(guard)

@@ -16,7 +16,7 @@ from .guards import Value
 from .machine import Machine
 from .observation import Observation, ObservationError, domain_text
 from .rewards import Rewards
-from .tables import MachineTables, machine_tables, position
+from .tables import MachineTables, machine_tables, position, step_team
 
 MOST_CELLS = 2**18  # Of a table with a column for each view.
 
@@ -37,6 +37,7 @@ class Batch:
         self._starts = [numbers.start for numbers in self._ranges]
         rewards = rewards or Rewards()
         tables = machine_tables(machine, rewards)
+        self._tables, self._rewards = tables, rewards
         self._guards, targets = tables.guards, tables.targets
         paid = _whole_rewards(tables, rewards)
         self._idle = paid[:, 0].copy()
@@ -73,30 +74,61 @@ class Batch:
             columns = columns + (states * 0 + values[..., index] - numbers.start) * stride
         return columns
 
+    def reset(self, values: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The states and the rewards on reading each episode's first row, as in `Team.reset`."""
+        rows = np.asarray(values)
+        states, rows = self._checked(np.full((*rows.shape[:-1], 1), self.machine.initial), rows)
+        targets, paid, _ = step_team([self._tables], self._rewards, states, [rows], 0, previous=[rows])
+        return targets[..., 0], paid[..., 0].astype(np.float32)
+
     def step(
-        self, states: ArrayLike, values: ArrayLike, *, advance: ArrayLike = True
+        self,
+        states: ArrayLike,
+        values: ArrayLike,
+        *,
+        advance: ArrayLike = True,
+        previous: ArrayLike | None = None,
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The next states and the rewards. `values` has a last axis more than `states`.
 
         `advance` is one Boolean, or one for each row. Where it is false the machine stays, as in `Team.step`.
+        `previous` has the rows that were last read, which shaping needs if progress depends on the view.
         """
         numbers, rows = self._checked(np.asarray(states), np.asarray(values))
         columns = self._view_numbers(rows) if self.by_view else self._guards.first_true(numbers, rows)
         cells: NDArray[np.intp] = numbers * self.next_state.shape[1] + columns
         targets, paid = self.next_state.take(cells), self.reward.take(cells)
-        if advance is True:
-            return targets, paid
-        return np.where(advance, targets, numbers), np.where(advance, paid, self._idle.take(numbers))
+        if advance is not True:
+            targets, paid = (
+                np.where(advance, targets, numbers),
+                np.where(advance, paid, self._idle.take(numbers)),
+            )
+        if self._tables.worths is not None:
+            last = None if previous is None else self._checked(numbers, np.asarray(previous))[1]
+            before = self._tables.potential_of_shares(numbers, last)
+            after = np.where(advance, self._tables.potential_of_shares(targets, rows), before)
+            paid = (paid + self._rewards.discount * after - before).astype(np.float32)
+        return targets, paid
 
     def counterfactuals(
-        self, values: ArrayLike, *, advance: ArrayLike = True
+        self, values: ArrayLike, *, advance: ArrayLike = True, previous: ArrayLike | None = None
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """Each row's step from every state: both results are indexed by row, then by state."""
         return self.step(
             np.arange(len(self.machine.states)),
             np.asarray(values)[..., None, :],
             advance=np.asarray(advance)[..., None],
+            previous=None if previous is None else np.asarray(previous)[..., None, :],
         )
+
+    def offers(self, states: ArrayLike, values: ArrayLike) -> NDArray[np.bool_]:
+        """For states that have read these rows, a mask over `machine.mask_actions` as the last axis."""
+        return self._tables.offers(*self._checked(np.asarray(states), np.asarray(values)))
+
+    def progress(self, states: ArrayLike, values: ArrayLike) -> NDArray[np.float32]:
+        """For states that have read these rows."""
+        found = self._tables.progress(*self._checked(np.asarray(states), np.asarray(values)))
+        return found.astype(np.float32)
 
     def _view_numbers(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """As `columns`, but as one product of floats, which is faster and is exact below 2**24."""

@@ -44,7 +44,7 @@ class TaskClock:
 @lru_cache(maxsize=64)
 def counts_steps(machine: Machine) -> bool:
     """Whether it matters to the machine how many ticks a step of the task takes."""
-    is_imported = machine.events is None and not any(state.action for state in machine.states)
+    is_imported = machine.events is None and not any(state.candidates for state in machine.states)
     if is_imported or not machine.clocked:  # Other tools' machines are written for the environment's steps.
         return False
     return machine.kind != "ongoing" or any(_counts_at(machine, *place) for place in _places(machine))
@@ -97,7 +97,7 @@ def _next_views(machine: Machine, view: View | None) -> Iterator[View]:
         return
     enabled = [event for event in machine.events if holds(event.when, view)]
     own = [event for event in enabled if event.action and machine.name in event.by]
-    others = [event for event in enabled if event not in own]
+    others = [event for event in enabled if not (event.action and machine.name in event.by)]
     by_others = {name: [v for event in others for v in results(event, name, view)] for name in domains}
     for event in (None, *own):
         written = {name: results(event, name, view) if event else () for name in domains}

@@ -152,6 +152,11 @@ class MachineData:
         """Whether the state alone does not always say what is offered."""
         return any(state.fixed_offers is None for state in self.states)
 
+    @property
+    def has_progress(self) -> bool:
+        """Whether it says so itself, as safety machines, imported ones and those of format 1 do not."""
+        return any(state.progress is not None for state in self.states)
+
     def offered(self, state: int, view: View) -> tuple[str, ...]:
         """`Machine.offers`, for a view that is known to be valid."""
         values = with_conditions(self.conditions, view)

@@ -13,7 +13,7 @@ from math import inf
 from typing import NamedTuple
 
 from .digraphs import components
-from .guards import Guard, Term, Value, Values, allowed
+from .guards import AtLeast, Condition, Guard, Term, Value, Values, allowed, names_read, terms_of
 
 MOST_WORK = 8  # Nodes that one operation may add for each column,
 _SPARE_COLUMNS = 128  # with an allowance for small views.
@@ -42,27 +42,39 @@ class Comparisons(NamedTuple):
 
 def comparisons(
     variables: Sequence[str],
-    conditions: Mapping[str, Guard],
+    conditions: Mapping[str, Condition],
     lists: Sequence[Sequence[Guard]],
     number: Numbering,
 ) -> Comparisons:
     """For each list, a diagram that gives the position of its first true guard, from 1, or 0 for none."""
-    builder = _Builder(_order(variables, conditions, lists), number)
-    for name, guard in conditions.items():
-        builder.conditions[name] = builder.first_true([guard])
+    guards = list({id(guard): guard for each in lists for guard in each}.values())
+    read = set(names_read(conditions, *guards) if conditions else ())
+    conditions = {name: each for name, each in conditions.items() if name in read}
+    builder = _Builder(_order(variables, conditions, guards), number)
+    for name, each in conditions.items():
+        builder.conditions[name] = (
+            builder.counted(each) if isinstance(each, AtLeast) else builder.first_true([each])
+        )
     roots = [builder.first_true(guards) for guards in lists]
     return builder.flattened(roots, variables, max([1, *map(len, lists)]) + 1)
 
 
+def spans(name: str, values: Values, number: Numbering) -> list[range]:
+    """The numbers in a column that stand for the values."""
+    if isinstance(values, range) and values.step == 1:
+        return [values] if values else []
+    return [range(n, n + 1) for n in {number(name, value) for value in allowed(values)}]
+
+
 def _order(
-    variables: Sequence[str], conditions: Mapping[str, Guard], lists: Sequence[Sequence[Guard]]
+    variables: Sequence[str], conditions: Mapping[str, Condition], guards: Sequence[Guard]
 ) -> list[str]:
     """Names that share a term stay close and in order, and come before what their conditions read."""
     numbers = {name: index for index, name in enumerate((*variables, *conditions))}
     after: dict[int, dict[int, None]] = {index: {} for index in reversed(numbers.values())}
-    guards = [*(([name], guard) for name, guard in conditions.items())]
-    guards += [([], guard) for each in lists for guard in each]
-    for owner, guard in guards:
+    owned: list[tuple[list[str], Guard]] = [([name], terms_of(each)) for name, each in conditions.items()]
+    owned += [([], guard) for guard in guards]
+    for owner, guard in owned:
         for term in guard:
             for first, second in pairwise([*owner, *sorted(term, key=conditions.__contains__)]):
                 after[numbers[first]][numbers[second]] = None
@@ -88,6 +100,15 @@ class _Builder:
             for term in reversed(guard):
                 found = self._choose(self._term(term), ~position, found)
         return found
+
+    def counted(self, condition: AtLeast) -> int:
+        """From the last term up, a diagram for each number of true terms that may still be needed."""
+        terms = sorted(map(self._term, condition.terms), key=self._level)
+        needing = {0: _TRUE}
+        for before, term in reversed([*enumerate(terms)]):
+            counts = range(max(1, condition.count - before), min(condition.count, len(terms) - before) + 1)
+            needing |= {n: self._choose(term, needing[n - 1], needing.get(n, _FALSE)) for n in counts}
+        return needing.get(max(condition.count, 0), _FALSE)
 
     def flattened(self, roots: Sequence[int], variables: Sequence[str], leaves: int) -> Comparisons:
         """A split into many intervals becomes a binary search."""
@@ -134,11 +155,8 @@ class _Builder:
             return self._choose(self.conditions[name], then, otherwise)
         if isinstance(values, bool):
             return self._split(self._levels[name], [1], [_FALSE, _TRUE] if values else [_TRUE, _FALSE])
-        if isinstance(values, range) and values.step == 1:
-            spans = [values] if values else []
-        else:
-            spans = [range(n, n + 1) for n in {self._number(name, value) for value in allowed(values)}]
-        inside = {span.stop: _FALSE for span in spans} | {span.start: _TRUE for span in spans}
+        found = spans(name, values, self._number)
+        inside = {span.stop: _FALSE for span in found} | {span.start: _TRUE for span in found}
         return self._split(
             self._levels[name], sorted(inside), [_FALSE, *map(inside.__getitem__, sorted(inside))]
         )

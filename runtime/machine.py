@@ -1,6 +1,6 @@
 """`Machine`: one agent's reward machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, TypeVar, cast
@@ -81,6 +81,13 @@ class Machine(MachineData):
     def names(self) -> frozenset[str]:
         """The names of all the task's variables."""
         return self._reader.names
+
+    @property
+    def fixed_offers(self) -> Sequence[tuple[str, ...] | None]:
+        """By state. None where they depend on the view."""
+        reader = self._reader
+        reader.fixed_offers = reader.fixed_offers or [state.fixed_offers for state in self.states]
+        return reader.fixed_offers
 
     def step(self, state: int, observation: Observation) -> tuple[int, float]:
         """The next state and the reward.
@@ -192,6 +199,7 @@ class _Reader:
     """What `Machine.step` works out once, and how much it has remembered since."""
 
     __slots__ = (
+        "fixed_offers",
         "fixed_progress",
         "names",
         "offers",
@@ -210,5 +218,6 @@ class _Reader:
         self.size = len(variables)
         self.offers: _Memo[tuple[str, ...]] = {}
         self.progress: _Memo[float] = {}
+        self.fixed_offers: list[tuple[str, ...] | None] = []
         self.fixed_progress: list[float] = []
         self.remembered = 0

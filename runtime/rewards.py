@@ -88,8 +88,8 @@ class Rewards:
     def potentials(self, machine: MachineData) -> list[float]:
         """For shaping (Ng, Harada and Russell, 1999): the share of `success` that each state has earned.
 
-        It is 0 at the start and again at acceptance, where the real reward takes over. Potentials below 0
-        would do as well in theory, but would pay a learner for every step that it stands still.
+        It is 0 again at acceptance, where the real reward takes over. Potentials below 0 would do as well in
+        theory, but would pay a learner for every step that it stands still. Shares come on top: see `worth`.
         """
         if not self.shaping:
             return [0.0] * len(machine.states)

@@ -4,9 +4,10 @@ This is the individual training of DQPRM (Neary, Xu, Wu and Topcu, 2021), with t
 joint actions taken from the machine's own data instead of a hand-written labelling function.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from random import Random
 
+from .data import WAIT
 from .guards import Value, View, allowed, holds, is_boolean
 from .machine import Event, Machine
 from .monitor import results
@@ -49,10 +50,11 @@ class Teammates:
         self.view |= {name: v for name, v in self._reported.items() if name in settled or name in self._own}
         return self.view
 
-    def step(self, state: int, observation: Observation, in_position: bool = False) -> View:
+    def step(self, state: int, observation: Observation, in_position: bool | Collection[str] = False) -> View:
         """Takes in the agent's own changes, and perhaps one by others. Returns the simulated changes.
 
-        `in_position` says that the agent was ready for its joint action both before and after its move.
+        `in_position` has the joint actions that the agent was ready for both before and after its move.
+        True stands for all that it is offered.
         """
         reported = self._read(settle(observation))
         own = {name: value for name, value in reported.items() if self._reported.get(name) != value}
@@ -69,36 +71,61 @@ class Teammates:
             self._reported |= {name: value for name, value in changes.items() if name in self._own}
         return changes
 
-    def options(self, state: int, view: View, in_position: bool) -> list[View]:
+    def options(self, state: int, view: View, in_position: bool | Collection[str]) -> list[View]:
         """The changes that others may make now. They never fail the machine, and move it on if they can.
 
         They cost it pay only if nothing else can happen.
         """
-        machine, asked = self.machine, self.machine.states[state]
-        if asked.together:
-            events = [event for event in self._joint if in_position and event.action == asked.action]
-        elif asked.action != "wait" and any(edge.cause == "own" for edge in asked.edges):
-            events = []  # The next move is the agent's, and teammates' hidden conditions may wait for it.
-        else:
-            events = self._others
+        ranks: dict[tuple[tuple[str, Value], ...], int | None] = {}
         ranked: dict[int, list[View]] = {}
-        for event in events:
+        for event in self._due(state, view, in_position):
             for changes in self._outcomes(event, view) if holds(event.when, view) else ():
-                target, reward = machine.step(state, {**view, **changes})
-                if not machine.states[target].failed:
-                    rank = -1 if reward < 0 else int(target != state or reward > 0)
+                key = tuple(changes.items())
+                if key not in ranks:
+                    ranks[key] = self._rank(state, view, {**view, **changes})
+                if (rank := ranks[key]) is not None:
                     ranked.setdefault(rank, []).append(changes)
         return ranked[max(ranked)] if ranked else []
 
+    def joint_offers(self, state: int, view: View) -> list[str]:
+        machine = self.machine
+        return [action for action in machine.offers(state, view) if machine.partners(state, action)]
+
+    def _due(self, state: int, view: View, in_position: bool | Collection[str]) -> list[Event]:
+        """An agent with one thing to do is waited for, as teammates' hidden conditions may depend on it."""
+        asked, offers = self.machine.states[state], self.machine.offers(state, view)
+        joint = self.joint_offers(state, view)
+        ready = [
+            a for a in joint if (a in in_position if isinstance(in_position, Collection) else in_position)
+        ]
+        is_its_move = joint or not asked.fixed_offers or any(edge.cause == "own" for edge in asked.edges)
+        is_awaited = is_its_move and len(offers) == 1 and offers != (WAIT,)
+        return [event for event in self._joint if event.action in ready] + (
+            [] if is_awaited else self._others
+        )
+
+    def _rank(self, state: int, before: View, after: View) -> int | None:
+        machine = self.machine
+        target, reward = machine.step(state, after)
+        if machine.states[target].failed:
+            return None
+        if reward or target != state:
+            return -1 if reward < 0 else 1
+        return int(
+            any(told(state, before) != told(state, after) for told in (machine.progress, machine.offers))
+        )
+
     def _in_the_same_step(self, state: int, before: View, after: View) -> list[View]:
-        """What teammates in lockstep do along with the asked action, where that alone would fail."""
+        """What teammates in lockstep do along with an offered action, where that alone would fail."""
         machine = self.machine
 
         def fails(changes: View) -> bool:
             return machine.states[machine.step(state, {**after, **changes})[0]].failed
 
         changed = {name for name in after if after[name] != before[name]}
-        if not (changed.issubset(machine.states[state].changes) and fails({})):
+        offers = machine.offers(state, before)
+        asked = (offer for offer in machine.states[state].candidates if offer.action in offers)
+        if not (any(changed.issubset(offer.changes) for offer in asked) and fails({})):
             return []
         events = (event for event in self._others if holds(event.when, before))
         each = [c for event in events for c in self._outcomes(event, before) if changed.isdisjoint(c)]

@@ -1,4 +1,4 @@
-"""The one array form of a machine's guards and rewards, and pure steps over it.
+"""The one array form of a machine's guards, rewards, offers and progress, and pure steps over it.
 
 `Batch` and the training kernels read these tables. The steps use only operators, indexing and a few
 functions that numpy, JAX and torch share, in loops of fixed length, so they can be traced.
@@ -8,16 +8,16 @@ A *move* is a column of the tables: the number of the edge that is taken, from 1
 
 from collections.abc import Sequence
 from functools import partial
-from importlib import import_module
-from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .arrays import library_of, like, row_numbers
+from .circuits import FALSE, Circuit, CircuitMaker
 from .data import MachineData
 from .diagrams import Numbering, comparisons
 from .guards import Guard, Value
-from .rewards import Rewards
+from .rewards import Rewards, fixed_progress
 
 RUNNING, SUCCEEDED, FAILED = range(3)
 
@@ -35,24 +35,49 @@ class GuardTables(NamedTuple):
 
     def first_true(self, lists: Any, values: Any) -> Any:
         """For each row of values, the position of the first true guard in its list, from 1, or 0 for none."""
-        library = _library(values)
-        rows = _like(values, np.arange(prod(values.shape[:-1])).reshape(tuple(values.shape[:-1])))
+        library = library_of(values)
+        rows = row_numbers(values)
         for root, depth in self.derived:
             column = self._walk(rows * 0 + root, rows, values, depth)
             values = library.concatenate([values, column[..., None]], axis=-1)
-        return self._walk(_like(values, self.roots)[lists] + rows * 0, rows, values, self.depth)
+        return self._walk(like(values, self.roots)[lists] + rows * 0, rows, values, self.depth)
 
     def _walk(self, nodes: Any, rows: Any, values: Any, depth: int) -> Any:
         columns, bounds, children = (
-            _like(values, each) for each in (self.columns, self.bounds, self.children)
+            like(values, each) for each in (self.columns, self.bounds, self.children)
         )
         flat, firsts = values.reshape(-1), rows * values.shape[-1]
-        can_stop = _library(values) is np  # A traced loop cannot depend on the values.
+        can_stop = library_of(values) is np  # A traced loop cannot depend on the values.
         for _ in range(depth):
             if can_stop and nodes.max(initial=0) < self.leaves:
                 break
             nodes = children[2 * nodes + (flat[firsts + columns[nodes]] >= bounds[nodes])]
         return nodes
+
+
+class OfferTables(NamedTuple):
+    circuit: Circuit
+    wires: Any  # By state and position in `machine.mask_actions`.
+
+    def __call__(self, states: Any, values: Any) -> Any:
+        """The mask of offers, as a further axis, for states that have read these rows."""
+        return self.circuit.wires(values)[like(values, self.wires)[states], row_numbers(values)[..., None]]
+
+
+class ProgressTables(NamedTuple):
+    fixed: Any  # By state.
+    circuit: Circuit
+    wires: Any  # By share.
+    amounts: Any  # By state and share.
+
+    def __call__(self, states: Any, values: Any) -> Any:
+        """For states that have read these rows."""
+        return like(values, self.fixed)[states] + self.of_shares(states, values)
+
+    def of_shares(self, states: Any, values: Any) -> Any:
+        amounts, held = like(values, self.amounts), self.circuit.wires(values)[like(values, self.wires)]
+        sums = amounts @ library_of(values).asarray(held, dtype=amounts.dtype)
+        return sums[states, row_numbers(values)].clip(0, 1)
 
 
 class MachineTables(NamedTuple):
@@ -61,8 +86,22 @@ class MachineTables(NamedTuple):
     rewards: Any  # The same, before step costs and shaping.
     accepting: Any  # By state, as are those below.
     failed: Any
-    potentials: Any
+    potentials: Any  # Without shares.
+    worths: Any  # The potential of shares that add up to 1. None if no potential depends on the view.
     finishing: bool
+    has_progress: bool
+    offers: OfferTables
+    progress: ProgressTables
+
+    def potential(self, states: Any, values: Any) -> Any:
+        """For shaping, of states that have read these rows."""
+        fixed = like(states, self.potentials)[states]
+        return fixed if self.worths is None else fixed + self.potential_of_shares(states, values)
+
+    def potential_of_shares(self, states: Any, values: Any) -> Any:
+        if values is None:
+            raise ValueError("shaping needs `previous`, the rows last read, since progress depends on them")
+        return like(states, self.worths)[states] * self.progress.of_shares(states, values)
 
 
 class TeamStep(NamedTuple):
@@ -97,6 +136,10 @@ def machine_tables(
     machine: MachineData, rewards: Rewards | None = None, number: Numbering | None = None
 ) -> MachineTables:
     rewards, states = rewards or Rewards(), machine.states
+    number = number or partial(position, machine)
+    worths = np.array(
+        [rewards.worth(machine, n) * bool(state.shares) for n, state in enumerate(states)], float
+    )
     width = 1 + max(len(state.edges) for state in states)
     targets = np.repeat(np.arange(len(states), dtype=np.int64)[:, None], width, axis=1)
     paid = np.zeros(targets.shape)
@@ -111,8 +154,37 @@ def machine_tables(
         np.array([state.accepting for state in states]),
         np.array([state.failed for state in states]),
         np.array(rewards.potentials(machine)),
+        worths if worths.any() else None,
         machine.kind == "finishing",
+        machine.has_progress,
+        _offer_tables(machine, number),
+        _progress_tables(machine, number),
     )
+
+
+def _offer_tables(machine: MachineData, number: Numbering) -> OfferTables:
+    places = {action: place for place, action in enumerate(machine.mask_actions)}
+    maker = CircuitMaker(machine, number)
+    wires = np.full((len(machine.states), len(places)), FALSE, dtype=np.int64)
+    for state, row in zip(machine.states, wires, strict=True):
+        for offer in state.candidates:
+            place = places[offer.action]
+            row[place] = maker.at_least(1, [int(row[place]), maker.guard(offer.guard)])
+        row[0] = maker.at_least(
+            1, [int(row[0]), ~maker.at_least(1, row[1:].tolist())]
+        )  # With no other, "wait".
+    return OfferTables(*maker.finished(wires))
+
+
+def _progress_tables(machine: MachineData, number: Numbering) -> ProgressTables:
+    shares = [(source, share) for source, state in enumerate(machine.states) for share in state.shares]
+    maker = CircuitMaker(machine, number)
+    circuit, found = maker.finished(np.array([maker.guard(share.guard) for _, share in shares], np.int64))
+    wires, places = np.unique(found, return_inverse=True)
+    amounts = np.zeros((len(machine.states), len(wires)))
+    for (source, share), place in zip(shares, places, strict=True):
+        amounts[source, place] += share.amount
+    return ProgressTables(np.array(fixed_progress(machine)), circuit, wires, amounts)
 
 
 def step_team(
@@ -124,22 +196,24 @@ def step_team(
     *,
     terminated: Any = False,
     advance: Any = True,
+    previous: Sequence[Any] | None = None,
 ) -> TeamStep:
     """`Team.step` for any number of running episodes, with tables that were made for the same `rewards`.
 
     `views` has each machine's rows, and `steps` counts each episode's steps, this one included. Step 0 reads
-    the first observation from the initial states, as `Team.reset` does.
+    the first observation from the initial states, as `Team.reset` does. `previous` has the rows that
+    were last read, which shaping needs where progress depends on the view. At step 0 any rows will do.
     """
-    library = _library(states)
+    library = library_of(states)
     sources = [states[..., index] for index in range(len(team))]
     moves = [t.guards.first_true(s, view) * advance for t, s, view in zip(team, sources, views, strict=True)]
 
     def looked_up(tables: Sequence[Any], *indices: Sequence[Any]) -> Any:
-        found = [_like(states, table)[tuple(at)] for table, *at in zip(tables, *indices, strict=True)]
+        found = [like(states, table)[tuple(at)] for table, *at in zip(tables, *indices, strict=True)]
         return library.stack(found, axis=-1)
 
     def of_each_episode(value: Any) -> Any:
-        return _like(states, value)[..., None]
+        return like(states, value)[..., None]
 
     targets = looked_up([tables.targets for tables in team], sources, moves)
     reached = [targets[..., index] for index in range(len(team))]
@@ -148,21 +222,13 @@ def step_team(
     succeeded = accepting & ~failed & all(tables.finishing for tables in team)
     ends = failed | succeeded | terminated
     earned = looked_up([tables.rewards for tables in team], sources, moves)
-    before, after = (looked_up([tables.potentials for tables in team], at) for at in (sources, reached))
+    lasts = previous or [None] * len(team)
+    before, after = (
+        library.stack([t.potential(s, rows) for t, s, rows in zip(team, at, seen, strict=True)], axis=-1)
+        for at, seen in ((sources, lasts), (reached, views))
+    )
+    after = library.where(of_each_episode(advance), after, before)
     goes_on, is_lost, count = map(of_each_episode, (~ends, ends & ~succeeded, steps))
     paid = rewards.of_step(earned, before, after, goes_on=goes_on, is_lost=is_lost, steps=count)
-    return TeamStep(targets, library.where(count == 0, earned, paid), succeeded * SUCCEEDED + failed * FAILED)
-
-
-def _library(array: Any) -> Any:
-    if type(array).__module__ == "torch":
-        return import_module("torch")
-    return array.__array_namespace__() if hasattr(array, "__array_namespace__") else np
-
-
-def _like(array: Any, table: Any) -> Any:
-    """The table in the array's library, and on its device."""
-    library = _library(array)
-    return (
-        library.asarray(table, device=array.device) if library.__name__ == "torch" else library.asarray(table)
-    )
+    first = earned + after * goes_on * like(states, np.array([tables.has_progress for tables in team]))
+    return TeamStep(targets, library.where(count == 0, first, paid), succeeded * SUCCEEDED + failed * FAILED)

@@ -9,6 +9,7 @@ from .observation import Observation, check_names, settle, suggestion
 from .rewards import Rewards
 
 _Move = tuple[int, float]  # A machine's next state, and its own reward.
+_Seen = Mapping[str, Any] | frozenset[str]
 
 
 class Status(StrEnum):
@@ -49,9 +50,16 @@ class Team:
         self.steps = 0
         self._terminated = False
         self._advanced = True
-        self._observation: Mapping[str, Any] | frozenset[str] | None = None
+        self._observation: _Seen | None = None
+        self._previous: _Seen | None = None  # The last observation as it was before the last step.
         self._finishes = all(machine.kind == "finishing" for machine in self.machines.values())
         self._potentials = {name: self.rewards.potentials(each) for name, each in self.machines.items()}
+        self._worths = {  # Of the states whose potential depends on the view.
+            name: {n: self.rewards.worth(each, n) for n, state in enumerate(each.states) if state.shares}
+            if self.rewards.shaping
+            else {}
+            for name, each in self.machines.items()
+        }
 
     def __repr__(self) -> str:
         return f"<Team {self.status} after {self.steps} steps, in {self.states}>"
@@ -70,19 +78,42 @@ class Team:
         return self.machines[agent]
 
     @property
+    def offers(self) -> dict[str, tuple[str, ...]]:
+        """The actions among which each agent should choose now, best first."""
+        return {name: self.offers_in(name, state) for name, state in self.states.items()}
+
+    @property
     def actions(self) -> dict[str, str]:
-        """What each machine asks for now."""
-        return {name: self.machines[name].states[state].action for name, state in self.states.items()}
+        """Each agent's first offer. It is empty where a machine asks for nothing."""
+        return {name: self.action_of(name) for name in self.states}
+
+    @property
+    def progress(self) -> dict[str, float]:
+        """How much of the way to its next acceptance each machine has come."""
+        return {name: self._progress(name, state, self._observation) for name, state in self.states.items()}
+
+    def action_of(self, agent: str) -> str:
+        number = self.states[agent]
+        state = self.machines[agent].states[number]
+        return self.offers_in(agent, number)[0] if state.offers else state.action
+
+    def offers_in(self, agent: str, state: int, *, before: bool = False) -> tuple[str, ...]:
+        """What any state of the agent's machine offers now, or did `before` the last step."""
+        machine, seen = self.machines[agent], self._previous if before else self._observation
+        return machine.fixed_offers[state] or machine.offers(state, _view(machine, seen))
 
     def reset(self, observation: Observation) -> Outcome:
         """Starts an episode. The machines read the first observation too, so it may already pay."""
         initial = {name: machine.initial for name, machine in self.machines.items()}
         moves = self._read(initial, None, observation)
         self.steps, self._terminated, self._advanced = 0, False, True
-        paid = {
-            name: self.rewards.of_edge(machine, machine.initial, *moves[name])
-            for name, machine in self.machines.items()
-        }
+        self._previous = self._observation
+        paid: dict[str, float] = {}
+        for name, machine in self.machines.items():
+            paid[name] = self.rewards.of_edge(machine, machine.initial, *moves[name])
+            # Shaping will take back the potential that the episode starts with, so it must first be given.
+            if self.rewards.shaping and self.status is Status.RUNNING and machine.has_progress:
+                paid[name] += self._potential(name, self.states[name], self._observation)
         return Outcome(paid, self.status)
 
     def step(self, observation: Observation, *, terminated: bool = False, advance: bool = True) -> Outcome:
@@ -95,13 +126,14 @@ class Team:
             raise RuntimeError("call reset() with the first observation before step()")
         if self.status is not Status.RUNNING:
             raise RuntimeError(f"the episode has {self.status}; call reset() to start another")
-        before = self.states
+        before, previous = self.states, self._observation
         if advance:
             moves = self._read(before, self._observation, observation)
         else:
             moves = {name: (state, 0) for name, state in before.items()}
         self.steps, self._terminated, self._advanced = self.steps + 1, terminated, advance
-        paid = {name: self._pay(name, before[name], move, self.status) for name, move in moves.items()}
+        self._previous, seen, status = previous, self._observation, self.status
+        paid = {name: self._pay(name, before[name], move, status, seen) for name, move in moves.items()}
         return Outcome(paid, self.status)
 
     def counterfactuals(self, agent: str, observation: Observation | None = None) -> list[Experience]:
@@ -119,7 +151,7 @@ class Team:
             if not (state.failed or (state.accepting and ends_alone)):
                 move = machine.step(source, seen) if self._advanced else (source, 0)
                 status = self._status({**self.states, agent: move[0]})
-                reward = self._pay(agent, source, move, status)
+                reward = self._pay(agent, source, move, status, seen if self._advanced else self._previous)
                 done = self._terminated or status is not Status.RUNNING
                 found.append(Experience(source, move[0], reward, done))
         return found
@@ -149,19 +181,13 @@ class Team:
         self.states, self.status, self._observation = after, self._status(after), seen
         return moves
 
-    def _step_on_views(
-        self, states: Mapping[str, int], seen: Mapping[str, Any] | frozenset[str]
-    ) -> dict[str, _Move]:
+    def _step_on_views(self, states: Mapping[str, int], seen: _Seen) -> dict[str, _Move]:
         """Checks the names once, since each machine doing so would take quadratic time."""
         after: dict[str, _Move] = {}
         for name, machine in self.machines.items():
             if not after:
                 check_names(seen, machine.names)
-            if isinstance(seen, frozenset):
-                view = seen.intersection(machine.variables)
-            else:
-                view = {variable: seen[variable] for variable in machine.variables if variable in seen}
-            after[name] = machine.step(states[name], view)
+            after[name] = machine.step(states[name], _view(machine, seen))
         return after
 
     def _status(self, states: Mapping[str, int]) -> Status:
@@ -173,14 +199,39 @@ class Team:
             finished = finished and state.accepting
         return Status.SUCCEEDED if finished else Status.RUNNING
 
-    def _pay(self, agent: str, source: int, move: _Move, status: Status) -> float:
-        (target, reward), rewards, potentials = move, self.rewards, self._potentials[agent]
+    def _progress(self, agent: str, state: int, seen: _Seen | None) -> float:
+        machine = self.machines[agent]
+        return machine.progress(state, _view(machine, seen))
+
+    def _potential(self, agent: str, state: int, seen: _Seen | None) -> float:
+        worth = self._worths[agent].get(state)
+        return worth * self._progress(agent, state, seen) if worth else self._potentials[agent][state]
+
+    def _pay(self, agent: str, source: int, move: _Move, status: Status, seen: _Seen | None) -> float:
+        (target, reward), rewards = move, self.rewards
         is_idle = source == target and not reward
         earned = 0.0 if is_idle else rewards.of_edge(self.machines[agent], source, target, reward)
         if not (rewards.step_cost or rewards.shaping):
             return float(earned)
         goes_on = status is Status.RUNNING and not self._terminated
         is_lost = not goes_on and status is not Status.SUCCEEDED
-        return rewards.of_step(
-            earned, potentials[source], potentials[target], goes_on=goes_on, is_lost=is_lost, steps=self.steps
-        )
+        if self._worths[agent]:
+            before, after = (
+                self._potential(agent, source, self._previous),
+                self._potential(agent, target, seen),
+            )
+        else:
+            potentials = self._potentials[agent]
+            before, after = potentials[source], potentials[target]
+        return rewards.of_step(earned, before, after, goes_on=goes_on, is_lost=is_lost, steps=self.steps)
+
+
+def _view(machine: Machine, seen: _Seen | None) -> _Seen:
+    """An observation whose names have been checked, cut down to the machine's if it is large."""
+    if seen is None:
+        raise RuntimeError("call reset() first: offers and progress depend on the observation")
+    if isinstance(seen, frozenset):
+        return seen if len(seen) <= SMALL_OBSERVATION else seen.intersection(machine.variables)
+    if len(seen) <= max(SMALL_OBSERVATION, len(machine.variables)):
+        return seen
+    return {variable: seen[variable] for variable in machine.variables if variable in seen}

@@ -5,50 +5,60 @@ abstract interpretation first finds, for each state, the values that each variab
 What a guard asks beyond those must be brought about, and the events say by whom.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from attrs import evolve
 
 from ...runtime.algebra import common, complement
-from ...runtime.guards import Term, Value, Values, allowed, entries, names_read, pack
-from ...runtime.machine import Cause, Edge, Event, Machine, State
+from ...runtime.guards import Term, Value, Values, allowed, pack
+from ...runtime.machine import Cause, Edge, Event, Machine, Offer, State
 from ...runtime.rewards import distances
 from ..base.budget import checkpoint
 from ..model.ir import WAIT, Task
 from .events import Events, start_values
+from .openings import Openings
 from .value_sets import MOST_VALUES, Box, beyond, hull, may_hold, narrowed, widen
+
+_Asking = TypeVar("_Asking", State, Offer)
 
 
 def describe(task: Task, machines: Mapping[str, Machine]) -> dict[str, Machine]:
-    """The same machines, with each state's partners, changes, duties and expectations, and the events."""
+    """The same machines, with their events, and their states' partners, changes, duties and expectations."""
     events = Events(task, machines)
     start = start_values(task)
     names = tuple(task.variable)
     order = {agent.name: index for index, agent in enumerate(task.agents)}
     groups: dict[frozenset[str], tuple[str, ...]] = {}
 
-    def with_action(agent: str, state: State) -> State:
-        action = task.agent[agent].action.get(state.action) if agent in order else None
+    def with_action(agent: str, asking: _Asking) -> _Asking:
+        action = task.agent[agent].action.get(asking.action) if agent in order else None
         if not action:
-            return state
+            return asking
         group = frozenset((agent, *action.partners) if action.partners else ())
         if group not in groups:  # All the members share one tuple.
             groups[group] = tuple(sorted(group, key=order.__getitem__))
-        return evolve(state, together=groups[group], changes=action.writes)
+        return evolve(asking, together=groups[group], changes=action.writes)
+
+    def with_actions(agent: str, state: State) -> State:
+        if state.offers:
+            state = evolve(state, offers=[with_action(agent, offer) for offer in state.offers])
+        return with_action(agent, state)
 
     described: dict[str, Machine] = {}
     for name, machine in machines.items():
+        is_agent = name in order and not machine.members
         machine = evolve(
             machine,
             ignored=names,
+            actions=tuple(each for each in task.agent[name].action if each != WAIT) if is_agent else (),
             start={variable: start[variable] for variable in machine.variables if variable in start},
             events=events.seen_by(machine.members or (name,), machine.variables),
         )
         describer = _Describer(machine)
         states = [
-            describer.described(number, with_action(name, state))
+            describer.described(number, with_actions(name, state))
             for number, state in enumerate(machine.states)
         ]
         described[name] = evolve(machine, states=states)
@@ -61,10 +71,32 @@ class _Move(NamedTuple):
     writes: Term
 
 
+class _Makers(NamedTuple):
+    """The moves that can give a variable some values."""
+
+    own: list[_Move]
+    others: list[_Move]
+
+
+_Need = tuple[str, Values, _Makers]
+_Needs = Callable[[Term], list[_Need]]  # What a term asks that need not hold on arrival.
+
+
+class _Scene(NamedTuple):
+    """What is known of one state."""
+
+    number: int
+    state: State
+    asked: frozenset[str]
+    arrival: Box
+    later: Box
+
+
 class _Describer:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._to_go = distances(machine)
+        self._openings = Openings(machine)
         agents = machine.members or (machine.name,)
         self._moves = [
             _Move(
@@ -87,15 +119,36 @@ class _Describer:
         if state.failed:
             return state
         arrival = self._arrivals.get(number, {})
-        later = self._later(state, arrival, obedient=True)
-        asked = [move for move in self._moves if _is_asked(state, move)]
+        scene = _Scene(number, state, _asked(state), arrival, self._later(state, arrival, obedient=True))
+
+        @cache
+        def needed(name: str, values: Values) -> _Makers | None:
+            """None if it holds on arrival, or nothing can bring it about."""
+            if name in arrival and all(value in allowed(values) for value in arrival[name]):
+                return None
+            makers = self._makers(name, values)
+            return makers if makers.own or makers.others else None
+
+        def needs(term: Term) -> list[_Need]:
+            entries = self._openings.helping(term)
+            return [(name, values, makers) for name, values in entries if (makers := needed(name, values))]
+
         return evolve(
             state,
-            edges=[evolve(edge, cause=self._cause(state, edge, arrival, later)) for edge in state.edges],
-            changes=state.changes or tuple(dict.fromkeys(name for move in asked for name in move.writes)),
-            keep=self._kept(number, state, later),
-            expects=self._expected(number, state, arrival, later),
+            edges=[Edge(e.guard, e.target, self._cause(scene, e, needs), e.reward) for e in state.edges],
+            offers=[
+                evolve(offer, changes=self._changes(offer)) if not offer.changes else offer
+                for offer in state.offers
+            ],
+            changes=state.changes or self._changes(state),
+            keep=self._kept(scene),
+            expects=self._expected(scene, needs),
         )
+
+    def _changes(self, asking: State | Offer) -> tuple[str, ...]:
+        """For an action that has no effects of its own."""
+        moves = (move for move in self._moves if _is_asked({asking.action} - {WAIT}, move))
+        return tuple(dict.fromkeys(name for move in moves for name in move.writes))
 
     def _find_arrivals(self, *, obedient: bool) -> dict[int, Box]:
         machine = self._machine
@@ -103,10 +156,11 @@ class _Describer:
         pending = {machine.initial: None}
         while pending:
             checkpoint()
-            number, _ = pending.popitem()
+            number = min(pending)  # Most edges lead to higher numbers, so few states are taken twice.
+            del pending[number]
             later = self._later(machine.states[number], arrivals[number], obedient=obedient)
             for edge in machine.states[number].usual_edges:
-                for box in (narrowed(later, term) for term in edge.guard):
+                for box in (narrowed(later, self._openings.forced(term)) for term in edge.guard):
                     if box is None or machine.states[edge.target].failed:
                         continue
                     old = arrivals.get(edge.target)
@@ -116,12 +170,12 @@ class _Describer:
         return arrivals
 
     def _later(self, state: State, arrival: Box, *, obedient: bool) -> Box:
-        """The values that can come about while the machine asks for this state's action."""
-        box = dict(arrival)
+        """The values that can come about while the machine makes this state's offers."""
+        box, asked = dict(arrival), _asked(state)
         waiting = [
             move
             for move in self._moves
-            if not obedient or (_is_asked(state, move) if move.is_own else move.event.planned)
+            if not obedient or (move.event.action in asked if move.is_own else move.event.planned)
         ]
         while True:
             blocked: list[_Move] = []
@@ -134,71 +188,78 @@ class _Describer:
                 return box
             waiting = blocked
 
-    def _needs(self, term: Term, arrival: Box) -> Iterator[tuple[str, Values, list[_Move]]]:
-        """What the term asks that need not hold on arrival, each with the moves that can bring it about."""
-        for name, values in self._opened(term):
-            is_given = name in arrival and all(value in allowed(values) for value in arrival[name])
-            if not is_given and (moves := self._makers(name, values)):
-                yield name, values, moves
+    def _find_makers(self, name: str, values: Values) -> _Makers:
+        moves = [move for move in self._writers.get(name, ()) if common(move.writes[name], values)]
+        return _Makers([move for move in moves if move.is_own], [move for move in moves if not move.is_own])
 
-    def _find_makers(self, name: str, values: Values) -> list[_Move]:
-        return [move for move in self._writers.get(name, ()) if common(move.writes[name], values)]
-
-    def _opened(self, term: Term) -> Iterable[tuple[str, Values]]:
-        """The entries of a term. A named condition stands for any value of the variables beneath it."""
-        machine = self._machine
-        if not any(name in machine.conditions for name in term):
-            return term.items()
-        names = [name for name in names_read(machine.conditions, [term]) if name in machine.variables]
-        return [(name, term.get(name, pack(machine.variables[name]))) for name in names]
-
-    def _cause(self, state: State, edge: Edge, arrival: Box, later: Box) -> Cause:
+    def _cause(self, scene: _Scene, edge: Edge, needs: _Needs) -> Cause:
         if edge.cause == "several":
             return edge.cause
-        likely = [term for term in edge.guard if may_hold(later, [term])]
+        likely = [term for term in edge.guard if self._openings.may_hold(scene.later, term)]
         # An edge that no obedient run takes is the doing of whoever can bring about the unlikely part.
-        terms = likely or [beyond(later, term) for term in edge.guard]
-        causes = (move for term in terms for _, _, moves in self._needs(term, arrival) for move in moves)
-        own = [move for move in causes if (_is_asked(state, move) if likely else move.is_own)]
+        terms = likely or [beyond(scene.later, term) or term for term in edge.guard]
+        causes = (move for term in terms for _, _, makers in needs(term) for move in makers.own)
+        own = [move for move in causes if not likely or move.event.action in scene.asked]
         if not own:
             return "others"
         return "joint" if all(len(move.event.by) > 1 for move in own) else "own"
 
-    def _expected(self, number: int, state: State, arrival: Box, later: Box) -> Term:
+    def _expected(self, scene: _Scene, needs: _Needs) -> Term:
         expected: dict[str, list[Values]] = {}
-        for edge in state.usual_edges:
-            if edge.target == number or self._machine.states[edge.target].failed:
-                continue
-            for term in edge.guard:
-                needs = list(self._needs(term, arrival)) if may_hold(later, [term]) else []
-                if any(_is_asked(state, move) for _, _, moves in needs for move in moves):
-                    continue
-                for name, values, moves in needs:
-                    for move in moves:
-                        if not move.is_own and move.event.planned and may_hold(later, move.event.when):
-                            expected.setdefault(name, []).append(pack(common(move.writes[name], values)))
+        for (name, values), moves in dict(self._awaited(scene, needs)).items():
+            for move in moves:
+                if move.event.planned and may_hold(scene.later, move.event.when):
+                    expected.setdefault(name, []).append(pack(common(move.writes[name], values)))
         return {name: self._union(name, parts) for name, parts in expected.items()}
 
-    def _kept(self, number: int, state: State, later: Box) -> Term:
+    def _awaited(self, scene: _Scene, needs: _Needs) -> Iterator[tuple[tuple[str, Values], list[_Move]]]:
+        """What would move it on, but for what is left to the agent. With one offer, that is all it can do."""
+        number, state, asked, _, later = scene
+        edges = (
+            e for e in state.usual_edges if e.target != number and not self._machine.states[e.target].failed
+        )
+        guards = [edge.guard for edge in edges if (edge.reward or 0) >= 0]
+        guards += [share.guard for share in state.shares if share.amount > 0]
+        guards += [offer.guard for offer in state.offers if offer.action != WAIT]
+        offers = state.fixed_offers
+
+        def is_left_to_it(makers: _Makers) -> bool:
+            is_offered = any(move.event.action in asked for move in makers.own)
+            return is_offered and offers is not None and (len(offers) == 1 or not makers.others)
+
+        for term in (term for guard in guards for term in guard if self._openings.may_hold(later, term)):
+            found = needs(term)
+            if not any(is_left_to_it(makers) for _, _, makers in found):
+                yield from (((name, values), makers.others) for name, values, makers in found)
+
+    def _is_setback(self, number: int, edge: Edge) -> bool:
+        old, new = self._machine.states[number], self._machine.states[edge.target]
+        if new.failed or (edge.reward or 0) < 0:
+            return True
+        if old.progress is None or new.progress is None:
+            far = len(self._machine.states)
+            return self._to_go.get(edge.target, far) > self._to_go.get(number, far)
+        if new.accepting or isinstance(old.progress, Sequence) or isinstance(new.progress, Sequence):
+            return False
+        return new.progress < old.progress
+
+    def _kept(self, scene: _Scene) -> Term:
         """What an action of its own, done unasked, would change so that the machine fails or falls back."""
-        far = len(self._machine.states)
-        setbacks = [
-            term
-            for edge in state.usual_edges
-            if self._to_go.get(edge.target, far) > self._to_go.get(number, far)
-            for term in edge.guard
-        ]
-        asked = {name for move in self._moves if _is_asked(state, move) for name in move.writes}
+        number, state, asked, _, later = scene
+        setbacks = [term for e in state.usual_edges if self._is_setback(number, e) for term in e.guard]
+        written = {name for move in self._moves if _is_asked(asked, move) for name in move.writes}
         spoilt: dict[str, list[Value]] = {}
         for move in self._moves if setbacks else ():
-            if not move.is_own or _is_asked(state, move) or not may_hold(later, move.event.when):
+            if not move.is_own or _is_asked(asked, move) or not may_hold(later, move.event.when):
                 continue
             fixed = {n: allowed(v)[0] for n, v in move.event.sets.items() if len(allowed(v)) == 1}
+            new = {n: v for n, v in fixed.items() if n not in written and v not in later.get(n, ())}
             after = {n: box for n, box in later.items() if n not in move.writes}
             after |= {name: frozenset([value]) for name, value in fixed.items()}
-            for name, _ in entries([term for term in setbacks if may_hold(after, [term])]):
-                if name in fixed and name not in asked and fixed[name] not in later.get(name, ()):
-                    spoilt.setdefault(name, []).append(fixed[name])
+            for term in (term for term in setbacks if new and self._openings.may_hold(after, term)):
+                for name, values in self._openings.helping(term):
+                    if name in new and new[name] in allowed(values):
+                        spoilt.setdefault(name, []).append(new[name])
         kept = {n: complement(tuple(dict.fromkeys(v)), self._machine.variables[n]) for n, v in spoilt.items()}
         return {name: self._union(name, pieces) for name, pieces in kept.items() if pieces}
 
@@ -209,5 +270,9 @@ class _Describer:
         return pack([value for value in domain if any(value in allowed(part) for part in parts)])
 
 
-def _is_asked(state: State, move: _Move) -> bool:
-    return move.is_own and state.action != WAIT and move.event.action == state.action
+def _asked(state: State) -> frozenset[str]:
+    return frozenset(offer.action for offer in state.candidates) - {WAIT}
+
+
+def _is_asked(asked: Container[str], move: _Move) -> bool:
+    return move.is_own and move.event.action in asked

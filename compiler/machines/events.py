@@ -9,6 +9,8 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from attrs import evolve
+
 from ...runtime.algebra import conjoin
 from ...runtime.guards import Term, Value, Values, allowed, pack
 from ...runtime.machine import Event, Machine
@@ -20,6 +22,7 @@ from .cover import ViewCover
 
 _MOST_CASES = 64  # Of one computed effect.
 _MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
+_MOST_ALIKE = 3  # Of other agents' events that differ only in who does what, past which they become one.
 
 
 class _Write(NamedTuple):
@@ -45,7 +48,10 @@ def start_values(task: Task) -> Term:
 class Events:
     def __init__(self, task: Task, machines: Mapping[str, Machine]) -> None:
         self._task = task
-        self._asked = {name: {state.action for state in machine.states} for name, machine in machines.items()}
+        self._asked = {
+            name: {offer.action for state in machine.states for offer in state.candidates}
+            for name, machine in machines.items()
+        }
         self._writes = list(_writes(task))
         self._writers: dict[str, list[int]] = {variable.name: [] for variable in task.variables}
         self._by_agent: dict[str, list[int]] = {agent.name: [] for agent in task.agents}
@@ -63,7 +69,7 @@ class Events:
         indices = {index for name in view if name not in crowded for index in self._writers[name]}
         indices.update(index for agent in agents for index in self._by_agent.get(agent, ()))
         events = [event for index in sorted(indices) for event in self._projected(index, view)]
-        return (*events, *map(self._summary, crowded))
+        return (*_merged(events, agents), *map(self._summary, crowded))
 
     def _projected(self, index: int, view: Container[str]) -> list[Event]:
         write = self._writes[index]
@@ -110,6 +116,23 @@ class Events:
                 planned=any(map(self._planned, writes)),
             )
         return self._summaries[name]
+
+
+def _merged(events: Sequence[Event], agents: Sequence[str]) -> Iterator[Event]:
+    """Or a module would list each job once for each agent that can do it."""
+    groups: dict[object, list[Event]] = {}
+    for index, event in enumerate(events):
+        is_others = event.by and not any(agent in event.by for agent in agents)
+        key = repr((event.when, event.sets, event.adds, event.planned)) if is_others else index
+        groups.setdefault(key, []).append(event)
+    crowds = {id(event): group for group in groups.values() if len(group) > _MOST_ALIKE for event in group}
+    for event in events:
+        if (group := crowds.get(id(event))) is None:
+            yield event
+        elif event is group[0]:
+            yield evolve(
+                event, action="", by=tuple(dict.fromkeys(agent for each in group for agent in each.by))
+            )
 
 
 def _writes(task: Task) -> Iterator[_Write]:

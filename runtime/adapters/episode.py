@@ -2,14 +2,18 @@
 
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..clocks import TaskClock
 from ..machine import Machine
 from ..observation import Labelled
 from ..team import Status, Team
-from .augmenter import Augmenter
+from .augmenter import Augmenter, Flat, augmenter_for
 from .infos import Info, status_info
 
 RewardMode = Literal["replace", "add"]
+ShowOffers = Literal["auto", True, False]
 
 
 class Transition(NamedTuple):
@@ -24,13 +28,23 @@ class Transition(NamedTuple):
 class Episode:
     """An environment's `reset` can neither pay nor end an episode, so the first step does so for it."""
 
-    def __init__(self, team: Team | Machine, reward: RewardMode) -> None:
+    def __init__(self, team: Team | Machine, reward: RewardMode, offers: ShowOffers = "auto") -> None:
+        if offers not in ("auto", True, False):
+            raise ValueError(f"`offers` is 'auto', True or False, not {offers!r}")
         if reward not in ("replace", "add"):
             raise ValueError(f"`reward` is 'replace' or 'add', not {reward!r}")
         self.team = Team({team.name: team}) if isinstance(team, Machine) else team.copy()
         self.clock = TaskClock(self.team.machines.values())
         self._adds = reward == "add"
         self._owed: dict[str, float] | None = None
+        machines = self.team.machines
+        self.is_guarded = any(None in machine.fixed_offers for machine in machines.values())
+        self.shows_offers = self.is_guarded if offers == "auto" else bool(offers)
+        self._places = {
+            name: {action: place for place, action in enumerate(machine.mask_actions)}
+            for name, machine in (machines.items() if self.shows_offers else ())
+        }
+        self.mask_width = max(map(len, self._places.values()), default=0)  # One for all, to share a policy.
 
     @property
     def ended(self) -> bool:
@@ -43,6 +57,29 @@ class Episode:
     @property
     def states(self) -> list[int]:
         return list(self.team.states.values())
+
+    def mask(
+        self, agent: str | None, state: int | None = None, *, before: bool = False
+    ) -> NDArray[np.int8] | None:
+        """The offers of the agent's machine, by default in its real state. None if they are not shown."""
+        if not self.shows_offers:
+            return None
+        mask = np.zeros(self.mask_width, np.int8)
+        if agent is not None:
+            number = self.team.states[agent] if state is None else state
+            mask[
+                [self._places[agent][each] for each in self.team.offers_in(agent, number, before=before)]
+            ] = 1
+        return mask
+
+    def augmenter(self, space: Any, flat: Flat) -> Augmenter:
+        """The layout that shows the whole team."""
+        return augmenter_for(space, self.widths, flat, self.mask_width * len(self.team.machines))
+
+    def shown(self, augmenter: Augmenter, observation: Any) -> Any:
+        """An observation in that layout."""
+        masks: list[Any] = [self.mask(agent) for agent in self._places]
+        return augmenter(observation, self.states, np.concatenate(masks) if masks else None)
 
     def reset(self, label: Labelled) -> None:
         self._owed = self.team.reset(self.clock.read(label)[0]).rewards
@@ -65,7 +102,10 @@ class Episode:
             return info
         agent = agent or next(iter(team.machines))
         info["machine_state"] = number = team.states[agent]
-        info["machine_action"] = team.machines[agent].states[number].action
+        info["machine_action"] = team.action_of(agent)
+        info["machine_offers"] = team.offers_in(agent, number)
+        if self.shows_offers:
+            info["offer_mask"] = self.mask(agent)
         return info
 
 
@@ -76,9 +116,9 @@ def counterfactual_transitions(
         raise RuntimeError(f"{agent} has not just taken a step")
     return [
         Transition(
-            augmenter.restate(before, [state]),
+            augmenter.restate(before, [state], episode.mask(agent, state, before=True)),
             episode.reward(reward, own_reward),
-            augmenter.restate(after, [next_state]),
+            augmenter.restate(after, [next_state], episode.mask(agent, next_state)),
             done,
         )
         for state, next_state, reward, done in episode.team.counterfactuals(agent)

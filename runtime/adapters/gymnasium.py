@@ -12,8 +12,8 @@ from ..machine import Machine
 from ..observation import Labelled
 from ..team import Team
 from .arguments import restored_function, restored_team, stored
-from .augmenter import Flat, augmenter_for
-from .episode import Episode, RewardMode, Transition, counterfactual_transitions
+from .augmenter import Flat
+from .episode import Episode, RewardMode, ShowOffers, Transition, counterfactual_transitions
 from .infos import Info
 from .recorders import Recorders
 
@@ -35,15 +35,16 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         *,
         reward: RewardMode = "replace",
         flat: Flat = "auto",
+        offers: ShowOffers = "auto",
     ) -> None:
         team, label = restored_team(team), restored_function(label)
         RecordConstructorArgs.__init__(
-            self, team=team, label=label, reward=reward, flat=flat, _disable_deepcopy=True
+            self, team=team, label=label, reward=reward, flat=flat, offers=offers, _disable_deepcopy=True
         )
         super().__init__(env)
-        self._episode, self._label = Episode(team, reward), label
+        self._episode, self._label = Episode(team, reward, offers), label
         self._recorders = Recorders(self)
-        self._augmenter = augmenter_for(env.observation_space, self._episode.widths, flat)
+        self._augmenter = self._episode.augmenter(env.observation_space, flat)
         self.observation_space = self._augmenter.space
         self._last_step: tuple[Any, Any, Any] = (None, None, None)
 
@@ -63,7 +64,7 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observation, info = self._recorders.past("reset", seed=seed, options=options)
         self._episode.reset(self._first_label(observation, info, seed))
-        augmented = self._augmenter(observation, self._episode.states)
+        augmented = self._episode.shown(self._augmenter, observation)
         self._last_step = (None, None, augmented)
         result = augmented, info | self._episode.info()
         return self._recorders.through(result, "reset", seed=seed, options=options)
@@ -72,7 +73,7 @@ class MachineWrapper(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArg
         observation, own, terminated, truncated, info = self._recorders.past("step", action)
         episode = self._episode
         paid = episode.step(self._next_label(observation, info), bool(terminated))
-        augmented = self._augmenter(observation, episode.states)
+        augmented = episode.shown(self._augmenter, observation)
         self._last_step = (self._last_step[2], own, augmented)
         reward = episode.reward(sum(paid.values()), own)
         result = augmented, reward, bool(terminated) or episode.ended, truncated, info | episode.info()

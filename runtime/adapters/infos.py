@@ -22,7 +22,7 @@ class AgentInfo(Info):
     TorchRL makes a tensor of every item that a PettingZoo environment lists, and a word has none.
     """
 
-    words: Mapping[str, str] = {}
+    words: Mapping[str, str | tuple[str, ...]] = {}
 
     def __missing__(self, key: str) -> Any:
         return self.words[key]
@@ -47,6 +47,6 @@ class AgentInfo(Info):
 
 
 def agent_info(items: Info) -> AgentInfo:
-    info = AgentInfo({key: value for key, value in items.items() if not isinstance(value, str)})
+    info = AgentInfo({key: value for key, value in items.items() if not isinstance(value, (str, tuple))})
     info.words = {key: value for key, value in items.items() if key not in info}
     return info

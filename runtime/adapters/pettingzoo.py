@@ -13,7 +13,7 @@ from ..observation import Labelled, suggestion
 from ..team import Team
 from .absence import blank, unmasked
 from .augmenter import Augmenter, Flat, augmenter_for
-from .episode import Episode, RewardMode, Transition, counterfactual_transitions
+from .episode import Episode, RewardMode, ShowOffers, Transition, counterfactual_transitions
 from .infos import AgentInfo, agent_info, status_info
 
 ByAgent = dict[Any, Any]
@@ -40,11 +40,12 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         agents: Mapping[Any, str] | None = None,
         reward: RewardMode = "replace",
         flat: Flat = "auto",
+        offers: ShowOffers = "auto",
     ) -> None:
         if not isinstance(env, ParallelEnv):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise TypeError("TeamWrapper needs a ParallelEnv; pettingzoo.utils.aec_to_parallel makes one")
         super().__init__(env)
-        self._episode, self._label = Episode(team, reward), label
+        self._episode, self._label = Episode(team, reward, offers), label
         self._flat: Flat = flat
         possible = getattr(env, "possible_agents", None)
         if possible is None and agents is None:
@@ -57,7 +58,7 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
             self._augmenter(agent)
         self.agents = list(getattr(env, "agents", ()))
         self._away: set[Any] = set()
-        self._infos: dict[tuple[Any, ...], AgentInfo] = {}  # By all that they depend on.
+        self._infos: dict[tuple[Any, ...], AgentInfo] = {}  # By all that they depend on but the view.
         self._before: ByAgent = {}
         self._after: ByAgent = {}
         self._own_rewards: ByAgent = {}
@@ -74,8 +75,8 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         return self._state_augmenter.space
 
     def state(self) -> Any:
-        """The environment's, with the state of every machine."""
-        return self._state_augmenter(self.env.state(), self._episode.states)
+        """The environment's, with the state of every machine, and its offers if those are shown."""
+        return self._episode.shown(self._state_augmenter, self.env.state())
 
     def observation_space(self, agent: Any) -> spaces.Space[Any]:
         return self._augmenter(agent).space
@@ -125,12 +126,12 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         space = getattr(self.env, "state_space", None)
         if space is None:
             space = _space_like(self.env.state())
-        return augmenter_for(space, self._episode.widths, self._flat)
+        return self._episode.augmenter(space, self._flat)
 
     def _augmenter(self, agent: Any) -> Augmenter:
         if agent not in self._augmenters:
             space, width = self.env.observation_space(agent), max(self._episode.widths)
-            self._augmenters[agent] = augmenter_for(space, [width], self._flat)
+            self._augmenters[agent] = augmenter_for(space, [width], self._flat, self._episode.mask_width)
             self.observation_spaces[agent] = self._augmenters[agent].space
         return self._augmenters[agent]
 
@@ -142,7 +143,7 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
 
     def _report(self, observations: ByAgent, infos: ByAgent) -> tuple[ByAgent, ByAgent]:
         """Keys that are no agent's, such as "common", stay as they are."""
-        observations, infos, team = dict(observations), dict(infos), self.team
+        observations, infos, team, episode = dict(observations), dict(infos), self.team, self._episode
         for agent in self.agents if self._away else ():
             if agent in self._away:
                 space = self.env.observation_space(agent)
@@ -152,9 +153,9 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
             if agent in self._augmenters or agent in self.agents:
                 name = self._machine_of.get(agent)
                 state = None if name is None else team.states[name]
-                observations[agent] = self._augmenter(agent)(seen, [state])
+                observations[agent] = self._augmenter(agent)(seen, [state], episode.mask(name))
                 key = name, state, team.status, agent in self._away
-                if key not in self._infos:
+                if key not in self._infos or episode.is_guarded or episode.shows_offers:
                     self._infos[key] = self._info(name, agent in self._away)
                 infos[agent] = self._infos[key].over(infos.get(agent, {}))
         self._after = dict(observations)
@@ -163,6 +164,8 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
     def _info(self, name: str | None, is_away: bool) -> AgentInfo:
         """Every agent gets the same keys, so that a learner can stack them."""
         ours = self._episode.info(name) if name else status_info(self.team.status) | {"machine_state": -1}
+        if not name and self._episode.shows_offers:
+            ours["offer_mask"] = self._episode.mask(None)
         return agent_info(ours | {"agent_away": is_away})
 
 

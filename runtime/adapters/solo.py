@@ -13,7 +13,7 @@ from ..solo import Teammates
 from ..team import Team
 from .arguments import restored_function, restored_team
 from .augmenter import Flat
-from .episode import RewardMode
+from .episode import RewardMode, ShowOffers
 from .gymnasium import Label, MachineWrapper
 from .infos import Info
 
@@ -37,6 +37,7 @@ class SoloWrapper(MachineWrapper):
         probability: float = 0.3,
         reward: RewardMode = "replace",
         flat: Flat = "auto",
+        offers: ShowOffers = "auto",
     ) -> None:
         team = restored_team(team)
         label, in_position, notify = map(restored_function, (label, in_position, notify))
@@ -49,31 +50,37 @@ class SoloWrapper(MachineWrapper):
             probability=probability,
             reward=reward,
             flat=flat,
+            offers=offers,
             _disable_deepcopy=True,
         )
-        super().__init__(env, team, label, reward=reward, flat=flat)
+        super().__init__(env, team, label, reward=reward, flat=flat, offers=offers)
         self._machine, *others = self.team.machines.values()
         if others:
             raise ValueError("one agent trains alone: pass its machine, or team.only(agent)")
-        if in_position is None and (joint := [s.action for s in self._machine.states if s.together]):
+        joint = [
+            offer.action for state in self._machine.states for offer in state.candidates if offer.together
+        ]
+        if in_position is None and joint:
             raise ValueError(f"{joint[0]} is a joint action, so pass in_position(env, action) -> bool")
         self._teammates = Teammates(self._machine, probability, informs=notify is not None)
         self._in_position, self._notify = in_position, notify
-        self._stays_in_position = False  # So far in this step of the task.
+        self._held: list[
+            str
+        ] = []  # The joint actions that it has been in position for, so far in this step of the task.
         self._is_within_step = False
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        stayed = self._stays_in_position or not self._is_within_step
-        self._stays_in_position = stayed and self._is_in_position()
+        if self._in_position and not self._is_within_step:
+            self._held = self._teammates.joint_offers(self._state, self._teammates.view)
+        self._held = self._still_held()
         return super().step(action)
 
     @property
     def _state(self) -> int:
         return next(iter(self.team.states.values()))
 
-    def _is_in_position(self) -> bool:
-        state = self._machine.states[self._state]
-        return bool(state.together and self._in_position and self._in_position(self.env, state.action))
+    def _still_held(self) -> list[str]:
+        return [action for action in self._held if self._in_position and self._in_position(self.env, action)]
 
     def _first_label(self, observation: Any, info: Info, seed: int | None) -> Labelled:
         if seed is not None:
@@ -89,8 +96,7 @@ class SoloWrapper(MachineWrapper):
         self._is_within_step = not advance
         if not advance:
             return Tick(self._teammates.view, advance=False)
-        held = self._stays_in_position and self._is_in_position()
-        changes = self._teammates.step(self._state, reported, held)
+        changes = self._teammates.step(self._state, reported, self._still_held())
         if changes and self._notify:
             self._notify(self.env, changes)
         return Tick(self._teammates.view)

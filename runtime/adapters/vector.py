@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from ..machine import Machine
 from ..observation import Labelled
 from ..team import Team
-from .augmenter import Flat, augmenter_for
-from .episode import Episode, RewardMode
+from .augmenter import Flat
+from .episode import Episode, RewardMode, ShowOffers
 from .infos import Info
 from .recorders import Recorders
 
@@ -42,6 +42,7 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
         *,
         reward: RewardMode = "replace",
         flat: Flat = "auto",
+        offers: ShowOffers = "auto",
     ) -> None:
         super().__init__(env)  # pyright: ignore[reportUnknownMemberType]
         base = self.env.unwrapped
@@ -56,12 +57,12 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
                 'make it with vectorization_mode="sync" or "async"'
             )
         self._label = label
-        self._episodes = [Episode(team, reward) for _ in range(env.num_envs)]
+        self._episodes = [Episode(team, reward, offers) for _ in range(env.num_envs)]
         self._recorders = Recorders(self)
         # A sub-environment's own recorder may be in another process, so its report is replaced instead.
         self._reports = can_reset_one and any(base.call("has_wrapper_attr", "episode_returns"))
         self._totals: dict[int, Info] = {}
-        self._augmenter = augmenter_for(self.env.single_observation_space, self._episodes[0].widths, flat)
+        self._augmenter = self._episodes[0].augmenter(self.env.single_observation_space, flat)
         self.single_observation_space = self._augmenter.space
         self.observation_space = _utils.batch_space(self._augmenter.space, env.num_envs)
         self._over = np.zeros(env.num_envs, dtype=bool)  # The last step ended these episodes,
@@ -140,7 +141,7 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
         self._totals[index] = {"r": 0.0, "l": 0, "t": perf_counter()}
 
     def _augment(self, index: int, observation: Any) -> Any:
-        return self._augmenter(observation, self._episodes[index].states)
+        return self._episodes[index].shown(self._augmenter, observation)
 
     def _split(self, batch: Any, infos: Info) -> tuple[list[Any], list[Info]]:
         observations = list(_utils.iterate(self.env.observation_space, batch))

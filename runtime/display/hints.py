@@ -1,9 +1,18 @@
 """Says what an agent should be doing, and what its machine is waiting for."""
 
 from ..algebra import common
-from ..data import Event, MachineData
-from ..guards import Term, View, allowed, holds, with_conditions
-from .text import changes_text, event_text, guard_text, names_text, term_text
+from ..data import WAIT, Event, MachineData, Offer
+from ..guards import AtLeast, Term, Values, View, allowed, holds, meets, with_conditions
+from .text import (
+    brief_entry_text,
+    changes_text,
+    event_text,
+    guard_text,
+    names_text,
+    offer_text,
+    percent_text,
+    term_text,
+)
 
 
 def explain(machine: MachineData, number: int, view: View | None) -> str:
@@ -15,10 +24,8 @@ def explain(machine: MachineData, number: int, view: View | None) -> str:
     is_done = state.accepting and machine.kind != "ongoing"
     if is_done:
         sentences.append(f"{name} has done its part." if machine.kind == "finishing" else f"{name} is safe.")
-    if state.action not in ("wait", ""):
-        partners = f" together with {names_text(machine.partners(number))}" if state.together else ""
-        changes = f", which changes {names_text(state.changes)}" if state.changes else ""
-        sentences.append(f"{name} should do {state.action}{partners}{changes}.")
+    if work := _work_text(machine, number, view):
+        sentences.append(work)
     elif state.expects:
         sentences.append(f"{name} is waiting for {_awaited_text(machine, number, view)}.")
     elif not sentences:
@@ -26,8 +33,33 @@ def explain(machine: MachineData, number: int, view: View | None) -> str:
     if state.keep:
         sentences.append(f"It must keep {term_text(machine, state.keep)}.")
     if not is_done:
+        progress = machine.shares_held(number, view) if state.shares and view is not None else state.progress
+        if isinstance(progress, (int, float)) and progress > 0:
+            sentences.append(f"It has come {percent_text(progress)} of the way.")
         sentences += _ways_on(machine, number, view)
     return " ".join(sentences)
+
+
+def _work_text(machine: MachineData, number: int, view: View | None) -> str:
+    """Empty if it only waits."""
+    state, name = machine.states[number], machine.name
+    values = None if view is None else with_conditions(machine.conditions, view)
+    offers: dict[str, Offer] = {}
+    for offer in state.candidates:
+        if values is None or holds(offer.guard, values):
+            offers.setdefault(offer.action, offer)
+    if not offers.keys() - {WAIT}:
+        return ""
+    listed = names_text([offer_text(machine, offer) for offer in offers.values()])
+    if view is None and not state.fixed_offers:
+        return f"Depending on what it sees, {name} is offered {listed}."
+    if len(offers) > 1:
+        return f"{name} may choose among {listed}."
+    (offer,) = offers.values()
+    partners = machine.partners(number, offer.action)
+    together = f" together with {names_text(partners)}" if partners else ""
+    changes = f", which changes {names_text(offer.changes)}" if offer.changes else ""
+    return f"{name} should do {offer.action}{together}{changes}."
 
 
 def _awaited_text(machine: MachineData, number: int, view: View | None) -> str:
@@ -57,5 +89,19 @@ def _ways_on(machine: MachineData, number: int, view: View | None) -> list[str]:
         return [f"This observation moves it to state {machine.target(number, view)}; it has yet to read it."]
     missing = [{n: v for n, v in term.items() if values[n] not in allowed(v)} for term in terms]
     fewest = min(map(len, missing))
-    nearest = dict.fromkeys(term_text(machine, term) for term in missing if len(term) == fewest)
+    nearest = dict.fromkeys(
+        " & ".join(_lack_text(machine, *entry, values) for entry in term.items()) or "true"
+        for term in missing
+        if len(term) == fewest
+    )
     return [f"It moves on when {' or '.join(nearest)}."]
+
+
+def _lack_text(machine: MachineData, name: str, wanted: Values, values: View) -> str:
+    """Of a count, only the terms that are still false."""
+    condition = machine.conditions.get(name)
+    if not (isinstance(condition, AtLeast) and wanted is True):
+        return brief_entry_text(machine, name, wanted)
+    lacking = [term_text(machine, term) for term in condition.terms if not meets(term, values)]
+    more = condition.count - len(condition.terms) + len(lacking)
+    return names_text(lacking) if more == len(lacking) else f"{more} more of {names_text(lacking)}"

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from attrs import frozen
 
 from ..data import Cause, Edge, MachineData
-from .text import guard_text, machine_text, names_text, term_text
+from .text import brief_entry_text, guard_text, machine_text, names_text, percent_text
 
 Format = Literal["dot", "mermaid", "svg", "png"]
 
@@ -177,16 +177,23 @@ def _panel(machine: MachineData) -> Panel:
 
 def _node(machine: MachineData, number: int) -> Node:
     state = machine.states[number]
-    lines = [": ".join(filter(None, [str(number), "failed" if state.failed else state.action]))]
-    if partners := machine.partners(number):
+    actions = ["failed"] if state.failed else list(dict.fromkeys(each.action for each in state.candidates))
+    if state.fixed_offers or state.failed:
+        first, *rest = actions or [""]
+        lines = wrapped([": ".join(filter(None, [str(number), first])), *rest], ", ")
+    else:
+        lines = [f"{number}: by the view,", *wrapped(actions, ", ")]
+    if len(actions) == 1 and (partners := machine.partners(number, actions[0])):
         lines.append(f"with {len(partners)} others" if partners[2:] else f"with {names_text(partners)}")
+    if isinstance(state.progress, (int, float)) and 0 < state.progress < 1:
+        lines.append(f"{percent_text(state.progress)} done")
     kind = "failed" if state.failed else "accepting" if state.accepting else ""
     return Node(lines, kind, number == machine.initial)
 
 
 def _arrow(machine: MachineData, source: int, edge: Edge) -> Arrow:
     terms = [
-        wrapped([term_text(machine, {name: values}) for name, values in term.items()] or ["true"], " & ")
+        wrapped([brief_entry_text(machine, *entry) for entry in term.items()] or ["true"], " & ")
         for term in edge.guard
     ]
     lines: list[str] = []

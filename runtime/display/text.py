@@ -29,7 +29,7 @@ def _entry_text(machine: MachineData, name: str, wanted: Values) -> str:
     if not values or len(values) == len(domain):
         return "true" if values else "false"
     if isinstance(values[0], bool):
-        return ("" if values[0] else "!") + _proposition_text(machine, name)
+        return _proposition_text(machine, name, values[0])
     if len(values) == 1:
         return f"{name} == {values[0]}"
     if isinstance(values, range) and values.step == 1:
@@ -45,21 +45,46 @@ def _interval_text(name: str, values: range, domain: Sequence[Value]) -> str:
     return f"{name} >= {values[0]}" if values[-1] == domain[-1] else f"{name} in {values[0]}..{values[-1]}"
 
 
-def _proposition_text(machine: MachineData, name: str) -> str:
-    condition = machine.conditions.get(name)
+def _proposition_text(machine: MachineData, name: str, truth: bool = True) -> str:
+    condition, sign = machine.conditions.get(name), "" if truth else "!"
     if condition is None or any(inner in machine.conditions for inner, _ in entries(terms_of(condition))):
-        return name
+        return sign + name
     text = condition_text(machine, condition)
-    return f"({text})" if len(text) <= _LONGEST_INLINED_CONDITION else name
+    if len(text) > _LONGEST_INLINED_CONDITION:
+        return sign + name
+    if isinstance(condition, AtLeast) and not truth:
+        return f"({count_text(machine, condition, truth=False)})"
+    return f"{sign}({text})"
 
 
 def condition_text(machine: MachineData, condition: Condition) -> str:
-    """A guard, or a count such as `at least 2 of a, b & c, d`."""
-    if not isinstance(condition, AtLeast):
-        return guard_text(machine, condition)
-    count, terms = condition.count, condition.terms
-    amount = "all" if count == len(terms) else "any" if count == 1 else f"at least {count}"
-    return f"{amount} of {', '.join(term_text(machine, term) for term in terms)}" if terms else "true"
+    return (
+        count_text(machine, condition) if isinstance(condition, AtLeast) else guard_text(machine, condition)
+    )
+
+
+def count_text(
+    machine: MachineData, condition: AtLeast, *, truth: bool = True, is_brief: bool = False
+) -> str:
+    """Such as `at least 2 of a, b & c, d`, or for its negation `fewer than 2 of a, b & c, d`."""
+    count, terms = condition.count, [term_text(machine, term) for term in condition.terms]
+    if not 0 < count <= len(terms):
+        return "true" if (count <= 0) == truth else "false"
+    if count == len(terms):
+        amount = "all" if truth else "not all"
+    elif count == 1:
+        amount = "any" if truth else "none"
+    else:
+        amount = f"at least {count}" if truth else f"fewer than {count}"
+    return f"{amount} of {names_text(terms) if is_brief else ', '.join(terms)}"
+
+
+def brief_entry_text(machine: MachineData, name: str, values: Values) -> str:
+    """For where there is no list of conditions to look a name up in: a long count is cut short."""
+    condition = machine.conditions.get(name)
+    if isinstance(condition, AtLeast) and isinstance(values, bool):
+        return f"({count_text(machine, condition, truth=values, is_brief=True)})"
+    return _entry_text(machine, name, values)
 
 
 def offer_text(machine: MachineData, offer: Offer) -> str:
