@@ -8,7 +8,7 @@ from ..game.block import now_bits
 from ..game.cycles import Cycles
 from ..game.goal_product import Memory
 from ..game.graph import Graph
-from ..game.relation import Relation
+from ..game.relation import Conjunct, Relation
 from ..game.system import System
 from ..logic.bdd import Bdd, and_exists
 from ..logic.ltl.acceptance import ACCEPT
@@ -41,6 +41,7 @@ class AllowedRuns:
         self.states = self.graph.closure(system.initial, inside) if inside else offering.system.reachable
         self.guided = self.states if guides_strays else offering.system.reachable
         self._projected = cache(self._project)
+        self._staying = cache(self._stay)
         self._changes = cache(self._project_changes)
 
     def remembering(self, system: System, memories: Sequence[Memory], observer: Observer) -> "AllowedRuns":
@@ -58,7 +59,7 @@ class AllowedRuns:
     def allowed(self, observer: Observer) -> Bdd:
         if not self._inside:
             return self.followed(observer)
-        return self._changes(self.graph.edges, self._staying)(observer).exists(observer.old)
+        return self._changes(self._staying(self.graph.edges), self.states)(observer).exists(observer.old)
 
     def followed(self, observer: Observer) -> Bdd:
         """The changes while the whole team takes offers."""
@@ -69,7 +70,7 @@ class AllowedRuns:
         arena = self.offering.arena
         if not self._inside or arena.game.is_wide:
             return self.followed(observer)
-        moves = self._changes(arena.control.outcomes, self._staying)(observer)
+        moves = self._changes(self._staying(arena.control.outcomes), self.states)(observer)
         taken = arena.manager.all_of(self.offering.rules[player.name].action for player in observer.members)
         return and_exists(moves, taken, arena.manager.cube(observer.action_bits | observer.old_bits))
 
@@ -81,9 +82,10 @@ class AllowedRuns:
     def possible_views(self, observer: Observer) -> Bdd:
         return self._projected(self.offering.arena.game.system.reachable)[observer.name]
 
-    @cached_property
-    def _staying(self) -> Bdd:
-        return self.states & self._system.primed(self._inside or self.states)
+    def _stay(self, relation: Relation) -> Relation:
+        return relation.narrowed(
+            Conjunct(self._system.primed(self._inside or self.states), self._system.next)
+        )
 
     @cached_property
     def achieving(self) -> Bdd:

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, meets
 from ..model.ir import WAIT
+from ..solve.symbolic.prospects import Prospects
 from .acceptance import Draft, Undoing, draft, resting_once_paid
 from .allowed_runs import AllowedRuns, Tolerance
 from .finish import MOST_UNFOLDED
@@ -18,11 +19,11 @@ from .observers import Observer
 from .offering import Offering
 from .outputs import Output, asking, offers_of, working
 from .progress import levels_of
-from .prospects import Prospects
 from .quotient import MachineSizeError, QuotientState, quotient
 from .tracking import with_belief
 
 _SMALL_TEAM = 8  # Beliefs take a pass over the whole game for each observer, so only so many may have them.
+_MOST_CELL_NODES = 3_000  # Past that, the edges between unfolded states would dwarf the guards of offers.
 
 
 class Recall(Enum):
@@ -167,7 +168,9 @@ class Candidates:
             output = evolve(output, levels=levels_of(observer, unpaid, done, runs.followed(observer)))
         sides = (states & done, states & ~done)
         cells = list(islice((cell for side in sides for cell in output.cells(side)), 2 * MOST_UNFOLDED + 1))
-        is_unfolded = len(cells) <= 2 * MOST_UNFOLDED
+        is_unfolded = (
+            len(cells) <= 2 * MOST_UNFOLDED and sum(c.node_count() for c in cells) <= _MOST_CELL_NODES
+        )
         # One that sees its goal learns from its own memory when that is lost, and needs no changes.
         by_changes = is_unfolded or precision.tolerance is not Tolerance.COMPLETE or not observer.sees_goal
         try:

@@ -10,15 +10,16 @@ from ..base.budget import stage
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..model.results import Certificate, Plans
-from ..solve.strategy import Strategy
+from ..solve.strategy import Strategy, resting_rule
+from ..solve.symbolic.arena import Arena, Rule
+from ..solve.symbolic.prospects import Prospects, prospects_of
 from .allowed_runs import Tolerance
 from .candidates import Candidates
 from .observers import Observer, observer_for
 from .offering import Offering, only
-from .prospects import Prospects
 from .refinement import Refinement
 from .tracking import with_goal, with_laps
-from .widening import Widening, unplanned
+from .widening import Widening
 
 _LARGEST_RULE = 4_000  # Nodes. Off its own runs, a larger strategy would not fit into guards.
 _MOST_CONTROLLER_STATES = 10_000  # Of the whole team. Off their own runs, controllers fall out of step.
@@ -33,6 +34,9 @@ class Design:
     prospects: Prospects
     tolerances: Sequence[Tolerance]
     guides_strays: bool = True  # Whether an agent that has left the offers gets new ones.
+
+    def cut(self) -> "Design":
+        return evolve(self, offering=self.offering.first_only())
 
     def machines(self, claim: Claim) -> Verdict:
         return self._refined(claim, claim.certify)
@@ -68,15 +72,25 @@ def designs_for(strategy: Strategy, *, one_plan: bool, deters: bool) -> Iterator
             design = next(designs, None)
         if not design:
             return
-        offering = design.offering.first_only() if one_plan else design.offering
-        if not any(_is_same(offering, other) for other in tried):
-            tried.append(offering)
-            yield evolve(design, offering=offering)
+        design = design.cut() if one_plan else design
+        if not any(_is_same(design.offering, other) for other in tried):
+            tried.append(design.offering)
+            yield design
+
+
+def unplanned_design(arena: Arena, winning: Strategy | None = None) -> Design | None:
+    """From nothing but what looks useful. It needs no strategy, and so none of a strategy's memory."""
+    with stage("making offers"):
+        prospects = prospects_of(arena)
+        rules = {player.name: Rule(resting_rule(arena.game, player)) for player in arena.team}
+        base, observers = _equipped(Strategy(arena, rules), prospects, winning)
+        offering = Widening(base, observers, prospects, wins=False).widest()
+        return offering and Design(offering, observers, prospects, tuple(Tolerance))
 
 
 def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
     arena, rules = strategy.arena, strategy.rules.values()
-    prospects = Prospects(arena.keeping(()))
+    prospects = prospects_of(arena.keeping(()))
     controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
     is_large = max(rule.action.node_count() for rule in rules) > _LARGEST_RULE
     tolerances = tuple(Tolerance)[deters:]
@@ -84,23 +98,28 @@ def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
         tolerances = (Tolerance.STRICT,)
     elif is_large:
         tolerances = tuple(each for each in tolerances if each is not Tolerance.LENIENT)
-
-    def equipped(base: Strategy) -> tuple[Strategy, list[Observer]]:
-        observers = with_goal(prospects, [observer_for(base, [player.name]) for player in arena.team])
-        return with_laps(base, observers, strategy)
-
-    if not deters and (arena.game.is_wide or arena.memories != prospects.arena.memories):
-        base, observers = equipped(unplanned(strategy, prospects))
-        if offering := Widening(base, observers, prospects, wins=False).widest():
-            yield Design(offering, observers, prospects, tuple(Tolerance))
-    base, observers = equipped(strategy)
-    if not (deters or is_large or controllers > _MOST_CONTROLLER_STATES):
-        widening = Widening(base, observers, prospects, wins=True)
-        if not arena.game.is_wide and (offering := widening.widest()):
-            yield Design(offering, observers, prospects, tolerances)
-        yield Design(widening.narrowest(), observers, prospects, tolerances)
-    else:
+    has_memory = arena.memories != prospects.arena.memories
+    if (
+        (has_memory or arena.game.is_wide)
+        and not deters
+        and (design := unplanned_design(prospects.arena, strategy))
+    ):
+        yield design
+    base, observers = _equipped(strategy, prospects, strategy)
+    if deters or is_large or controllers > _MOST_CONTROLLER_STATES:
         yield Design(only(base, Plans.ONE), observers, prospects, tolerances, guides_strays=not is_large)
+        return
+    widening = Widening(base, observers, prospects, wins=True)
+    if not arena.game.is_wide and (offering := widening.widest()):
+        yield Design(offering, observers, prospects, tolerances)
+    yield Design(widening.narrowest(), observers, prospects, tolerances)
+
+
+def _equipped(
+    base: Strategy, prospects: Prospects, winning: Strategy | None
+) -> tuple[Strategy, list[Observer]]:
+    observers = with_goal(prospects, [observer_for(base, [player.name]) for player in base.arena.team])
+    return with_laps(base, observers, winning)
 
 
 def _is_same(one: Offering, other: Offering) -> bool:

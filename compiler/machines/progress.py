@@ -8,21 +8,23 @@ grass, but the longest takes six without it and five with it. Where ways go roun
 from collections.abc import Sequence
 
 from ..game.block import next_bits
-from ..logic.bdd import Bdd, and_exists
+from ..logic.bdd import Bdd, and_exists, meets
 from .observers import Observer
 
-_MOST_NODES = 200_000  # Summed over the layers. What lies further away has made no progress.
+_MOST_NODES = 25_000  # Summed over the layers. Past that, they would not fit into guards.
 
 Levels = tuple[tuple[float, Bdd], ...]  # They do not overlap. Elsewhere progress is 0.
 
 
-def levels_of(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Levels:
+def levels_of(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Levels | None:
     """An accepting state is measured by the way to its next acceptance."""
     layers = _layers(observer, states, accepting, changes)
+    if layers is None:
+        return None
     return tuple((1 - far / len(layers), layer) for far, layer in enumerate(layers[:-1], 1))
 
 
-def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Sequence[Bdd]:
+def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Sequence[Bdd] | None:
     manager = observer.manager
     views = manager.cube(next_bits(observer.view))
     moves = changes & ~manager.all_of(block.unchanged for block in observer.view)
@@ -33,13 +35,14 @@ def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Se
     layers: list[Bdd] = []
     left, spent = states, 0
     near = before(accepting) & ~accepting
-    while (near := near & left).satisfiable() and spent < _MOST_NODES:
+    while (near := near & left).satisfiable():
         manager.checkpoint()
         layer = near & ~before(left & ~accepting)
-        if not layer.satisfiable() or (not (layer & ~accepting).satisfiable() and layers):
-            layer = near
+        layer = layer if meets(layer, ~accepting) else near
         layers.append(layer)
         left &= ~layer
         near |= before(layer & ~accepting)
-        spent += left.node_count()
+        spent += layer.node_count()
+        if spent > _MOST_NODES:
+            return None
     return layers

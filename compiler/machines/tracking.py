@@ -14,9 +14,9 @@ from ..logic.bdd import Bdd, support
 from ..logic.ltl.acceptance import ACCEPT
 from ..solve.strategy import Strategy
 from ..solve.symbolic.beliefs import as_memory, explore
+from ..solve.symbolic.prospects import Prospects
 from .allowed_runs import AllowedRuns
 from .observers import Observer
-from .prospects import Prospects
 from .quotient import MachineSizeError
 
 _MOST_BELIEFS = 250
@@ -38,7 +38,7 @@ def with_goal(prospects: Prospects, observers: Sequence[Observer]) -> list[Obser
 
 
 def with_laps(
-    strategy: _Strategy, observers: Sequence[Observer], winning: Strategy
+    strategy: _Strategy, observers: Sequence[Observer], winning: Strategy | None
 ) -> tuple[_Strategy, list[Observer]]:
     """Tells each observer when it has done its duties for one lap. `winning` shows what can be relied on."""
     arena = strategy.arena
@@ -48,7 +48,7 @@ def with_laps(
     for observer, exact, plain in zip(
         observers, share_out(duties, agents, plain=False), share_out(duties, agents, plain=True), strict=True
     ):
-        is_plain = len(plain) > len(exact) and all(_recurs(winning, duty) for duty in plain)
+        is_plain = len(plain) > len(exact) and winning and all(_recurs(winning, duty) for duty in plain)
         told = tuple(duty.met for duty in duties if support(duty.met) <= observer.bits)
         shares[observer] = tuple(dict.fromkeys(plain if is_plain else exact or told))
 

@@ -12,8 +12,6 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from attrs import evolve
-
 from ..game.cycles import Cycles, FairHull
 from ..game.game import Player
 from ..game.knowledge import Knower
@@ -24,10 +22,10 @@ from ..logic.ltl.acceptance import complement
 from ..model.results import Plans
 from ..solve.strategy import Strategy, resting_rule
 from ..solve.symbolic.arena import Rule
+from ..solve.symbolic.prospects import Prospects
 from ..solve.uniform.hopeful import Hopes, first_of
 from .observers import Observer, Projector
 from .offering import Offering
-from .prospects import Prospects
 
 _MOST_NODES = 60_000  # Of the offers and the states that they reach, summed over the rounds.
 _NODES_OF_A_ROUND = 300  # The least that a round counts for.
@@ -310,10 +308,3 @@ def _recurring(system: System, hull: FairHull, steps: Bdd) -> Bdd:
         if fewer == states:
             return sources
         states = fewer
-
-
-def unplanned(strategy: Strategy, prospects: Prospects) -> Strategy:
-    """A base for offers that need none of the strategy's memory."""
-    arena = prospects.arena
-    rules = {player.name: Rule(resting_rule(arena.game, player)) for player in arena.team}
-    return evolve(strategy, arena=arena, rules=rules)

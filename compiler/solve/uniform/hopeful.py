@@ -12,6 +12,7 @@ from ...logic.expr import Chose, Expr, any_of
 from ...logic.ltl.automaton import Acceptance, Both, Fin, Inf, MarkedEdge, Part
 from ..strategy import Strategy, resting_rule
 from ..symbolic.arena import Arena, Rule
+from ..symbolic.prospects import prospects_of
 from .relevance import Use, Uses, useful_actions
 
 Choices = Sequence[tuple[str, Bdd]]  # Actions, best first, each with the local states that it is for.
@@ -90,7 +91,7 @@ class Hopes:
         """For each state, the edges that are good, that come nearer to one, or that cannot be undone."""
         game = self._arena.game
         rows = [
-            [edge for edge in edges if meets(game.encoder.condition(edge.guard), game.system.reachable)]
+            [edge for edge in edges if meets(game.encoder.condition(edge.guard), self._states)]
             for edges in part.edges
         ]
         pairs = [(state, edge.target) for state, edges in enumerate(rows) for edge in edges]
@@ -139,11 +140,11 @@ def first_of(player: Player, choices: Choices, otherwise: Bdd) -> Bdd:
 
 def hopeful_strategy(arena: Arena) -> Strategy:
     """Each agent takes the first action that looks useful. It needs no diagram of the team's joint action."""
-    states = arena.system.graph.closure(arena.system.initial, ~arena.lost)
-    hopes, seen = Hopes(arena, states), states | arena.system.graph.after(states)
+    prospects = prospects_of(arena)
+    hopes = Hopes(arena, prospects.open)
     rules: dict[str, Rule] = {}
     for player in arena.team:
-        memories = followable_parts(arena.system, arena.goal, player.view, seen)
+        memories = followable_parts(arena.system, arena.goal, player.view, prospects.seen)
         memories = () if arena.game.task.memoryless else memories
         resting = resting_rule(arena.game, player)
         rules[player.name] = Rule(first_of(player, hopes.of(player, memories), resting), memories)

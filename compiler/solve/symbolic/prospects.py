@@ -4,9 +4,10 @@ from functools import cached_property
 
 from attrs import frozen
 
-from ..game.continuations import winnable
-from ..logic.bdd import Bdd
-from ..solve.symbolic.arena import Arena
+from ...base.context import remembered
+from ...game.continuations import winnable
+from ...logic.bdd import Bdd
+from .arena import Arena
 
 _LARGEST_SEARCHED = 2_000  # Nodes of the open states, past which an endless goal's dead ends are not sought.
 
@@ -44,3 +45,6 @@ class Prospects:
         if arena.memories == self.arena.memories:
             return self.live
         return arena.system.graph.closure(arena.system.initial, self.live)
+
+
+prospects_of = remembered(Prospects)  # A search and the machines that follow it share the work.
