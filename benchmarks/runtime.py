@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from teamc.compiler import build
-from teamc.runtime import BOOLEAN, Edge, Machine, State, Team
+from teamc.runtime import BOOLEAN, AtLeast, Edge, Machine, Offer, Rewards, Share, State, Team
 from teamc.runtime.adapters.pettingzoo import TeamWrapper
 from teamc.runtime.batch import Batch
 from teamc.runtime.formats import icarte
@@ -89,22 +89,31 @@ def batches(machine):
 
 
 def wide_batches(chores):
-    """A state for each chore, from which the machine goes to the first that is not done."""
+    """A guarded machine, which offers each chore that is not done."""
     names = [f"done[{number}]" for number in range(chores)]
-    first_open = [{**dict.fromkeys(names[:number], True), name: False} for number, name in enumerate(names)]
-    edges = [Edge([term], target) for target, term in enumerate([*first_open, dict.fromkeys(names, True)])]
-    states = [State(edges=edges[:number] + edges[number + 1 :]) for number in range(chores)]
-    batch = Batch(
-        Machine("robot", "finishing", dict.fromkeys(names, BOOLEAN), [*states, State(accepting=True)])
+    work = State(
+        "",
+        edges=[Edge([{"#all": True}], 1)],
+        offers=[Offer(f"do[{number}]", [{name: False}]) for number, name in enumerate(names)],
+        progress=[Share(1 / chores, [{name: True}]) for name in names],
     )
-    draw = np.random.default_rng(0)
-    states, rows = (
-        draw.integers(chores, size=BATCH),
-        np.arange(chores) < draw.integers(chores + 1, size=(BATCH, 1)),
+    machine = Machine(
+        "robot",
+        "finishing",
+        dict.fromkeys(names, BOOLEAN),
+        [work, State(accepting=True, progress=1)],
+        conditions={"#all": AtLeast(chores, [{name: True} for name in names])},
     )
-    report(
-        f"Batch.step, {BATCH:,} rows, {chores} chores", seconds(lambda: batch.step(states, rows)) * 1e6, "µs"
-    )
+    batch, shaped = Batch(machine), Batch(machine, Rewards(shaping=True, discount=0.95))
+    states = batch.initial(BATCH)
+    rows = np.arange(chores) < np.random.default_rng(0).integers(chores + 1, size=(BATCH, 1))
+    for what, work in {
+        "Batch(machine)": lambda: Batch(machine),
+        "Batch.step": lambda: batch.step(states, rows),
+        "Batch.step, shaped": lambda: shaped.step(states, rows, previous=rows),
+        "Batch.offers": lambda: batch.offers(states, rows),
+    }.items():
+        report(f"{what}, {chores} chores", seconds(work) * 1e6, "µs")
 
 
 def episodes(machines):
@@ -112,6 +121,12 @@ def episodes(machines):
     from corridors import STAY, Corridors, label
 
     actions = dict.fromkeys(machines, STAY)
+
+    for form, rewards in (("plain", Rewards()), ("shaped", Rewards(shaping=True, discount=0.95))):
+        team = Team(machines, rewards)
+        team.reset(set())
+        spent = seconds(lambda team=team: [team.step({"yellow"}) for _ in range(5000)])
+        report(f"Team.step, 3 agents, {form}", spent / 5000 * 1e6, "µs")
 
     def time_of(env):
         env.reset()

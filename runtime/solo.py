@@ -92,14 +92,16 @@ class Teammates:
         return [action for action in machine.offers(state, view) if machine.partners(state, action)]
 
     def _due(self, state: int, view: View, in_position: bool | Collection[str]) -> list[Event]:
-        """An agent with one thing to do is waited for, as teammates' hidden conditions may depend on it."""
+        """An agent that can do its one offer is waited for, as teammates' hidden conditions may need it."""
         asked, offers = self.machine.states[state], self.machine.offers(state, view)
         joint = self.joint_offers(state, view)
         ready = [
             a for a in joint if (a in in_position if isinstance(in_position, Collection) else in_position)
         ]
         is_its_move = joint or not asked.fixed_offers or any(edge.cause == "own" for edge in asked.edges)
-        is_awaited = is_its_move and len(offers) == 1 and offers != (WAIT,)
+        own = [e for e in self.machine.events or () if e.action == offers[0] and self.machine.name in e.by]
+        is_possible = not own or any(holds(event.when, view) for event in own)
+        is_awaited = is_its_move and is_possible and len(offers) == 1 and offers != (WAIT,)
         return [event for event in self._joint if event.action in ready] + (
             [] if is_awaited else self._others
         )

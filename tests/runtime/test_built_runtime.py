@@ -77,7 +77,7 @@ def test_the_monitor_is_silent_and_batches_agree_on_any_run(name):
 
 def obeying(machine, state, view):
     """The changes that the asked action makes, if it is the agent's alone."""
-    asked = (machine.states[state].action, (machine.name,))
+    asked = (machine.offers(state, view)[0], (machine.name,))
     events = [e for e in machine.events if (e.action, e.by) == asked and holds(e.when, view)]
     return {name: results(e, name, view)[0] for e in events for name in (*e.sets, *e.adds)}
 

@@ -41,17 +41,26 @@ def follow(machines, rewards, ticks, *, convert=np.asarray, wrap=lambda step: st
     tables, encode = [machine_tables(each, rewards) for each in machines], Batch(machines[0]).encode
 
     @wrap
-    def step(states, rows, steps, terminated, advance):
-        return step_team(
-            tables, rewards, states, [rows] * len(tables), steps, terminated=terminated, advance=advance
+    def step(states, rows, last, steps, terminated, advance):
+        flags = {"terminated": terminated, "advance": advance, "previous": [last] * len(tables)}
+        moved = step_team(tables, rewards, states, [rows] * len(tables), steps, **flags)
+        return (
+            moved,
+            tables[0].offers(moved.states[..., 0], rows),
+            tables[0].progress(moved.states[..., 0], rows),
         )
 
+    last = ticks[0][0]
     states = convert([[machine.initial for machine in machines]])
     for count, (view, terminated, advance) in enumerate(ticks):
         flags = {"terminated": terminated and count > 0, "advance": advance or not count}
         expected = team.step(view, **flags) if count else team.reset(view)
-        inputs = encode([view]), [count], *([flag] for flag in flags.values())
-        states, paid, status = step(states, *map(convert, inputs))
+        inputs = encode([view]), encode([last]), [count], *([flag] for flag in flags.values())
+        (states, paid, status), mask, progress = step(states, *map(convert, inputs))
+        if flags["advance"]:
+            last = view
+            assert mask[0].tolist() == [action in team.offers[0] for action in machines[0].mask_actions]
+            assert float(progress[0]) == pytest.approx(team.progress[0], abs=1e-6)
         assert states.tolist() == [list(team.states.values())]
         assert paid[0].tolist() == pytest.approx(list(expected.rewards.values()), abs=1e-5)
         assert list(Status)[int(status[0])] is expected.status

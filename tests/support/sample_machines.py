@@ -109,7 +109,7 @@ def unfolded_chores_machine(count, name="robot[1]"):
 
 
 def any_machines(kinds=("safety", "finishing", "ongoing")):
-    return _paying_machines(kinds) | random_machines(kinds)
+    return _paying_machines(kinds) | random_machines(kinds) | offering_machines(kinds)
 
 
 def trace(machine, observations):
