@@ -28,10 +28,14 @@ class TaskSettings(TypedDict):
     format: str | None
 
 
-class SolverSettings(TypedDict):
+class VerdictSettings(TypedDict):
     max_memory: int
     perfect_information: bool
     as_mcmas: bool
+
+
+class SolverSettings(VerdictSettings):
+    one_plan: bool
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
@@ -72,6 +76,14 @@ def add_task_arguments(parser: ArgumentParser) -> None:
 
 
 def add_solver_arguments(parser: ArgumentParser) -> None:
+    """For a command that builds machines."""
+    add_verdict_arguments(parser)
+    parser.add_argument(
+        "--one-plan", action="store_true", help="machines offer one action at a time, not every useful one"
+    )
+
+
+def add_verdict_arguments(parser: ArgumentParser) -> None:
     """`--max-memory`, `--perfect-information` and `--as-mcmas`."""
     from ..model.results import Options
 
@@ -117,7 +129,12 @@ def task_settings(arguments: Namespace) -> TaskSettings:
 
 
 def solver_settings(arguments: Namespace) -> SolverSettings:
-    """Keyword arguments for `check` and `build`."""
+    """Keyword arguments for `build`."""
+    return {**verdict_settings(arguments), "one_plan": arguments.one_plan}
+
+
+def verdict_settings(arguments: Namespace) -> VerdictSettings:
+    """Keyword arguments for `check`."""
     return {
         "max_memory": arguments.max_memory,
         "perfect_information": arguments.perfect_information,

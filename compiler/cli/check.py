@@ -9,10 +9,10 @@ from ..model.results import Verdict
 from .arguments import (
     add_explain_argument,
     add_json_argument,
-    add_solver_arguments,
     add_task_arguments,
-    solver_settings,
+    add_verdict_arguments,
     task_settings,
+    verdict_settings,
 )
 from .ir import add_emit_argument, emit_ir
 from .progress import command_limits
@@ -22,7 +22,7 @@ from .terminal import say
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_task_arguments(parser)
-    add_solver_arguments(parser)
+    add_verdict_arguments(parser)
     parser.add_argument(
         "--uniform",
         action="store_true",
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
         report = check(
             arguments.file,
             **task_settings(arguments),
-            **solver_settings(arguments),
+            **verdict_settings(arguments),
             uniform=arguments.uniform,
             explain=arguments.explain,
             time_limit=limits,

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from ...runtime.machine import Machine
 from ..base.context import current
 from ..base.diagnostics import Diagnostic
+from ..certify.violation import Guarantee
 from ..driver.report import Report
 from ..loading.frontends import frontend_of
 from ..model.ir import Task
-from ..model.results import Result, Verdict
+from ..model.results import Plans, Result, Verdict
+from .clocks import clock_lines
 from .diagnostics import diagnostic_json, print_diagnostics
 from .terminal import console, print_json, say, say_table
 
@@ -20,6 +22,12 @@ if TYPE_CHECKING:
 EXIT_STATUS = {Verdict.HOLDS: 0, Verdict.FAILS: 1, Verdict.UNKNOWN: 3}
 _STYLES = {Verdict.HOLDS: "bold green", Verdict.FAILS: "bold red", Verdict.UNKNOWN: "bold yellow"}
 _IN_A_SENTENCE = {Verdict.FAILS: "fails", Verdict.UNKNOWN: "is unknown"}
+_PLANS = {
+    Plans.ALL: "all are offered",
+    Plans.COMPATIBLE: "all are offered that cannot lose or go round in circles together",
+    Plans.SOME: "only some are offered",
+    Plans.ONE: "only one is offered",
+}
 _MOST_NAMES = 12
 _LONGEST_FORMULA = 80
 
@@ -114,8 +122,19 @@ def _print_details(task: Task, result: Result) -> None:
     machines = {**result.machines, **{f"joint {name}": machine for name, machine in result.joint.items()}}
     if machines:
         _print_machines(task, machines)
-    if result.certified:
+    if result.plans:
+        say(f"  plans: {_PLANS[result.plans]}")
+    if result.certificate:
         say(f"  certified: {', '.join(result.certified)}")
+        if not _is_complete(result):
+            why = (
+                "a loser that deviates is failed"
+                if result.losers
+                else "a run can meet the goal and go unpaid"
+            )
+            say(f"  not complete: {why}")
+        for formula in result.certificate.assumptions:
+            say(f"  assumed: the model checker's answers for `{formula}`")
 
 
 def _print_machines(task: Task, machines: Mapping[str, Machine]) -> None:
@@ -126,15 +145,19 @@ def _print_machines(task: Task, machines: Mapping[str, Machine]) -> None:
     say()
     say_table(["agent", "does", "sees", "states"], rows)
     say()
-    if clocked := [name for name, machine in machines.items() if machine.clocked]:
-        when = "exactly once for each step of the task" if task.lockstep else "at every tick, changed or not"
-        say(f"  clocked: {_listed(clocked)}. Step such a machine {when}.")
+    for names, advice in clock_lines(machines):
+        say(f"  clocked: {_listed(names)}. {advice}")
+
+
+def _is_complete(result: Result) -> bool:
+    return Guarantee.COMPLETE in result.certified
 
 
 def _actions(task: Task, machine: Machine) -> list[str]:
-    """What it asks for, but for waiting."""
+    """All that it may offer, but for waiting."""
     idle = {action for agent in machine.members or [machine.name] for action in task.idle_actions[agent]}
-    return list(dict.fromkeys(s.action for s in machine.states if s.action and s.action not in idle))
+    offered = (offer.action for state in machine.states for offer in state.candidates)
+    return [action for action in dict.fromkeys(offered) if action not in idle]
 
 
 def _live_states(machine: Machine) -> int:
@@ -167,6 +190,7 @@ def _result_json(task: Task | None, result: Result, explanation: "Explanation | 
     def described(machines: Mapping[str, Machine]) -> dict[str, object]:
         return {name: task and _machine_json(task, machine) for name, machine in machines.items()}
 
+    certificate = result.certificate
     return {
         "name": result.name,
         "verdict": result.verdict.value,
@@ -176,6 +200,10 @@ def _result_json(task: Task | None, result: Result, explanation: "Explanation | 
         "machines": described(result.machines),
         "joint": described(result.joint),
         "certified": list(result.certified),
+        "complete": certificate and _is_complete(result),
+        "unpaid": task and certificate and certificate.unpaid and run_json(task, certificate.unpaid),
+        "plans": result.plans,
+        "assumptions": list(certificate.assumptions if certificate else ()),
         "winners": list(result.winners),
         "losers": list(result.losers),
         "run": task and result.run and run_json(task, result.run),
@@ -191,4 +219,5 @@ def _machine_json(task: Task, machine: Machine) -> dict[str, object]:
         "live_states": _live_states(machine),
         "edges": sum(len(state.usual_edges) for state in machine.states),
         "clocked": machine.clocked,
+        "guarded": machine.is_guarded,
     }

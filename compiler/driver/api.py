@@ -77,6 +77,7 @@ def build(
     max_memory: int = Options().max_memory,
     perfect_information: bool = False,
     joint: Iterable[str | Sequence[str]] = (),
+    one_plan: bool = False,
     tests: bool = False,
     explain: bool = True,
     as_mcmas: bool = False,
@@ -85,7 +86,7 @@ def build(
 ) -> Report:
     """Certified machines for a goal, in `Report.machines`. If it holds, the package goes to `output`."""
     coalitions = [joint] if isinstance(joint, str) else [c if isinstance(c, str) else tuple(c) for c in joint]
-    options = Options(max_memory, perfect_information, as_mcmas=as_mcmas)
+    options = Options(max_memory, perfect_information, one_plan=one_plan, as_mcmas=as_mcmas)
     folder = None if output is None else Path(output)
     work = partial(_build, _reader(task, defines, format), folder, goal, options, coalitions, tests, explain)
     report = call(work, goal, time_limit, effort)

@@ -2,7 +2,7 @@
 
 from teamc.compiler.loading import loads
 from teamc.compiler.machines.annotate import describe
-from teamc.compiler.model.results import Result, Verdict
+from teamc.compiler.model.results import Certificate, Result, Verdict
 from teamc.runtime import BOOLEAN, Edge, Machine, State
 
 BUTTONS = """
@@ -88,4 +88,6 @@ def plate():
 
 
 def built(machines):
-    return Result("goal", Verdict.HOLDS, kind="finishing", machines=machines)
+    """As if they had been certified."""
+    certificate = Certificate(machines, {}, (), (), None)
+    return Result("goal", Verdict.HOLDS, kind="finishing", machines=machines, certificate=certificate)
