@@ -32,13 +32,19 @@ class AllowedRuns:
         inside: Bdd | None,
         *,
         guides_strays: bool = True,
+        states: Bdd | None = None,
     ) -> None:
-        """The runs stay `inside`, or without that they take offers. Offers may be for just those runs."""
+        """The runs stay `inside`, or without that they take offers. Offers may be for just those runs.
+
+        `states` are those of the runs, if they are known.
+        """
         self.offering, self.observers = offering, observers
         self._inside, self._guides_strays = inside, guides_strays
         self._system = system = offering.arena.system
         self.graph: Graph = system.graph if inside else offering.system.graph
-        self.states = self.graph.closure(system.initial, inside) if inside else offering.system.reachable
+        self.states = states or (
+            self.graph.closure(system.initial, inside) if inside else offering.system.reachable
+        )
         self.guided = self.states if guides_strays else offering.system.reachable
         self._projected = cache(self._project)
         self._staying = cache(self._stay)

@@ -104,10 +104,14 @@ class Candidates:
         yield from (*order, *timed)
 
     def _new_runs(self, tolerance: Tolerance) -> AllowedRuns:
-        inside = None if tolerance is Tolerance.STRICT else self._prospects.live
-        if tolerance is Tolerance.LENIENT:
+        inside = states = None
+        if tolerance is Tolerance.COMPLETE:
+            inside, states = self._prospects.live, self._prospects.live_in(self._offering.arena)
+        elif tolerance is Tolerance.LENIENT:
             inside = self._offering.winning_states(self._runs(Tolerance.COMPLETE).states)
-        return AllowedRuns(self._offering, self._observers, inside, guides_strays=self._guides_strays)
+        return AllowedRuns(
+            self._offering, self._observers, inside, guides_strays=self._guides_strays, states=states
+        )
 
     def _new_recall(
         self, observer: Observer, tolerance: Tolerance, recall: Recall

@@ -18,6 +18,7 @@ from ..game.knowledge import Knower
 from ..game.system import System
 from ..game.traces import lasso
 from ..logic.bdd import Bdd, and_exists, meets, within
+from ..logic.expr import Chose
 from ..logic.ltl.acceptance import complement
 from ..model.results import Plans
 from ..solve.strategy import Strategy, resting_rule
@@ -78,6 +79,8 @@ class Widening:
         self._states, self._bad = prospects.live_in(base.arena), ~prospects.live
         self._hopes = Hopes(base.arena, self._states)
         self._plans = Plans.ALL if self._hopes.is_whole else Plans.SOME
+        if self._plans is Plans.ALL and self._hopes.has_dropped:
+            self._plans = Plans.COMPATIBLE
         self._menus = [self._menu(observer, prospects) for observer in observers]
         self._on_plan: dict[str, Bdd] = {}
         if wins:
@@ -217,9 +220,9 @@ class Widening:
 
     def _break(self, system: System, hull: FairHull) -> None:
         """Removes an offer that is taken on a losing cycle, or else marks such cycles as bad."""
-        if self._drop_setbacks(hull.states):
-            return
         suspects = list(self._suspects(system, lasso(system, hull).cycle))
+        if self._drop_spoilers(suspects) or self._drop_setbacks(hull.states):
+            return
         if not suspects:
             goal = self._arena.goal
             settled = self._manager.all_of(menu.knower.states(menu.settled) for menu in self._menus)
@@ -236,6 +239,20 @@ class Widening:
         states = _recurring(system, hull, steps) | system.one_of(step)
         self._drop_detours(action, hull.states)
         menu.remove(menu.knower.may(states) & taken)
+
+    def _drop_spoilers(self, suspects: Sequence[_Suspect]) -> bool:
+        """If an offer on the cycle undoes a part of the goal, its whole family goes where it does so."""
+        spoiling = self._hopes.spoiling
+        families = {
+            _family(each.action)
+            for each in suspects
+            if meets(each.step, spoiling[Chose(each.menu.player.name, each.action)])
+        }
+        before = [menu.rule for menu in self._menus]
+        for menu in self._menus:
+            for name in [name for name in menu.choices if _family(name) in families]:
+                menu.choices[name] &= ~menu.knower.may(self._states & spoiling[Chose(menu.player.name, name)])
+        return before != [menu.rule for menu in self._menus]
 
     def _drop_setbacks(self, states: Bdd) -> bool:
         """Removes the offers after which the goal is further away than after waiting. Were there any?"""
@@ -282,13 +299,16 @@ class Widening:
 
     def _drop_detours(self, action: str, states: Bdd) -> None:
         """The rest of an action's family is as needless, for whoever is offered something nearer the goal."""
-        family = action.partition("[")[0]
         for menu in self._menus:
             depths = {name: self._hopes.depth(menu.player, name) for name in menu.choices}
             local = menu.knower.may(states)
-            for name in [name for name in menu.choices if name.partition("[")[0] == family]:
+            for name in [name for name in menu.choices if _family(name) == _family(action)]:
                 nearer = (each for other, each in menu.choices.items() if 0 <= depths[other] < depths[name])
                 menu.choices[name] &= ~(local & self._manager.any_of(nearer))
+
+
+def _family(action: str) -> str:
+    return action.partition("[")[0]
 
 
 def _recurring(system: System, hull: FairHull, steps: Bdd) -> Bdd:

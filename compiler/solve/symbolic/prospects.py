@@ -6,6 +6,7 @@ from attrs import frozen
 
 from ...base.context import remembered
 from ...game.continuations import winnable
+from ...game.system import System
 from ...logic.bdd import Bdd
 from .arena import Arena
 
@@ -44,7 +45,12 @@ class Prospects:
         """The live states, with the values that the arena's further memories have in them."""
         if arena.memories == self.arena.memories:
             return self.live
-        return arena.system.graph.closure(arena.system.initial, self.live)
+        return _closure(arena.system, self.live)
+
+
+@remembered
+def _closure(system: System, inside: Bdd) -> Bdd:
+    return system.graph.closure(system.initial, inside)
 
 
 prospects_of = remembered(Prospects)  # A search and the machines that follow it share the work.

@@ -1,6 +1,6 @@
 """`Hopes`: the actions that look useful to each agent on what it knows, best first. They need not win."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from ....runtime.digraphs import reaching
@@ -14,6 +14,7 @@ from ..strategy import Strategy, resting_rule
 from ..symbolic.arena import Arena, Rule
 from ..symbolic.prospects import prospects_of
 from .relevance import Use, Uses, useful_actions
+from .spoiling import spoiling
 
 Choices = Sequence[tuple[str, Bdd]]  # Actions, best first, each with the local states that it is for.
 
@@ -22,6 +23,7 @@ class Hopes:
     def __init__(self, arena: Arena, states: Bdd) -> None:
         """`states` are those that the agents take to be possible."""
         self._arena, self._states = arena, states
+        self.has_dropped = False  # Whether some useful action was left out for what it would undo.
 
     @property
     def is_whole(self) -> bool:
@@ -54,11 +56,28 @@ class Hopes:
         return use.depth if use else -1
 
     @cached_property
+    def spoiling(self) -> Mapping[Chose, Bdd]:
+        """Where each action would undo a part of the goal."""
+        return spoiling(self._arena.game, self._arena.team, self._wants)
+
+    @cached_property
+    def _wants(self) -> Sequence[tuple[Expr, Bdd]]:
+        return list(self._wanted(self._arena.goal.acceptance, ~self._arena.goal.won))
+
+    @cached_property
     def _uses(self) -> Uses:
         arena = self._arena
         if arena.goal.kind == "safety":
             return Uses({}, True)
-        uses = useful_actions(arena.game, self._wanted(arena.goal.acceptance, ~arena.goal.won))
+        uses = useful_actions(arena.game, self._wants)
+        if arena.game.is_wide:  # Finding these by counterexamples would take too long.
+            false = arena.manager.false
+            kept = {
+                c: u._replace(states=u.states & ~self.spoiling.get(c, false))
+                for c, u in uses.by_choice.items()
+            }
+            self.has_dropped = kept != uses.by_choice
+            uses = uses._replace(by_choice=kept)
         return self._through_pulses(uses) if arena.goal.kind == "ongoing" else uses
 
     def _wanted(self, acceptance: Acceptance, states: Bdd) -> Iterator[tuple[Expr, Bdd]]:
