@@ -16,7 +16,7 @@ from .order import choice_of
 from .relation import Conjunct, conjunct
 from .system import System, read
 from .turns import Turns
-from .width import gatherings
+from .width import gatherings, is_wide
 
 _FEW_STATE_BITS = 24
 _FEW_STATES = 4096
@@ -49,10 +49,10 @@ class Game:
     def manager(self) -> Manager:
         return self.system.manager
 
-    @property
+    @cached_property
     def is_wide(self) -> bool:
         """Whether diagrams over the whole team's joint action would be too large."""
-        return self.system.turns is not None
+        return is_wide(self.task)
 
     @cached_property
     def is_small(self) -> bool:

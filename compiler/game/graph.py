@@ -9,8 +9,8 @@ from attrs import evolve, frozen
 from ..logic.bdd import Bdd, Manager
 from .relation import Conjunct, Relation
 
-# From a set that is larger than so much of the relation, one step of the team costs more than many solos.
-_TEAM_STEP_SHARE = 0.7
+# From a set that is so many times the largest cluster, one step of the team costs more than many solos.
+_TEAM_STEP_SHARE = 1.75
 
 
 @frozen(eq=False)
@@ -65,7 +65,9 @@ class Graph:
         inside = inside or self.manager.true
         reached = self.manager.false
         for layer in self.layers(start, inside, backward=backward):
-            is_large = bool(self.solos) and layer.node_count() > _TEAM_STEP_SHARE * self.edges.node_count()
+            is_large = (
+                bool(self.solos) and layer.node_count() > _TEAM_STEP_SHARE * self.edges.largest_cluster()
+            )
             if not is_large or not reached.satisfiable():
                 reached |= layer
                 yield layer

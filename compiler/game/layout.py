@@ -14,7 +14,7 @@ from .block import Block, bits_for, now_bits
 from .order import arrange, choice_of
 from .relation import Conjunct
 from .turns import Turns
-from .width import actors, is_wide, parts_of
+from .width import actors, parts_of, takes_turns
 
 # Unused numbers after each variable, where automata and machines can later lie beside what they read.
 _GAP_AFTER_VARIABLE = 4
@@ -45,7 +45,7 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS)
     actions = {choice_of(agent.name) for agent in task.agents}
     groups = arrange(task, bits, extra)
-    bands = in_bands(task, groups) if is_wide(task) else None
+    bands = in_bands(task, groups) if takes_turns(task) else None
     wanted: defaultdict[str | None, dict[Hashable, int]] = defaultdict(dict)
     for home, source, size in _carries(task, bands, bits) if bands else ():
         wanted[home][source] = size

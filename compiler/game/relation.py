@@ -97,8 +97,8 @@ class Relation:
         narrow._conditions, narrow._base = (*self._conditions, condition), []
         return narrow
 
-    def node_count(self) -> int:
-        return sum(cluster.diagram.node_count() for cluster in self._shared.members)
+    def largest_cluster(self) -> int:
+        return max(cluster.diagram.node_count() for cluster in self._shared.members)
 
     def is_split(self) -> bool:
         """Whether it is too large for one diagram."""

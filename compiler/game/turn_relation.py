@@ -31,7 +31,7 @@ class _Chain:
     def __init__(self, manager: Manager, members: list[Conjunct], hidden: frozenset[int]) -> None:
         self._manager, self._hidden = manager, hidden
         self.members = members
-        self.nodes = sum(member.diagram.node_count() for member in members)  # As it was at first.
+        self.largest = max(member.diagram.node_count() for member in members)  # As it was at first.
         self._costly = 0
 
     def charge(self, seconds: float) -> None:
@@ -89,8 +89,8 @@ class TurnRelation(Relation):
         narrow._conditions, narrow._stages = (*self._conditions, condition), {}
         return narrow
 
-    def node_count(self) -> int:
-        return self._chain.nodes
+    def largest_cluster(self) -> int:
+        return self._chain.largest
 
     def is_split(self) -> bool:
         return len(self._chain.members) > 1

@@ -14,8 +14,9 @@ from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Op, Var, children,
 from ..model.ir import Task, Update
 from .encoder import NUMERIC
 
-_WIDE_BITS = 14
-_CROWD = 3  # Where only two agents meet, an order can keep them side by side.
+_TURN_BITS = 9  # From here on, a step is faster one agent at a time.
+_WIDE_BITS = 13  # From here on, a solver cannot afford the joint action.
+_CROWD = 3
 
 Agents = frozenset[str]
 
@@ -33,9 +34,21 @@ def is_wide(task: Task) -> bool:
     return joint_bits(task) >= _WIDE_BITS
 
 
+def takes_turns(task: Task) -> bool:
+    """True of every wide task, and of those with two agents that each do many of the same jobs."""
+    busy = _action_bits(task)
+    pairs = Counter(agents for agents in _writers(task) if len(agents) == 2 and agents <= busy.keys())
+    sizes = (min(count, sum(busy[name] for name in pair)) for pair, count in pairs.items())
+    return max((joint_bits(task), *sizes)) >= _TURN_BITS
+
+
+def _action_bits(task: Task) -> dict[str, float]:
+    return {agent.name: log2(len(agent.actions)) for agent in task.agents if len(agent.actions) > 1}
+
+
 def joint_bits(task: Task) -> float:
     """The logarithm of that size, round the agent for which it is largest."""
-    busy = {agent.name: log2(len(agent.actions)) for agent in task.agents if len(agent.actions) > 1}
+    busy = _action_bits(task)
     if len(busy) < _CROWD:
         return 0
     bits = dict.fromkeys(busy, 0)
@@ -52,10 +65,15 @@ def joint_bits(task: Task) -> float:
     return max(min(bits[name], sum(busy[other] for other in sorted(company[name]))) for name in busy)
 
 
+def _writers(task: Task) -> Iterator[Agents]:
+    """The agents of each group of updates, and of each constraint."""
+    yield from (actors(*parts_of(group)) for group in task.updates)
+    yield from map(actors, task.constraints)
+
+
 def _meetings(task: Task) -> Iterator[tuple[Agents, int]]:
     """The agents of each, and its bits. A condition on the state has one before the step and one after."""
-    yield from ((actors(*parts_of(group)), 1) for group in task.updates)
-    yield from ((actors(constraint), 1) for constraint in task.constraints)
+    yield from ((agents, 1) for agents in _writers(task))
     yield from ((agents, 2) for agents in gatherings(task).values())
 
 

@@ -40,7 +40,7 @@ GATES = {
 
 @pytest.fixture(params=GATES)
 def always_wide(request, monkeypatch):
-    monkeypatch.setattr(width, "_WIDE_BITS", 0)
+    monkeypatch.setattr(width, "_TURN_BITS", 0)
     for (module, name), value in GATES[request.param].items():
         monkeypatch.setattr(module, name, value)
 
@@ -63,7 +63,7 @@ def assert_same_steps(text):
     explicit = Explicit(text)
     game = encode(explicit.task)
     system, reachable = game.system, {state for state, _ in explicit.graph}
-    assert game.is_wide and system.reachable == diagram(game, explicit, reachable)
+    assert system.turns and system.reachable == diagram(game, explicit, reachable)
     after = {
         state: {target for move in explicit.moves(state) for target, _ in explicit.outcomes(state, move)}
         for state in reachable
@@ -177,6 +177,7 @@ def test_shared_work_agrees_with_the_interpreter(always_wide, stem, sizes, timin
         ("chores", {"R": 10, "N": 30}, True),
         ("chores", {"R": 2, "N": 30}, False),
         ("chores", {"R": 10, "N": 3}, False),
+        ("couriers", {"C": 3, "N": 12}, True),
         ("couriers", {"C": 4, "N": 12}, True),
         ("shelves", {"N": 6, "Q": 6}, True),
         ("spread", {"N": 10}, True),
@@ -190,6 +191,12 @@ def test_width_ignores_unused_variables_and_idle_agents(stem, defines, is_wide):
     padded = loads(text + "props unused[1..25]\nagents bystander[1..9]\n", defines=defines)
     assert width.is_wide(task) == is_wide
     assert width.joint_bits(padded) == width.joint_bits(task)
+
+
+def test_two_agents_with_many_shared_jobs_take_turns_but_keep_the_solver():
+    game = encode(load(TASKS / "couriers.team", defines={"C": 2, "N": 12}))
+    assert game.system.turns and not game.is_wide
+    assert game.system.reachable.node_count() < 2_000
 
 
 def test_ten_robots_do_at_most_ten_chores_in_a_step():
