@@ -38,7 +38,9 @@ class _Menu:
     """What one agent is offered so far."""
 
     def __init__(self, player: Player, knower: Knower, choices: dict[str, Bdd], fallback: Bdd) -> None:
-        self.player, self.knower, self.choices, self.fallback = player, knower, choices, fallback
+        self.player, self.knower, self.choices = player, knower, choices
+        self.planned = fallback  # What the base does.
+        self.fallback = fallback  # What it is offered where it has no choices.
         self.own = player.action.manager.cube(player.action.now)
 
     @property
@@ -48,8 +50,8 @@ class _Menu:
         return listed | (self.fallback & ~manager.any_of(self.choices.values()))
 
     def first(self, rule: Bdd) -> Bdd:
-        kept = and_exists(rule, self.fallback, self.own)
-        return kept.ite(self.fallback, first_of(self.player, list(self.choices.items()), self.fallback))
+        kept = and_exists(rule, self.planned, self.own)
+        return kept.ite(self.planned, first_of(self.player, list(self.choices.items()), self.fallback))
 
     def states_of(self, moves: Bdd, action: str) -> Bdd:
         return and_exists(moves, self.player.action.equals(action), self.own)
@@ -92,7 +94,12 @@ class Widening:
         is_plain = bool(self._on_plan) and all(
             within(self._on_plan[menu.player.name], menu.settled) for menu in self._menus
         )
+        # How the base recovers from a detour may not fit with the others' choices, so it waits to be needed.
+        for menu in self._menus if self._on_plan and not is_plain else ():
+            resting = resting_rule(self._arena.game, menu.player)
+            menu.fallback = self._on_plan[menu.player.name].ite(menu.planned, resting)
         reached = self._base.system.reachable if is_plain else self._won()
+        self._recover(reached or self._manager.false)
         found = reached and self._made_safe_outside(reached)
         for menu, choices in zip(self._menus, saved, strict=True):
             menu.choices = choices
@@ -100,10 +107,18 @@ class Widening:
 
     def narrowest(self) -> Offering:
         """The base's own runs, with what looks useful to an agent that has left them."""
+        self._recover(self._manager.false)
         for menu in self._menus:
             menu.remove(self._on_plan[menu.player.name])
         self._plans = Plans.SOME
         return self._made_safe_outside(self._base.system.reachable)
+
+    def _recover(self, kept: Bdd) -> bool:
+        """Lets agents fall back on the base, but for where they may be in the `kept` states. Is that new?"""
+        waiting = [menu for menu in self._menus if menu.fallback != menu.planned]
+        for menu in waiting:
+            menu.fallback = menu.knower.may(kept).ite(menu.fallback, menu.planned)
+        return bool(waiting)
 
     def _menu(self, observer: Observer, prospects: Prospects) -> _Menu:
         arena, (player,) = self._arena, observer.members
@@ -158,6 +173,7 @@ class Widening:
             system = offering.system
             reached = system.graph.closure(system.initial, ~self._bad)
             if not within(system.graph.after(reached), reached) or meets(reached, offering.doomed):
+                self._recover(self._manager.false)
                 self._make_safe(reached, self._manager.false)
             elif lost := next(self._losing_cycles(offering, reached), None):
                 self._break(*lost)
@@ -222,6 +238,8 @@ class Widening:
         """Removes an offer that is taken on a losing cycle, or else marks such cycles as bad."""
         suspects = list(self._suspects(system, lasso(system, hull).cycle))
         if self._drop_spoilers(suspects) or self._drop_setbacks(hull.states):
+            return
+        if not suspects and self._recover(self._manager.false):
             return
         if not suspects:
             goal = self._arena.goal
