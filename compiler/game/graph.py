@@ -43,6 +43,10 @@ class Graph:
     def before(self, states: Bdd) -> Bdd:
         return self.edges.product(self.primed(states), self.next)
 
+    def is_closed(self, states: Bdd) -> bool:
+        """Whether no edge leaves the states. For a wide task it often costs far less than `after`."""
+        return not self._moved(states, ~states, backward=False).satisfiable()
+
     def _moved(self, states: Bdd, targets: Bdd, *, backward: bool) -> Bdd:
         """The targets that are one step from these states."""
         if not targets.satisfiable():

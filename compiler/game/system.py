@@ -31,7 +31,7 @@ class System:
     initial: Bdd
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
-    turns: Turns | None = None  # Set for a wide task.
+    turns: Turns | None = None  # Set for a wide task, and for one that is nearly so.
     origin: "System | None" = None  # The game's own system, if this is made from that of a wide task.
 
     def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:

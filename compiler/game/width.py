@@ -15,7 +15,7 @@ from ..model.ir import Task, Update
 from .encoder import NUMERIC
 
 _TURN_BITS = 9  # From here on, a step is faster one agent at a time.
-_WIDE_BITS = 13  # From here on, a solver cannot afford the joint action.
+_WIDE_BITS = 12  # From here on, a solver cannot afford the joint action.
 _CROWD = 3
 
 Agents = frozenset[str]
