@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+from ...runtime.data import Edge, Event, Offer, Share
 from ...runtime.formats.records import given_fields
-from ...runtime.guards import BOOLEAN
+from ...runtime.guards import BOOLEAN, AtLeast
 
 WIDTH = 100
 _INDENT = "    "
+_RUN_ON = (Edge, Event, Offer, Share, AtLeast)  # With a line for each field, they would be mostly space.
 
 
 class Literals:
@@ -34,11 +36,33 @@ class Literals:
         if parts is None:
             return line
         opening, items, closing = parts
+        if isinstance(value, _RUN_ON) or (
+            opening == "(" and any(isinstance(each, Mapping) for _, each in items)
+        ):
+            first, *rest = _filled(self._words(value, prefix, ""), indent + _INDENT)
+            return "\n".join([first.removeprefix(_INDENT), *rest])
         if opening in "({" and all(isinstance(item, (str, int)) or item is BOOLEAN for _, item in items):
             body = _filled([f"{key}{self._line(item)}," for key, item in items], indent + _INDENT)
         else:
             body = [f"{self.source(item, key, depth + 1)}," for key, item in items]
         return "\n".join([f"{indent}{prefix}{opening}", *body, f"{indent}{closing}"])
+
+    def _words(self, value: Any, before: str, after: str) -> list[str]:
+        """The value's one line, cut after each comma."""
+        parts = self._parts(value)
+        if parts is None or not parts[1]:
+            return [f"{before}{self._line(value)}{after}"]
+        opening, items, closing = parts
+        comma = "," if opening == "(" and len(items) == 1 else ""
+        starts, ends = (
+            [before + opening, *[""] * (len(items) - 1)],
+            [*[","] * (len(items) - 1), comma + closing + after],
+        )
+        return [
+            word
+            for start, (key, item), end in zip(starts, items, ends, strict=True)
+            for word in self._words(item, start + key, end)
+        ]
 
     def _line(self, value: Any) -> str:
         if isinstance(value, str):
