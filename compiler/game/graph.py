@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ..logic.bdd import Bdd, Manager
 from .relation import Conjunct, Relation
 
-# From a set that is so many times the largest cluster, one step of the team costs more than many solos.
+# From a set that is so many times the relation's weight, one step of the team costs more than many solos.
 _TEAM_STEP_SHARE = 1.75
 
 
@@ -69,9 +69,7 @@ class Graph:
         inside = inside or self.manager.true
         reached = self.manager.false
         for layer in self.layers(start, inside, backward=backward):
-            is_large = (
-                bool(self.solos) and layer.node_count() > _TEAM_STEP_SHARE * self.edges.largest_cluster()
-            )
+            is_large = bool(self.solos) and layer.node_count() > _TEAM_STEP_SHARE * self.edges.weight()
             if not is_large or not reached.satisfiable():
                 reached |= layer
                 yield layer

@@ -97,8 +97,9 @@ class Relation:
         narrow._conditions, narrow._base = (*self._conditions, condition), []
         return narrow
 
-    def largest_cluster(self) -> int:
-        return max(cluster.diagram.node_count() for cluster in self._shared.members)
+    def weight(self) -> int:
+        """The nodes that even a step of one agent goes through."""
+        return sum(cluster.diagram.node_count() for cluster in self._shared.members)
 
     def is_split(self) -> bool:
         """Whether it is too large for one diagram."""

@@ -31,7 +31,9 @@ class _Chain:
     def __init__(self, manager: Manager, members: list[Conjunct], hidden: frozenset[int]) -> None:
         self._manager, self._hidden = manager, hidden
         self.members = members
-        self.largest = max(member.diagram.node_count() for member in members)  # As it was at first.
+        sizes = {member: member.diagram.node_count() for member in members}  # As they were at first.
+        unlinked = sum(size for member, size in sizes.items() if member.reads.isdisjoint(hidden))
+        self.weight = max(unlinked, *sizes.values())
         self._costly = 0
 
     def charge(self, seconds: float) -> None:
@@ -89,8 +91,8 @@ class TurnRelation(Relation):
         narrow._conditions, narrow._stages = (*self._conditions, condition), {}
         return narrow
 
-    def largest_cluster(self) -> int:
-        return self._chain.largest
+    def weight(self) -> int:
+        return self._chain.weight
 
     def is_split(self) -> bool:
         return len(self._chain.members) > 1
