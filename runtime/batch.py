@@ -106,7 +106,8 @@ class Batch:
         if self._tables.worths is not None:
             last = None if previous is None else self._checked(numbers, np.asarray(previous))[1]
             before = self._tables.potential_of_shares(numbers, last)
-            after: Any = np.where(advance, self._tables.potential_of_shares(targets, rows), before)
+            after = self._tables.potential_of_shares(targets, rows)
+            after = before + np.asarray(advance) * (after - before)
             paid = np.asarray(paid + self._rewards.discount * after - before, dtype=np.float32)
         return targets, paid
 
