@@ -16,6 +16,7 @@ from .outputs import Output
 
 MOST_UNFOLDED = 64
 _MOST_STATES_TO_CATCH_UP = 12
+_MOST_EDGE_NODES = 20_000  # Past that, the edges between unfolded states would dwarf the guards of offers.
 _DIGITS = 6
 
 # A state's edges: each target, the views that must take it, those that may, and its own reward.
@@ -27,6 +28,7 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
     manager, kind = observer.manager, claim.kind
     rows = _merged(manager, [_fixed(manager, state) for state in draft.states]) if draft.is_unfolded else ()
     is_unfolded = 0 < len(rows) <= MOST_UNFOLDED + (not _is_entered(rows, len(rows) - 1))
+    is_unfolded &= sum(views.node_count() for row in rows for views, _ in row.edges) <= _MOST_EDGE_NODES
     if not is_unfolded:
         rows = _merged(manager, draft.states)
     writer = GuardWriter(claim, observer.view)

@@ -79,6 +79,7 @@ class Widening:
         """If `base` is not known to win, it only says what to do when nothing looks useful."""
         self._base, self._arena, self._manager = base, base.arena, base.arena.manager
         self._states, self._bad = prospects.live_in(base.arena), ~prospects.live
+        self._live, self._is_threatened = prospects.live, prospects.live != prospects.seen
         self._hopes = Hopes(base.arena, self._states)
         self._plans = Plans.ALL if self._hopes.is_whole else Plans.SOME
         if self._plans is Plans.ALL and self._hopes.has_dropped:
@@ -172,7 +173,7 @@ class Widening:
                 return None
             system = offering.system
             reached = system.graph.closure(system.initial, ~self._bad)
-            if not within(system.graph.after(reached), reached) or meets(reached, offering.doomed):
+            if not system.graph.is_closed(reached) or meets(reached, offering.doomed):
                 self._recover(self._manager.false)
                 self._make_safe(reached, self._manager.false)
             elif lost := next(self._losing_cycles(offering, reached), None):
@@ -198,7 +199,12 @@ class Widening:
     def _made_safe_outside(self, reached: Bdd) -> Offering:
         """An agent that has left the offers should not be offered what loses, either."""
         others = self._states & ~reached
-        if others.satisfiable() and meets(self._arena.system.graph.after(others), self._bad):
+        is_threatened = self._is_threatened or self._bad != ~self._live
+        if (
+            is_threatened
+            and others.satisfiable()
+            and meets(self._arena.system.graph.after(others), self._bad)
+        ):
             self._make_safe(others, reached)
         return self._offering()
 

@@ -21,7 +21,10 @@ class Prospects:
     def open(self) -> Bdd:
         """The states that can be reached without losing the goal."""
         system = self.arena.system
-        return system.graph.closure(system.initial, ~self.arena.lost)
+        inside = ~self.arena.lost
+        if system.turns:  # Knowing the game's own states spares later searches their last joint step.
+            inside &= self.arena.game.system.reachable
+        return system.graph.closure(system.initial, inside)
 
     @cached_property
     def seen(self) -> Bdd:

@@ -13,7 +13,7 @@ from ...logic.ltl.automaton import Acceptance, Both, Fin, Inf, MarkedEdge, Part
 from ..strategy import Strategy, resting_rule
 from ..symbolic.arena import Arena, Rule
 from ..symbolic.prospects import prospects_of
-from .relevance import Use, Uses, useful_actions
+from .relevance import Usefulness, Uses, useful_actions
 from .spoiling import spoiling
 
 Choices = Sequence[tuple[str, Bdd]]  # Actions, best first, each with the local states that it is for.
@@ -31,10 +31,19 @@ class Hopes:
 
     def of(self, player: Player, memories: Sequence[Memory]) -> Choices:
         knower = Knower(self._arena.system, player.view, memories)
-        choices = (
-            (action, knower.may(self._states & self._uses.by_choice[Chose(player.name, action)].states))
-            for action in self.order(player)
-        )
+        possible, own = knower.may(self._states), self._arena.manager.cube(player.action.now)
+
+        def local(action: str) -> Bdd:
+            """Local states that cannot occur fall whichever way keeps the diagram small."""
+            useful = self._uses.by_choice[Chose(player.name, action)].states
+            exact = knower.may(self._states & useful)
+            enabled = and_exists(player.enabled.diagram, player.action.equals(action), own)
+            if exact == enabled & possible:
+                return enabled if exact.satisfiable() else exact
+            wide = knower.may(useful)
+            return wide if exact == wide & possible and wide.node_count() < exact.node_count() else exact
+
+        choices = ((action, local(action)) for action in self.order(player))
         return [(action, states) for action, states in choices if states.satisfiable()]
 
     def order(self, player: Player) -> list[str]:
@@ -141,7 +150,7 @@ class Hopes:
             return uses
         later = graph.after(fading)
 
-        def extended(choice: Chose, use: Use) -> Use:
+        def extended(choice: Chose, use: Usefulness) -> Usefulness:
             player = arena.game.players[choice.agent]
             own = manager.cube(player.action.now)
             enabled = and_exists(player.enabled.diagram, player.action.equals(choice.action), own)

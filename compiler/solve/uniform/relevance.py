@@ -38,13 +38,13 @@ _MOST_NODES = 3_000_000  # Summed over all the sets of states that are passed do
 _LARGEST_HOPE = 2_000  # Nodes. Past that, a condition counts as within reach everywhere.
 
 
-class Use(NamedTuple):
+class Usefulness(NamedTuple):
     states: Bdd
     depth: int  # How many other things lie between the action and the goal.
 
 
 class Uses(NamedTuple):
-    by_choice: Mapping[Chose, Use]
+    by_choice: Mapping[Chose, Usefulness]
     is_whole: bool  # False if effort ran out.
 
 
@@ -99,7 +99,7 @@ def useful_actions(game: Game, wanted: Iterable[tuple[Expr, Bdd]]) -> Uses:
                     choose(part, grown, condition)
                 (roots if condition.variable else pending).append((part, grown & helps))
         depth += 1
-    found = {choice: Use(states, depths[choice]) for choice, states in _undominated(game, uses)}
+    found = {choice: Usefulness(states, depths[choice]) for choice, states in _undominated(game, uses)}
     return Uses(found, graph.is_whole and spent < _MOST_NODES)
 
 
