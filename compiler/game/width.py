@@ -62,6 +62,10 @@ def joint_bits(task: Task) -> float:
             for name in present:
                 bits[name] += weight
                 company[name] |= present
+    # In a large company no order keeps every agent's delay near the meetings, so those are remembered too.
+    delayed = {each.agent for each in task.fairness}
+    for name in (name for name, count in bits.items() if count > _CROWD + 1):
+        bits[name] += max(len(company[name] & delayed) - _CROWD, 0)
     return max(min(bits[name], sum(busy[other] for other in sorted(company[name]))) for name in busy)
 
 
