@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from ..base.diagnostics import Label
 from ..explain.records import Cause, Confusion, Explanation, Fix
+from ..explain.run_text import values_text
 from ..model.ir import State, Task
 from .diagnostics import label_json, label_lines
-from .runs import print_run, run_json, values_text
+from .runs import print_run, run_json
 from .terminal import print_table, visible
 
 if TYPE_CHECKING:

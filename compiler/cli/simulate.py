@@ -2,20 +2,23 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, pairwise
 
-from ...runtime.display.text import names_text, state_text
+from attrs import asdict
+
+from ...runtime.display.text import names_text, percent_text, state_text
 from ...runtime.machine import Machine
 from ...runtime.team import Status
 from ..base.budget import checkpoint
 from ..base.diagnostics import Diagnostic, InputError
 from ..base.suggest import suggestion
 from ..driver.api import build
+from ..explain import run_text
 from ..model.ir import Task
-from ..pipeline import pipeline
-from ..simulate.simulation import WORLD, Decision, Reading, Simulation
+from ..simulate.simulation import Reading, Simulation
+from ..simulate.stepper import WORLD, Decision, Stepper
 from . import runs
 from .arguments import (
     add_json_argument,
@@ -23,7 +26,6 @@ from .arguments import (
     add_task_arguments,
     load_task,
     positive_integer,
-    solver_options,
     solver_settings,
 )
 from .diagnostics import diagnostic_json
@@ -72,8 +74,8 @@ def run(arguments: Namespace) -> int:
     if arguments.goal or any(query.is_goal for query in task.queries):
         with command_limits(arguments) as limits:
             report = build(task, goal=arguments.goal, **solver_settings(arguments), time_limit=limits)
-    game = limited(arguments, lambda: pipeline.open_game(task, solver_options(arguments)))
-    if not game.system.initial.satisfiable():
+    stepper = limited(arguments, lambda: Stepper(task))
+    if not stepper.can_start:
         raise InputError(Diagnostic("no-start", f"{task.source.name} has no starting state"))
     machines: Mapping[str, Machine] = report.machines if report is not None else {}
     if not arguments.json:
@@ -86,7 +88,7 @@ def run(arguments: Namespace) -> int:
 
     player = _Player(played)
     with suppress(EOFError):
-        simulation = Simulation(game, machines, player.decide, arguments.seed, straying)
+        simulation = Simulation(stepper, machines, player.decide, arguments.seed, straying)
         with suppress(EOFError):
             _step_through(task, simulation, player, arguments.steps)
         if arguments.json:
@@ -118,21 +120,23 @@ class _Player:
 
     def __init__(self, roles: Collection[str]) -> None:
         self.roles = roles
+        self.offers: Mapping[str, Sequence[str]] = {}
         self.idle_steps = 0  # Since the last question.
 
-    def decide(self, decision: Decision) -> str:
+    def decide(self, decision: Decision, drawn: str) -> str:
         if decision.who not in self.roles:
-            return decision.default
+            return drawn
         self.idle_steps = 0
         options = decision.options
+        default = next((action for action in self.offers.get(decision.who, ()) if action in options), drawn)
         # Options that are numbers themselves cannot be numbered too.
         is_numbered = not any(option.lstrip("-").isdigit() for option in options)
         numbers = {str(number): option for number, option in enumerate(options, 1) if is_numbered}
         menu = "  ".join([f"{number}) {option}" for number, option in numbers.items()] or options)
-        answers = {"": decision.default, **numbers, **{"".join(each.split()): each for each in options}}
+        answers = {"": default, **numbers, **{"".join(each.split()): each for each in options}}
         while True:
             say(f"  {decision.question}:  {menu}")
-            typed = "".join(input(visible(f"  [{decision.default}] > ")).split())
+            typed = "".join(input(visible(f"  [{default}] > ")).split())
             if not sys.stdin.isatty():
                 say(typed)
             if typed in answers:
@@ -154,27 +158,48 @@ def _step_through(task: Task, simulation: Simulation, player: _Player, most: int
         player.idle_steps += 1
         if player.roles:
             say()
-            say((f"step {number}", "bold"), f": {runs.state_text(simulation.state)}")
-            for name, state in simulation.team.states.items():
-                say((f"  {name} in state {state}: {state_text(machines[name], state)}", "dim"))
+            say((f"step {number}", "bold"), f": {run_text.state_text(simulation.state)}")
+            reading = simulation.readings[-1]
+            player.offers = reading.offers
+            for name, state in reading.states.items():
+                say((f"  {name} in state {state}: {_standing_text(machines[name], name, reading)}", "dim"))
         step = simulation.advance()
         if not step:
             return
         if player.roles:
-            changed = runs.values_text(runs.changes(step.state, simulation.state)) or "nothing changes"
-            say(f"  {runs.choices_text(task, step)} -> ", (changed, "bold"))
+            changed = (
+                run_text.values_text(run_text.changes(step.state, simulation.state)) or "nothing changes"
+            )
+            say(f"  {run_text.choices_text(task, step)} -> ", (changed, "bold"))
             for move in _moves_text(machines, *simulation.readings[-2:]):
                 say((f"  {move}", "cyan"))
 
 
+def _standing_text(machine: Machine, name: str, reading: Reading) -> str:
+    """The state in words, with the offers and the progress that depend on the view."""
+    number = reading.states[name]
+    state, parts = machine.states[number], [state_text(machine, number)]
+    if state.fixed_offers is None:
+        parts.append(f"offers {', '.join(reading.offers[name])}")
+    if state.shares:
+        parts.append(f"{percent_text(reading.progress[name])} done")
+    return "; ".join(parts)
+
+
 def _moves_text(machines: Mapping[str, Machine], before: Reading, after: Reading) -> list[str]:
-    """Such as `a1: 2 -> 3 (+1)`, with the reward in brackets."""
-    return [
-        f"{name}: {before.states[name]} -> {'failed' if machines[name].states[state].failed else state}"
-        + (f" ({after.rewards[name]:+g})" if after.rewards[name] else "")
-        for name, state in after.states.items()
-        if state != before.states[name] or after.rewards[name]
-    ]
+    """Such as `a1: 2 -> 3 (+1)`, with the reward in brackets. Progress is shown if no state tells it."""
+    moves: list[str] = []
+    for name, number in after.states.items():
+        state, source, reward = machines[name].states[number], before.states[name], after.rewards[name]
+        parts: list[str] = []
+        if number != source or reward:
+            parts.append(
+                f"{source} -> {'failed' if state.failed else number}" + f" ({reward:+g})" * bool(reward)
+            )
+        if state.shares and after.progress[name] != before.progress.get(name, 0):
+            parts.append(f"{percent_text(after.progress[name])} done")
+        moves += [f"{name}: {', '.join(parts)}"] * bool(parts)
+    return moves
 
 
 def _totals(simulation: Simulation) -> dict[str, float]:
@@ -185,7 +210,7 @@ def _totals(simulation: Simulation) -> dict[str, float]:
 
 def _print(task: Task, simulation: Simulation) -> None:
     machines = simulation.team.machines
-    unread = Reading({name: machine.initial for name, machine in machines.items()}, {})
+    unread = Reading({name: machine.initial for name, machine in machines.items()}, {}, {}, {})
     first, *moves = (_moves_text(machines, *pair) for pair in pairwise([unread, *simulation.readings]))
     say()
     if first:
@@ -214,7 +239,7 @@ def _print(task: Task, simulation: Simulation) -> None:
 
 
 def _json(task: Task, simulation: Simulation) -> dict[str, object]:
-    readings = [{"states": dict(each.states), "rewards": dict(each.rewards)} for each in simulation.readings]
+    readings = list(map(asdict, simulation.readings))
     return {
         "simulation": {
             "status": "dead end" if simulation.is_stuck else simulation.status.value,

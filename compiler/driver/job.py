@@ -32,10 +32,15 @@ class Standing:
 
     asked: tuple[str, ...]  # A guess, until the task has been read.
     report: Report = Factory(Report)
+    drafts: tuple[Diagnostic, ...] = ()  # Warnings that advice may still add to, so they are not yet shown.
+
+    @property
+    def final(self) -> Report:
+        return evolve(self.report, diagnostics=(*self.report.diagnostics, *self.drafts))
 
     def cut_short(self, reason: str) -> Report:
         rest = (Result(name, Verdict.UNKNOWN, reason) for name in self.asked[len(self.report.results) :])
-        return evolve(self.report, results=(*self.report.results, *rest))
+        return evolve(self.final, results=(*self.report.results, *rest))
 
 
 class Job:
@@ -51,7 +56,7 @@ class Job:
     def conduct(self, work: Callable[["Job"], None], limits: Limits) -> Report:
         try:
             supervise(_within_memory()(partial(work, self)), limits, self._is_overdue)
-            report = self.standing.report
+            report = self.standing.final
         except LimitError as error:
             report = self.standing.cut_short(str(error))
         return evolve(report, seconds_by_stage=dict(current().meter.seconds_by_stage))
@@ -82,6 +87,11 @@ class Job:
             result = Result(query.name, Verdict.UNKNOWN, str(error))
         diagnostics = (*report.diagnostics, *result.diagnostics)
         self._note(results=(*report.results, result), diagnostics=diagnostics, files=dict(files))
+        # With losers, the machines must fail a deviation, even one that meets the goal.
+        if report.task and result.certificate and result.certificate.unpaid and not result.losers:
+            from ..explain.unpaid import incomplete
+
+            self._draft(incomplete(report.task, query, result.certificate))
 
     def warn(self, warnings: Iterable[Diagnostic]) -> None:
         self._note(diagnostics=(*self.standing.report.diagnostics, *warnings))
@@ -97,11 +107,19 @@ class Job:
 
                 self.warn(lint(game, [answer[:2] for answer in self._answers], options, reread=again))
             for query, result, work in self._answers:
+                if result.certificate and (drafts := self.standing.drafts):
+                    from ..explain.completion import advised
+
+                    self._draft(advised(drafts[0], game, query, options, result.certificate, again, work))
                 if result.verdict is not Verdict.HOLDS and not result.as_mcmas:
                     from ..explain.explain import explain
 
                     keep = partial(self._explained, query.name)
                     keep(explain(game, query, options, result, again, built=built, cost=work, so_far=keep))
+
+    def _draft(self, warning: Diagnostic) -> None:
+        self.standing = evolve(self.standing, drafts=(warning,))
+        self._publish(self.standing)
 
     def _explained(self, name: str, explanation: "Explanation | None") -> None:
         explanations = {**self.standing.report.explanations, name: explanation}

@@ -1,8 +1,9 @@
 """The pytest file of `teamc build --tests`. It holds a copy of the task, so it runs from anywhere."""
 
 from ..base.source import TaskSource
+from ..certify.violation import Guarantee
 from ..logic.expr import has_state_formula
-from ..model.ir import Task
+from ..model.ir import Question, Task
 from ..model.results import Result
 from .literals import Literals, docstring
 
@@ -49,13 +50,35 @@ def test_every_accepted_run_meets_the_goal(run):
     assert spec.holds(run) or not spec.accepted(run)
 """
 
+_COMPLETE = """
+
+@examples
+@given(spec.arbitrary_runs())
+def test_every_run_that_meets_the_goal_is_paid(run):
+    assert spec.paid(run) or not spec.holds(run)
+"""
+
 _PAID_ONCE = """
 
 @examples
 @given(spec.arbitrary_runs())
-def test_no_agent_is_paid_twice(run):
+def test_pay_comes_with_acceptance_and_is_given_back_without_it(run):
+    for name, replay in spec.replay(run).items():
+        machine = machines[name]
+        total = int(machine.states[machine.initial].accepting)
+        for reward, accepting in zip(replay.rewards, replay.accepting, strict=True):
+            total += reward
+            assert total == accepting
+"""
+
+_PROGRESS = """
+
+@examples
+@given(spec.arbitrary_runs())
+def test_progress_is_full_just_when_a_machine_accepts(run):
     for replay in spec.replay(run).values():
-        assert replay.rewards.count(1) <= 1
+        for progress, accepting in zip(replay.progress, replay.accepting, strict=True):
+            assert progress == 1 if accepting else 0 <= progress < 1
 """
 
 _PATIENT = """
@@ -84,4 +107,13 @@ def spec_tests(task: Task, result: Result) -> str:
     # Punishers are paid for punishing, on top of their own part.
     is_paid_once = result.kind != "ongoing" and not result.losers
     any_patient = not all(machine.clocked for machine in result.machines.values())
-    return text + _GOAL * is_about_one_run + _PAID_ONCE * is_paid_once + _PATIENT * any_patient
+    parts = {
+        _GOAL: is_about_one_run,
+        _COMPLETE: is_about_one_run
+        and Guarantee.COMPLETE in result.certified
+        and query.question is not Question.EQUILIBRIUM,
+        _PAID_ONCE: is_paid_once,
+        _PROGRESS: result.kind == "finishing" and not result.losers,
+        _PATIENT: any_patient,
+    }
+    return text + "".join(part for part, applies in parts.items() if applies)

@@ -12,7 +12,7 @@ from ..model.ir import Query, Question
 from ..model.results import Options, Result, Verdict
 from .goals import case_of, not_certified, not_won
 from .records import Cause, Explanation, Finding, Fix
-from .trials import Reread, Trials
+from .trials import Reread, Standard, Trials
 
 _SHARE_FOR_THE_CAUSE = 0.7
 _SHARE_FOR_ONE_TRIAL = 0.3
@@ -42,11 +42,11 @@ def explain(
     """
     if result.verdict is Verdict.HOLDS:
         return None
-    must_build = built and result.verdict is Verdict.UNKNOWN
+    standard = Standard.MACHINES if built and result.verdict is Verdict.UNKNOWN else Standard.VERDICT
     options = evolve(options, uniform=options.uniform or built)
     effort = current().effort
     work = effort.explanation_work + effort.explanation_work_per_verdict_work * cost
-    trials = Trials(query, options, reread, must_build, work * _SHARE_FOR_ONE_TRIAL)
+    trials = Trials(query, options, reread, standard, work * _SHARE_FOR_ONE_TRIAL)
     try:
         with stage("explaining"):
             return _explanation(_findings(game, trials, result, built), trials, work, so_far)
@@ -84,7 +84,7 @@ def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterat
             return
         query = evolve(query, question=Question.STRATEGY, formula=query.formula.body)  # An ISPL goal.
     case = case_of(game, query, trials.options)
-    if trials.must_build and result.run:
+    if trials.standard is Standard.MACHINES and result.run:
         yield from not_certified(case, trials, result)
     elif query.question is Question.STRATEGY:
         yield from not_won(case, trials, result.reason)

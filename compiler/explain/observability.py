@@ -22,8 +22,13 @@ _TRIALS_OF_WORK = 1.8  # The search for sights may do as much as so many single 
 _MOST_SIGHTS_UNPROVEN = 12  # When effort runs out, a longer list says less than `sees everything`.
 
 
-def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sight]:
-    """What the team needs to see for the trials' query to hold. Nothing, if no view is enough."""
+def smallest_sights(
+    case: Case, trials: Trials, *, memoryless: bool, likely: Sequence[Sequence[Sight]] = ()
+) -> list[Sight]:
+    """What the team needs to see for the trials' query to hold. Nothing, if no view is enough.
+
+    The first of the `likely` sets that is enough is only thinned, which takes far fewer trials.
+    """
     game, task, query = case.game, case.game.task, trials.query
     formulas = (query.formula, *(agent.wants for agent in task.agents), *(f.condition for f in task.fairness))
     is_plain = query.question is not Question.STATE and not has_state_formula(*formulas)
@@ -45,8 +50,12 @@ def smallest_sights(case: Case, trials: Trials, *, memoryless: bool) -> list[Sig
         return holds_with(frozenset(sights))
 
     with trials.within(_TRIALS_OF_WORK * trials.work):
-        if hidden and suffices(hidden):
-            smaller(hidden, len(minimal(hidden, suffices)), suffices)
+        unseen = set(hidden)
+        pools = (*([sight for sight in each if sight in unseen] for each in likely), hidden)
+        if pool := next((each for each in pools if each and suffices(each)), None):
+            size = len(minimal(pool, suffices))
+            if not likely:
+                smaller(hidden, size, suffices)
     best = min(enough, key=len, default=list[Sight]())
     return best if trials.is_complete or len(best) <= _MOST_SIGHTS_UNPROVEN else []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager
+from enum import Enum, auto
 from itertools import islice
 
 from attrs import define, evolve
@@ -9,6 +10,7 @@ from attrs import define, evolve
 from ..base.budget import LimitError, checkpoint, time_limit
 from ..base.context import current
 from ..base.diagnostics import InputError
+from ..certify.violation import Guarantee
 from ..game.game import Game
 from ..logic.bdd import OutOfNodesError
 from ..model.ir import Query, Task
@@ -20,12 +22,20 @@ from .records import Fix
 Reread = Callable[[str], Task]
 
 
+class Standard(Enum):
+    """What a trial must reach."""
+
+    VERDICT = auto()
+    MACHINES = auto()
+    COMPLETE = auto()
+
+
 @define
 class Trials:
     query: Query
     options: Options
     reread: Reread | None
-    must_build: bool  # A trial succeeds only if machines are certified.
+    standard: Standard
     work: float  # For one trial.
     is_complete: bool = True
 
@@ -42,9 +52,12 @@ class Trials:
         """It leaves out the search through controllers with memory, which is slow to give up."""
         checkpoint()
         query = next(query for query in game.task.queries if query.name == self.query.name)
-        answer = pipeline.synthesise if self.must_build else pipeline.decide
+        answer = pipeline.decide if self.standard is Standard.VERDICT else pipeline.synthesise
         with self.within(self.work):
-            return answer(game, query, evolve(self.options, max_memory=1, joint=())).verdict is Verdict.HOLDS
+            result = answer(game, query, evolve(self.options, max_memory=1, joint=()))
+            if self.standard is Standard.COMPLETE:
+                return Guarantee.COMPLETE in result.certified
+            return result.verdict is Verdict.HOLDS
         return False
 
     def first_working(self, candidates: Iterable[Fix]) -> Fix | None:

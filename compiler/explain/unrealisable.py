@@ -15,7 +15,6 @@ from ..game.game import Game
 from ..logic.bdd import Bdd
 from ..logic.expr import TRUE, Const, Expr, all_of, variables_of
 from ..logic.printing import show
-from ..model.interpret import evaluator
 from ..model.ir import Action, Step, Task
 from . import text
 from .case import Case, only
@@ -23,6 +22,7 @@ from .minimal import minimal
 from .nondeterminism import chance
 from .opponents import opponents, wherever_possible
 from .records import Cause, Explanation, Finding, Fix
+from .run_text import delayed_agents
 from .runs import Example
 from .steps import chosen, effects
 from .unsatisfiable import dropping_a_part, parts_of, places_of
@@ -81,7 +81,7 @@ def _delay(case: Case) -> Finding | None:
     late = {
         action.name: (name, action)
         for step in steps
-        for name, action in chosen(task, step, _delayed(task, step)).items()
+        for name, action in chosen(task, step, delayed_agents(task, step)).items()
     }
     explanation = Explanation(
         Cause.DELAY,
@@ -95,15 +95,10 @@ def _delay(case: Case) -> Finding | None:
     return Finding(explanation, (joined, text.in_lockstep(task)))
 
 
-def _delayed(task: Task, step: Step) -> list[str]:
-    value = evaluator(step)
-    return [agent.name for agent in task.agents if value(agent.delayed)]
-
-
 def _groups(case: Case, step: Step) -> Iterator[dict[str, Action]]:
     """Ever more of the step's actions: delayed ones first, then those that the formula ties closest."""
     task = case.game.task
-    actions, late = chosen(task, step, case.team), _delayed(task, step)
+    actions, late = chosen(task, step, case.team), delayed_agents(task, step)
     parts = [set(variables_of(part)) for part in parts_of(case.formula)]
 
     def remoteness(agent: str) -> tuple[bool, float]:

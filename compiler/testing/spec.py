@@ -15,9 +15,10 @@ from ..logic.ltl.lasso import holds_on
 from ..model.interpret import evaluate
 from ..model.ir import Question, Run, Task
 from ..model.queries import choose_goal
+from ..model.replay import all_accept, history
+from ..simulate.runs import Dice, Runner
 from .environment import Agreement, check_environment
 from .playing import Label, Policy, play
-from .runs import Dice, Runner
 
 _PROBE = "formula_under_test"
 _ATTEMPTS = 20  # At a run from one draw, before Hypothesis is asked for another.
@@ -29,7 +30,10 @@ class Replay:
 
     failed: bool
     accepts: bool  # It is accepting infinitely often.
-    rewards: tuple[float, ...]  # For each step, until the machine too has gone round a cycle.
+    # After each state of the run, until the machine too has gone round a cycle.
+    rewards: tuple[float, ...]
+    progress: tuple[float, ...]
+    accepting: tuple[bool, ...]
 
 
 class Spec:
@@ -61,11 +65,13 @@ class Spec:
     ) -> "Spec":
         return cls(loads(text, defines=defines, format=format, files=files), machines, goal)
 
-    def following_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
-        """Fair runs on which each agent with a machine chooses what it asks. The rest is random."""
+    def following_runs(
+        self, max_length: int = 30, *, one_plan: bool = False
+    ) -> strategies.SearchStrategy[Run]:
+        """Fair runs on which agents take any offer of their machines, or with `one_plan` the first."""
         if not self.machines:
             raise ValueError("following runs need machines; pass those of the generated package")
-        return _runs(Runner(self.task, self.machines), max_length)
+        return _runs(Runner(self.task, self.machines, one_plan=one_plan), max_length)
 
     def arbitrary_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
         """Fair runs on which every agent chooses any enabled action, as a learner may."""
@@ -79,11 +85,23 @@ class Spec:
         return holds_on(expr, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
 
     def replay(self, run: Run) -> dict[str, Replay]:
-        return {name: _replay(machine, run) for name, machine in self.machines.items()}
+        return {name: _replay(name, machine, run) for name, machine in self.machines.items()}
 
     def accepted(self, run: Run) -> bool:
-        """Whether no machine fails, and each is accepting infinitely often."""
+        """Whether no machine fails, and each is accepting infinitely often: finishing ones, all at once."""
+        if self._finishes:
+            return any(map(all_accept, history(self.machines, run).recurring))
         return all(replay.accepts for replay in self.replay(run).values())
+
+    def paid(self, run: Run) -> bool:
+        """As `accepted`, but an episode of finishing machines ends as soon as they all accept."""
+        if self._finishes:
+            return any(map(all_accept, history(self.machines, run).moments))
+        return self.accepted(run)
+
+    @property
+    def _finishes(self) -> bool:
+        return all(machine.kind == "finishing" for machine in self.machines.values())
 
     def check_env(
         self,
@@ -132,17 +150,13 @@ def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:
     return draws.flatmap(lambda drawn: make(*drawn))
 
 
-def _replay(machine: Machine, run: Run) -> Replay:
-    """Reads the cycle again and again, until the machine enters it in a state in which it has before."""
-    visited, rewards = [machine.initial], list[float]()
-    at_cycle_start: dict[int, int] = {}  # From a state to its position in `visited`.
-    steps = run.prefix
-    while True:
-        for step in steps:
-            state, reward = machine.step(visited[-1], {name: step.state[name] for name in machine.variables})
-            visited.append(state)
-            rewards.append(reward)
-        if visited[-1] in at_cycle_start:
-            recurring = [machine.states[number] for number in visited[at_cycle_start[visited[-1]] :]]
-            return Replay(recurring[-1].failed, any(state.accepting for state in recurring), tuple(rewards))
-        at_cycle_start[visited[-1]], steps = len(visited) - 1, run.cycle
+def _replay(name: str, machine: Machine, run: Run) -> Replay:
+    past = history({name: machine}, run)
+    moments = [each[name] for each in past.moments]
+    return Replay(
+        moments[-1].failed,
+        any(map(all_accept, past.recurring)),
+        tuple(moment.reward for moment in moments),
+        tuple(moment.progress for moment in moments),
+        tuple(moment.accepting for moment in moments),
+    )

@@ -8,7 +8,7 @@ from support.compiling import case
 from support.peer_loaders import compare_with_icarte, compare_with_neary
 from support.sample_machines import trace
 from teamc.compiler import build
-from teamc.compiler.testing.runs import Dice, Runner
+from teamc.compiler.simulate.runs import Dice, Runner
 from teamc.runtime import Team
 from teamc.runtime.batch import Batch
 from teamc.runtime.formats import json
