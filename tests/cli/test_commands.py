@@ -3,13 +3,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 from support.commands import BUTTONS, TASKS, contents, program, teamc
 from support.compiling import CASES
+from support.hand_machines import chores, lamp, machine
 from teamc.compiler import Run, Step, loads
+from teamc.compiler.cli.clocks import clock_lines
 from teamc.compiler.cli.dispatch import COMMANDS
 from teamc.compiler.cli.main import main
 from teamc.compiler.cli.runs import print_run, run_json
 from teamc.compiler.cli.terminal import console
+from teamc.compiler.loading.machine_files import load_machines
+from teamc.runtime import State, Team
 
 # The coin lands before the guess, which only a strategy with a full view can use.
 ISPL = """
@@ -56,7 +61,8 @@ def test_build_shows_who_does_what_and_writes_the_package(run):
         "  a2     press_green, press_red  yellow, green, red  4",
         "  a3     press_red               green, red          3",
         "",
-        "  certified: local, following wins, acceptance is honest, paid once, patient",
+        "  plans: all are offered",
+        "  certified: local, following wins, acceptance is honest, paid once, patient, complete",
         "wrote buttons_rm",
     ]
     assert sorted(contents(Path("buttons_rm"))) == ["__init__.py", "a1.py", "a2.py", "a3.py"]
@@ -69,7 +75,9 @@ def test_build_as_json(run):
     document = json.loads(out)
     (result,) = document["results"]
     assert (status, document["output"], result["name"], result["verdict"]) == (0, "x", "goal", "holds")
-    assert [each["live_states"] for each in (*result["machines"].values(), result["joint"]["all"])] == [3] * 4
+    assert [each["live_states"] for each in result["machines"].values()] == [3] * 3
+    assert result["joint"]["all"]["live_states"] == 5  # One for each number of robots at home, as progress.
+    assert [result[key] for key in ("complete", "unpaid", "plans", "assumptions")] == [True, None, "all", []]
     assert document["seconds"]["certifying"] > 0
 
 
@@ -78,8 +86,46 @@ def test_the_default_package_can_be_imported_whatever_the_file_is_called(run):
     assert run("build", "2 rooms-v1.1.team")[1].endswith("wrote task_2_rooms_v1_1_rm\n")
 
 
-def test_a_clocked_machine_is_pointed_out(run):
-    assert "clocked: car[1]" in run("build", CASES / "bridge_clock.team")[1]
+def test_the_summary_says_which_clocked_machines_count_steps(run):
+    assert "clocked: car[1], car[2]. Such a machine counts steps" in run("build", CASES / "bridge_clock.team")[1]
+    Path("lamp.team").write_text(lamp("G F lit & G F !lit"))
+    assert "clocked: a. Step such a machine at every tick, changed or not.\n" in run("build", "lamp.team")[1]
+
+
+def test_a_large_clocked_machine_is_not_explored_for_the_summary(monkeypatch):
+    monkeypatch.setattr("teamc.runtime.clocks.counts_steps", None)
+    large = evolve(machine("a", "p q r s t u v w", State(), kind="ongoing"), clocked=True)
+    ((names, advice),) = clock_lines({"a": large})
+    assert (names, "A wrapper says if" in advice) == (["a"], True)
+
+
+@pytest.mark.parametrize("size", [3, 7], ids=["unfolded", "guarded"])
+def test_one_plan_offers_one_action_at_a_time(run, size):
+    Path("chores.team").write_text(chores(size))
+    for flags, plans, offers in (([], "all", size), (["--one-plan"], "one", 1)):
+        (result,) = json.loads(run("build", "chores.team", "--json", *flags)[1])["results"]
+        team = Team(load_machines([Path("chores_rm")]).machines)
+        team.reset(set())
+        assert (result["plans"], len(team.offers["robot[1]"])) == (plans, offers)
+        assert set(team.offers["robot[1]"]) <= set(result["machines"]["robot[1]"]["actions"])
+    assert "plans: only one is offered" in run("build", "chores.team", "--one-plan")[1]
+    assert run("check", "chores.team", "--one-plan")[0] == 2
+
+
+def test_build_and_verify_say_that_machines_are_not_complete(run):
+    task = CASES / "charge.team"
+    for words in (["build", task], ["build", task, "--no-explain"], ["verify", task, "charge_rm"]):
+        status, out, err = run(*words)
+        assert (status, "not complete: a run can meet the goal" in out) == (0, True)
+        assert (err.count("are not complete"), "help:" in err) == (1, words == ["build", task])
+    (result,) = json.loads(run("verify", task, "charge_rm", "--json")[1])["results"]
+    assert (result["complete"], result["plans"], bool(result["unpaid"]["cycle"])) == (False, None, True)
+
+
+def test_the_summary_lists_what_was_assumed(run):
+    Path("lamp.team").write_text(lamp("F (lit & (<<a>> G lit))"))
+    assert "assumed: the model checker's answers for `<<a>> G lit`" in run("build", "lamp.team")[1]
+    assert json.loads(run("build", "lamp.team", "--json")[1])["results"][0]["assumptions"] == ["<<a>> G lit"]
 
 
 def test_the_status_follows_the_verdicts(run):

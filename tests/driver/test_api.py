@@ -126,7 +126,7 @@ def test_generated_tests_pass_away_from_the_task(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "5 passed" in done.stdout
+    assert "7 passed" in done.stdout
 
 
 def test_verify_certifies_a_package_with_its_joint_machines(tmp_path):

@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from oracle.runs import is_possible
 from support.commands import BUTTONS, TASKS
 from support.compiling import CASES
+from support.hand_machines import chores
 from support.places import ROOT
 from support.random_tasks import tasks
 from support.snapshot import assert_matches
 from teamc.compiler import build, loads
 from teamc.compiler.cli.main import main
-from teamc.compiler.model.results import Options
-from teamc.compiler.pipeline import pipeline
 from teamc.compiler.simulate.simulation import Simulation
+from teamc.compiler.simulate.stepper import Stepper
 
 SNAPSHOTS = ROOT / "tests" / "snapshots" / "pictures"
 OFFICE = TASKS / "office.team"
@@ -74,6 +74,27 @@ def test_a_straying_agent_can_fail_its_machine(simulate):
     assert all(len(each["machines"]) == len(each["run"]["prefix"]) for each in strayed)
 
 
+@pytest.mark.parametrize("size", [3, 7], ids=["unfolded", "guarded"])
+def test_agents_pick_among_their_offers(simulate, tmp_path, size):
+    path = tmp_path / "chores.team"
+    path.write_text(chores(size))
+
+    def first_choices(*words):
+        runs = [
+            json.loads(simulate(path, "--json", "--seed", seed, *words)[1])["simulation"] for seed in range(4)
+        ]
+        assert {(run["status"], run["machines"][-1]["progress"]["robot[1]"]) for run in runs} == {
+            ("succeeded", 1)
+        }
+        return {run["run"]["prefix"][0]["actions"]["robot[1]"] for run in runs}
+
+    assert len(first_choices()) > 1 == len(first_choices("--one-plan"))
+    played = simulate(path, "--play", "robot[1]", "--seed", 3, typed="\n\nq\n")[1]
+    assert ("offers chore[1], chore[2]" in played, "[chore[1]] >" in played, "% done" in played) == (
+        True,
+    ) * 3
+
+
 def test_without_machines_everyone_is_free(simulate):
     status, out, _ = simulate(CASES / "lift.team", "--steps", "2")
     assert (status, "every agent is free" in out, "stopped after 2 steps" in out) == (1, True, True)
@@ -97,7 +118,7 @@ def test_refusals(simulate, words, complaint):
 def test_a_simulation_is_a_run_of_the_task_on_which_obeyed_machines_never_fail(text, seed):
     task = loads(text)
     machines = build(task, max_memory=1, explain=False).machines
-    simulation = Simulation(pipeline.open_game(task, Options()), machines, lambda each: each.default, seed)
+    simulation = Simulation(Stepper(task), machines, lambda _, drawn: drawn, seed)
     while simulation.status == "running" and len(simulation.readings) < 12:
         simulation.advance()
     assert is_possible(task, simulation.run)
@@ -105,6 +126,7 @@ def test_a_simulation_is_a_run_of_the_task_on_which_obeyed_machines_never_fail(t
     for name, machine in machines.items():
         state = machine.initial
         for step, reading in zip(simulation.run.prefix, simulation.readings, strict=True):
-            state, reward = machine.step(state, {each: step.state[each] for each in machine.sees})
+            state, reward = machine.step(state, step.state)
+            assert reading.progress[name] == machine.progress(state, step.state)
             assert (state, reward) == (reading.states[name], reading.rewards[name])
-            assert not step.actions or step.actions[name] == machine.states[state].action
+            assert not step.actions or step.actions[name] in machine.offers(state, step.state)

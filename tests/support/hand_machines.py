@@ -47,6 +47,14 @@ def lamp(goal, settings=""):
         goal: {goal}"""
 
 
+def chores(size, robots=2):
+    """From 7 chores on, the machines are guarded."""
+    return f"""
+        agents robot[1..{robots}]  props done[1..{size}]
+        for i in 1..{size} {{ action chore[i] by robot {{ pre !done[i]  post done[i] }} }}
+        goal: F all(i in 1..{size}: done[i])"""
+
+
 def machine_for(task, agent, states, kind="finishing"):
     variables = {name: task.variable[name].domain for name in task.agent[agent].view}
     return Machine(agent, kind, variables, states, ignored=tuple(task.variable))
@@ -87,7 +95,7 @@ def plate():
     return task, describe(task, machines)
 
 
-def built(machines):
+def built(machines, joint={}):  # noqa: B006
     """As if they had been certified."""
-    certificate = Certificate(machines, {}, (), (), None)
-    return Result("goal", Verdict.HOLDS, kind="finishing", machines=machines, certificate=certificate)
+    certificate = Certificate(machines, joint, (), (), None)
+    return Result("goal", Verdict.HOLDS, kind="finishing", machines=machines, joint=joint, certificate=certificate)

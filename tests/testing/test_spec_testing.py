@@ -5,12 +5,14 @@ import pytest
 from attrs import evolve
 from hypothesis import find, given, settings
 from oracle.runs import is_possible
-from support.hand_machines import BUTTONS, PLATE, built, buttons, plate
+from support.compiling import case
+from support.hand_machines import BUTTONS, PLATE, buttons, chores, lamp, machine, on, plate
 from support.places import ROOT
+from teamc.compiler import build
 from teamc.compiler.base.diagnostics import InputError
-from teamc.compiler.emit.output import write_package
-from teamc.compiler.emit.package import package_files
+from teamc.compiler.simulate.runs import Dice, Runner
 from teamc.compiler.testing import Spec
+from teamc.runtime import Edge, Offer, State
 
 sys.path.append(str(ROOT / "docs" / "examples"))
 from corridors import Corridors, label
@@ -42,6 +44,90 @@ def test_arbitrary_runs_expose_a_dishonest_machine():
     assert SPEC.replay(cheat)["holder"].failed
     with pytest.raises(InputError, match="did you mean `held`"):
         spec.holds(cheat, "F helt")
+
+
+@pytest.mark.parametrize("size", [3, 7], ids=["unfolded", "guarded"])
+def test_following_runs_take_any_offer_or_the_first(size):
+    spec = Spec.loads(chores(size), build(chores(size)).machines)
+    find(spec.following_runs(), lambda run: run.steps[0].actions["robot[1]"] == f"chore[{size}]")
+
+    @settings(max_examples=10)
+    @given(spec.following_runs(one_plan=True))
+    def check(run):
+        assert run.steps[0].actions["robot[1]"] == "chore[1]"
+        progress = spec.replay(run)["robot[1]"].progress
+        assert (progress[0], progress[-1], sorted(progress)) == (0, 1, list(progress))
+
+    check()
+
+
+def test_partners_do_not_miss_each_other_for_ever():
+    text = """timing lockstep  agents a, b  props p
+        action left by a, b together { pre !p  post p }  action right by a, b together { pre !p  post p }
+        goal: F p"""
+    report = build(text)
+    runs = [Runner(report.task, report.machines).run(Dice([], seed), 0) for seed in range(30)]
+    assert any(len(set(run.steps[0].actions.values())) == 2 for run in runs)
+    assert all(run.cycle[0].state["p"] for run in runs)
+
+
+def test_a_later_offer_that_is_not_enabled_is_found():
+    text = lamp("F lit")
+    machine = build(text).machines["a"]
+    start = evolve(machine.states[0], offers=[Offer("light"), Offer("douse")])
+    runner = Runner(Spec.loads(text).task, {"a": evolve(machine, states=[start, *machine.states[1:]])})
+    with pytest.raises(AssertionError, match="offers douse, which is not enabled"):
+        runner.run(Dice([], 0), 5)
+
+
+def test_finishing_machines_must_accept_at_once():
+    text = lamp("F lit")
+
+    def paid_while(name, lit):
+        states = [
+            State(edges=[on(1, lit=lit)]),
+            State(accepting=True, edges=[Edge([{"lit": not lit}], 0, reward=-1)]),
+        ]
+        return machine(name, "lit", *states)
+
+    spec = Spec.loads(text, {"a": paid_while("a", True), "b": paid_while("b", False)})
+    run = find(spec.arbitrary_runs(), lambda run: spec.holds(run, "G F lit & G F !lit"))
+    assert all(replay.accepts and -1 in replay.rewards for replay in spec.replay(run).values())
+    assert not spec.accepted(run) and not spec.paid(run)
+
+
+def generated_tests(text, change=lambda machines: machines, **settings):
+    """Those of the package, by name, run in this process."""
+    report = build(text, tests=True, explain=False, **settings)
+    source = report.files["test_machines.py"].replace("from . import machines", "")
+    names = {"machines": change(report.machines)}
+    exec(source.replace("max_examples=50", "max_examples=15"), names)
+    return {name: test for name, test in names.items() if name.startswith("test_")}
+
+
+@pytest.mark.parametrize("text", [chores(7), case("charge"), lamp("G F lit & G F !lit"), lamp("G !lit")])
+def test_the_generated_tests_pass_for_each_kind_of_machine(text):
+    tests = generated_tests(text)
+    assert len(tests) >= 4
+    for test in tests.values():
+        test()
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("test_pay_comes", lambda state: evolve(state, edges=[evolve(e, reward=2) for e in state.edges])),
+        ("test_progress", lambda state: evolve(state, progress=1.0)),
+        ("test_every_run_that_meets", lambda state: evolve(state, accepting=False)),
+    ],
+)
+def test_each_generated_test_rejects_a_spoilt_machine(name, spoil):
+    def spoilt(machines):
+        return {who: evolve(each, states=list(map(spoil, each.states))) for who, each in machines.items()}
+
+    (test,) = (test for full, test in generated_tests(chores(1), spoilt).items() if full.startswith(name))
+    with pytest.raises(AssertionError):
+        test()
 
 
 def test_an_environment_that_agrees_with_the_task():
@@ -77,9 +163,8 @@ def test_labels_may_be_empty_when_there_are_no_machines():
 
 
 def test_the_generated_tests_pass(tmp_path):
-    task, machines = plate()
-    write_package(package_files(task, built(machines), tests=True), tmp_path / "plate_rm")
+    build(PLATE, tmp_path / "plate_rm", tests=True)
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "5 passed" in done.stdout
+    assert "7 passed" in done.stdout
