@@ -50,7 +50,8 @@ class Case:
     def strategy(self, game: Game | None = None, helpers: Iterable[str] = ()) -> Strategy | None:
         """A winning strategy in our game or in an easier one, perhaps with others on the team's side."""
         arena = arena_for(game or self.game, (*self.team, *helpers), self.monitor, self.game.system.initial)
-        if self.players:
+        # The solver's first guess at a wide task needs no diagram of the team's joint action. This does.
+        if self.players and not self.game.is_wide:
             # In a large team, a strategy on narrow views is much the cheaper to find, and often wins too.
             ranking = rank(evolve(arena, team=tuple(self.players[player.name] for player in arena.team)))
             plan = ranking.plan

@@ -31,7 +31,9 @@ def case_of(game: Game, query: Query, options: Options) -> Case:
 def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
     """Each finding says more than the one before."""
     informed = case.informed()
-    strategy = None if reason == Refutation.FULL_VIEW else informed.strategy()
+    # In a wide task, to look for one run is far cheaper than to fail to find a strategy.
+    is_lost = reason == Refutation.FULL_VIEW or (case.game.is_wide and case.hopeless.satisfiable())
+    strategy = None if is_lost else informed.strategy()
     if strategy:
         yield from lacking(case, trials, strategy)
     elif case.hopeless.satisfiable():

@@ -87,7 +87,9 @@ def test_the_default_package_can_be_imported_whatever_the_file_is_called(run):
 
 
 def test_the_summary_says_which_clocked_machines_count_steps(run):
-    assert "clocked: car[1], car[2]. Such a machine counts steps" in run("build", CASES / "bridge_clock.team")[1]
+    assert (
+        "clocked: car[1], car[2]. Such a machine counts steps" in run("build", CASES / "bridge_clock.team")[1]
+    )
     Path("lamp.team").write_text(lamp("G F lit & G F !lit"))
     assert "clocked: a. Step such a machine at every tick, changed or not.\n" in run("build", "lamp.team")[1]
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from oracle.game import Game as ExplicitGame
 from support.commands import BUTTONS, TASKS, teamc
 from support.compiling import CASES
+from support.hand_machines import chores
 from support.places import ROOT
 from support.random_tasks import tasks
 from support.snapshot import assert_matches, is_updating
@@ -17,6 +18,7 @@ from teamc.compiler.cli.main import main
 from teamc.compiler.draw.states import game_picture
 from teamc.compiler.model.results import Options
 from teamc.compiler.pipeline import pipeline
+from teamc.compiler.simulate.runs import Dice, Runner
 from teamc.runtime import BOOLEAN, Edge, Machine, State
 from teamc.runtime.pictures import picture_of
 
@@ -60,6 +62,23 @@ def test_the_picture_in_the_readme_is_that_of_the_buttons_machines(draw, tmp_pat
     if is_updating():
         shown.write_bytes(drawn)
     assert sorted(texts_in(drawn)) == sorted(texts_in(shown.read_bytes()))
+
+
+@pytest.mark.parametrize("flags", [[], ["--one-plan"]])
+def test_a_witness_has_the_states_of_the_runs_that_take_offers(draw, tmp_path, flags):
+    (tmp_path / "chores.team").write_text(chores(3))
+    out = draw("chores.team", "--what", "witness", *flags)[1]
+    report = build(chores(3), one_plan=bool(flags))
+    runner = Runner(report.task, report.machines)
+    states = {tuple(step.state.values()) for n in range(60) for step in runner.run(Dice([], n), 8).steps}
+    assert out.count("fillcolor=") == len(states)
+    assert (len(states) < 8) == bool(flags)
+
+
+def test_the_witness_of_guarded_machines_has_a_node_for_each_state_of_the_task(draw, tmp_path):
+    (tmp_path / "chores.team").write_text(chores(7, robots=1))
+    assert "128 states" in draw("chores.team", "--what", "witness")[2]
+    assert draw("chores.team", "--what", "witness", "--one-plan")[1].count("fillcolor=") == 8
 
 
 def test_png_and_a_second_drawing_in_the_same_place(draw, tmp_path):

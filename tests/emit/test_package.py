@@ -63,9 +63,7 @@ def test_any_name_gives_a_module_and_text_stays_text(imported, tmp_path):
     machines = {name: evolve(MACHINES["a3"], name=name) for name in names}
     task = evolve(TASK, source=Source('"""\nraise SystemExit\\N\r\0.team', ""))
     joint = {"all": MACHINES["a1"]}
-    result = built(machines)
-    result = evolve(result, joint=joint, certificate=evolve(result.certificate, joint=joint))
-    package = imported(package_files(task, result))
+    package = imported(package_files(task, built(machines, joint)))
     assert (package.machines, package.joint) == (machines, joint)
     assert load_machines([tmp_path / "made_rm"]).machines == machines | joint
     modules = (package.robot_3, package.robot_2_1, package.class_, package.fish)

@@ -49,12 +49,9 @@ def test_a_build_is_complete_or_shows_a_good_unpaid_run_and_only_lines_that_help
 
 
 def test_machines_that_must_fail_a_deviation_get_no_warning():
-    text = """timing lockstep  agents a, b  props p, q
-        action take by a { post p }  action give by b { post q }  a, b sees everything
-        a wants G !q  b wants F p & G !p  goal: equilibrium true"""
-    report = build(text)
+    report = build(case("deterrent").replace("equilibrium G !door", "equilibrium G !loot"), goal="quiet")
     (result,) = report.results
-    assert (result.losers, "complete" in result.certified, warnings(report)) == (("b",), False, [])
+    assert (result.losers, "complete" in result.certified, warnings(report)) == (("thief",), False, [])
 
 
 def test_a_build_that_took_too_much_work_is_not_tried_again():

@@ -98,4 +98,6 @@ def plate():
 def built(machines, joint={}):  # noqa: B006
     """As if they had been certified."""
     certificate = Certificate(machines, joint, (), (), None)
-    return Result("goal", Verdict.HOLDS, kind="finishing", machines=machines, joint=joint, certificate=certificate)
+    return Result(
+        "goal", Verdict.HOLDS, kind="finishing", machines=machines, joint=joint, certificate=certificate
+    )
