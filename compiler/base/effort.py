@@ -9,7 +9,27 @@ from attrs import asdict, frozen
 class Effort:
     """Each field is a count, and more is never worse but for the time. Work is counted as `Spending` does."""
 
+    # The search for a strategy. A round tries one candidate.
+    early_memoryless_rounds: int = 12  # For an ongoing goal, before any guess that needs memory.
+    first_memoryless_rounds: int = 40  # Before the game on pooled beliefs.
+    memoryless_rounds: int = 400
+    memory_rounds: int = 120  # For each size and kind of memory.
+    signalling_rounds: int = 200  # Shared among the scouts.
+    scouts_tried: int = 4
+    views_told_apart: int = 20_000  # To ask for a strategy that differs from one that was found.
+    pooled_beliefs: int = 6_000
+    pooled_joint_actions: int = 200  # In one belief.
+    projected_beliefs: int = 600  # Of one agent.
+    goal_states_recalled: int = 64  # By one agent, in the first guess.
+    lap_layer_nodes: int = 6_000  # Past that, a plan heads for the nearest target, not the shortest lap.
+    hastened_plan_nodes: int = 20_000
+    polishing_nodes: int = 40_000  # Visited in checking candidates, only to find a better strategy.
+    stray_nodes: int = 5_000  # Summed over the layers of states that an agent off the plan can reach.
+    strategies_tried: int = 8  # For machines that can be certified.
     fruitless_searches: int = 4  # For one `<<team>>` in a check. Each may take seconds.
+    restored_steps: int = 10_000  # Added to a run, until the variables that were sliced away repeat too.
+    # In multiples of a fixed size, since with less no task could be answered.
+    small_task_room: int = 1  # For the diagrams of a task with few bits.
 
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.
     explanation_work_per_verdict_work: int = 4

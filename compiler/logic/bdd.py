@@ -27,13 +27,14 @@ OutOfNodesError = DDMemoryError
 _BYTES_PER_NODE = 48  # The node, its entry in the unique table, and that table's room to grow.
 _BYTES_PER_CACHE_ENTRY = 20
 _FIRST_COLLECTION = 1 << 21
+_SMALL_CAPACITY = 1 << 23
 _SHARE_OF_MEMORY = 2 / 3
 _STACK_SETTING, _STACK_BYTES = "OXIDD_STACK_SIZE", 16 << 20
 _MOST_UNCOLLECTED = 16
 
 
 class Manager:
-    def __init__(self, capacity: int, cache_size: int) -> None:
+    def __init__(self, capacity: int, cache_size: int, when_full: str = OUT_OF_MEMORY) -> None:
         # The library otherwise reserves a gigabyte of address space for a thread that we never use.
         # It has no other way to be told, so the setting lasts for this one call.
         is_ours = _STACK_SETTING not in os.environ
@@ -44,7 +45,7 @@ class Manager:
         finally:
             if is_ours:
                 os.unsetenv(_STACK_SETTING)
-        self._capacity = capacity
+        self._capacity, self._when_full = capacity, when_full
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
         self._counted = 0  # The nodes that have been charged as work.
         self.true = self._inner.true()
@@ -91,7 +92,7 @@ class Manager:
             live = self._inner.num_inner_nodes()
             self._counted = self._inner.approx_num_inner_nodes()
             if live > self._capacity * 0.7:
-                raise LimitError(OUT_OF_MEMORY)
+                raise LimitError(self._when_full)
             self._collect_at = min(max(_FIRST_COLLECTION, 3 * live), (self._capacity + live) // 2)
 
 
@@ -105,7 +106,8 @@ def manager(*, large: bool = False) -> Manager:
 
 def _new_manager(large: bool) -> Manager:
     memory = int(usable_memory(current().memory) * _SHARE_OF_MEMORY)
-    capacity = min(memory // _BYTES_PER_NODE, 1 << (30 if large else 23))
+    small = _SMALL_CAPACITY * current().effort.small_task_room
+    capacity = min(memory // _BYTES_PER_NODE, 1 << 30, 1 << 30 if large else small)
     cache_size = min(1 << (21 if large else 16), 1 << (capacity // 2).bit_length())
     size = capacity * _BYTES_PER_NODE + cache_size * _BYTES_PER_CACHE_ENTRY + _STACK_BYTES
 
@@ -122,7 +124,9 @@ def _new_manager(large: bool) -> Manager:
         capacity //= 2
     if not fits():
         raise LimitError(OUT_OF_MEMORY)
-    _uncollected.add(made := Manager(capacity, cache_size))
+    is_capped = not large and capacity == small
+    when_full = f"the diagrams outgrew {small:,} nodes (--effort)" if is_capped else OUT_OF_MEMORY
+    _uncollected.add(made := Manager(capacity, cache_size, when_full))
     return made
 
 

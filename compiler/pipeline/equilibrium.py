@@ -24,18 +24,19 @@ from ..solve.equilibria.contest import Contest
 from ..solve.equilibria.strategies import concealing_moves, deterring_arena
 from ..solve.equilibria.verdicts import everything_wanted, no_equilibrium, undecided, with_losers
 from ..solve.search import Search
+from .slices import slice_of
 from .synthesis import machines_for, refusal, verified
 
 
-def synthesise_with_losers(game: Game, query: Query, options: Options) -> Result:
-    """For a goal on which no way for all agents to win was found."""
+def synthesise_with_losers(game: Game, query: Query, options: Options, failed: Search) -> Result:
+    """For a goal on which the `failed` search found no way for all agents to win."""
     if condition := unmet_condition(game):
-        return undecided(query, condition)
+        return undecided(query, condition, failed)
     contest = Contest(game, query.team, query.formula)
     outcome = contest.equilibrium()
     if not outcome:
         return no_equilibrium(query)
-    claim = _claim(game, query, outcome.losers)
+    claim = stable_claim(game, query, outcome.losers)
     violation: Violation | None = None
     for avoided in _moves_to_avoid(game, outcome.losers):
         search = Search(deterring_arena(contest, outcome.losers, claim.monitor, avoided), options.max_memory)
@@ -58,18 +59,18 @@ def synthesise_with_losers(game: Game, query: Query, options: Options) -> Result
 def verify_with_losers(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result | None:
     """None unless the machines can be followed, and their one run has losers."""
     own = [machine for machine in machines.values() if not machine.members]
-    if not Claim(game, query.team, NO_GOAL).can_follow(own) or unmet_condition(game):
+    if not Claim(game, query.team, NO_GOAL).can_follow(own) or unmet_condition(slice_of(game, query).game):
         return None
     runs = LoneDeviations(game, [table_of(game, machine) for machine in own], _wants_of(game, query.team))
     cycles = Cycles(runs.system, runs.system.graph.closure(runs.system.initial & runs.nobody))
     losers = [name for name, goal in runs.goals.items() if not cycles.find(goal.acceptance, goal.marks)]
     if not losers:
         return None
-    result = verified(query.name, _claim(game, query, losers), machines.values())
+    result = verified(query.name, stable_claim(game, query, losers), machines.values())
     return with_losers(result, query, losers) if result.verdict is Verdict.HOLDS else result
 
 
-def _claim(game: Game, query: Query, losers: Collection[str]) -> StableClaim:
+def stable_claim(game: Game, query: Query, losers: Collection[str]) -> StableClaim:
     with stage("translating"):
         monitor = translate(everything_wanted(game, query, losers))
         return StableClaim(game, query.team, monitor, _wants_of(game, losers))

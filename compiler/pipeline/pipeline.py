@@ -1,19 +1,20 @@
 """From a task and one of its queries to a verdict, and on to certified machines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
 from ...runtime.machine import Machine
 from ..base.budget import stage
 from ..certify.certifier import Claim
-from ..game.game import Game, encode
-from ..logic.expr import Modal, has_state_formula, state_formulas
+from ..game.game import Game
+from ..logic.expr import Modal, Modality, has_state_formula, state_formulas, walk
 from ..logic.ltl.translate import translate
 from ..model.ir import Query, Question, Task
 from ..model.results import Options, Result, Verdict
-from ..solve.search import Search, undecided_reason
+from ..solve.search import Search
 from ..solve.symbolic.arena import arena_for
+from .slices import Slice, encoded, slice_of
 
 
 def open_game(task: Task, options: Options) -> Game:
@@ -24,14 +25,23 @@ def open_game(task: Task, options: Options) -> Game:
             for agent in task.agents
         )
         task = evolve(task, agents=tuple(agents))
-    if has_state_formula(*(each.condition for each in task.fairness)):
-        from ..solve.checks import encode_with_fairness
-
-        return encode_with_fairness(task)
-    return encode(task)
+    return encoded(task)
 
 
 def decide(game: Game, query: Query, options: Options) -> Result:
+    if query.question is Question.STATE and not _needs_search(game, query, options):
+        return _decided(game, query, options)  # Fixpoints have no bound that a slice could spare them.
+    part = slice_of(game, query)
+    return part.restored(_decided(part.game, part.query, options))
+
+
+def _needs_search(game: Game, query: Query, options: Options) -> bool:
+    modals = (node for node in walk(query.formula) if isinstance(node, Modal))
+    is_uniform = options.uniform or game.task.uniform_by_default
+    return is_uniform and any(node.modality is Modality.CAN and node.agents for node in modals)
+
+
+def _decided(game: Game, query: Query, options: Options) -> Result:
     if query.question is Question.STATE:
         from ..solve.checks import check
 
@@ -44,11 +54,27 @@ def decide(game: Game, query: Query, options: Options) -> Result:
     search = _search(claim, options)
     if next(iter(search), None):
         return Result(query.name, Verdict.HOLDS, kind=claim.kind)
-    return _unsolved(query, claim, search, options)
+    return _unsolved(query, claim, search)
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
-    return unless_vacuous(game, _synthesised(game, query, options), options)
+    part = slice_of(game, query, [name for names in options.joint if names != ("all",) for name in names])
+    result = part.restored(_synthesised(part.game, part.query, options))
+    if result.certificate and not part.is_whole:
+        from .synthesis import certified_again
+
+        # The guarantees tell work from waiting, and an action may be work only for what was sliced away.
+        claim = _claim_for(part, query, options, result.losers)
+        result = certified_again(claim, result) or _synthesised(game, query, options)
+    return unless_vacuous(game, result, options)
+
+
+def _claim_for(part: Slice, query: Query, options: Options, losers: Sequence[str]) -> Claim:
+    if not losers:
+        return claim_of(part.whole, query, options, part)
+    from .equilibrium import stable_claim
+
+    return stable_claim(part.whole, query, losers)
 
 
 def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
@@ -68,14 +94,14 @@ def _synthesised(game: Game, query: Query, options: Options) -> Result:
     is_equilibrium = query.question is Question.EQUILIBRIUM
     result = machines_for(query, claim, search, options)
     if not is_equilibrium:
-        return result or _unsolved(query, claim, search, options)
+        return result or _unsolved(query, claim, search)
     if result and result.verdict is Verdict.HOLDS:
         return evolve(result, winners=query.team)
     if result:
         return result
     from .equilibrium import synthesise_with_losers
 
-    return synthesise_with_losers(game, query, options)
+    return synthesise_with_losers(game, query, options, search)
 
 
 def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
@@ -86,11 +112,15 @@ def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
 
         if result := verify_with_losers(game, query, machines):
             return result
-    return verified(query.name, claim_of(game, query, Options()), machines.values())
+    part = slice_of(game, query) if has_state_formula(query.formula) else None
+    return verified(query.name, claim_of(game, query, Options(), part), machines.values())
 
 
-def claim_of(game: Game, query: Query, options: Options) -> Claim:
-    """What machines for this goal must bring about. For an equilibrium, that all agents win."""
+def claim_of(game: Game, query: Query, options: Options, part: Slice | None = None) -> Claim:
+    """What machines for this goal must bring about. For an equilibrium, that all agents win.
+
+    State formulas in the goal are checked in `part`, if that is given.
+    """
     formula = query.formula
     if query.question is Question.STATE:
         assert isinstance(formula, Modal), "only ISPL's `<g> f` is both a check and a goal"
@@ -102,7 +132,10 @@ def claim_of(game: Game, query: Query, options: Options) -> Claim:
     if has_state_formula(formula):
         from ..solve.checks import settle
 
-        settle(game, formula, options)
+        settle(part.game if part else game, formula, options)
+        if part and not part.is_whole:
+            for node in state_formulas(formula):
+                game.encoder.define(node, part.widened(part.game.encoder.condition(node)))
     assumed = {node: game.encoder.condition(node) for node in state_formulas(formula)}
     with stage("translating"):
         return Claim(
@@ -120,7 +153,7 @@ def _search(claim: Claim, options: Options, *, for_machines: bool = False) -> Se
     )
 
 
-def _unsolved(query: Query, claim: Claim, search: Search, options: Options) -> Result:
+def _unsolved(query: Query, claim: Claim, search: Search) -> Result:
     if search.refutation:
         return Result(query.name, Verdict.FAILS, search.refutation, claim.kind)
-    return Result(query.name, Verdict.UNKNOWN, undecided_reason(options.max_memory), claim.kind)
+    return Result(query.name, Verdict.UNKNOWN, search.gave_up, claim.kind)

@@ -7,6 +7,7 @@ from attrs import evolve
 
 from ...runtime.machine import Machine
 from ..base.budget import stage
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
@@ -14,8 +15,6 @@ from ..machines.designs import Design, designs_for
 from ..model.ir import Query, Question
 from ..model.results import Certificate, Options, Result, Verdict
 from ..solve.strategy import Strategy
-
-_MOST_STRATEGIES = 8
 
 
 def machines_for(
@@ -25,9 +24,9 @@ def machines_for(
 
     Machines that are to `deter` losers keep to the strategy, and fail where leaving it may pay.
     """
-    violation, is_won = None, False
-    for strategy in map(Strategy.trimmed, islice(strategies, _MOST_STRATEGIES)):
-        is_won = True
+    violation, tried, most = None, 0, current().effort.strategies_tried
+    for strategy in map(Strategy.trimmed, islice(strategies, most)):
+        tried += 1
         if not claim.team:
             return verified(query.name, claim, ())
         for design in designs_for(strategy, one_plan=options.one_plan, deters=deters):
@@ -37,10 +36,13 @@ def machines_for(
                 shows_run = query.question is Question.EQUILIBRIUM and result.machines
                 return evolve(result, run=strategy.sample_run()) if shows_run else result
             violation = violation or verdict
-    if not is_won:
+    if not tried:
         return None
     what = "the goal holds, but no machines could be certified"
-    return refusal(query.name, claim, Verdict.UNKNOWN, what, violation)
+    result = refusal(query.name, claim, Verdict.UNKNOWN, what, violation)
+    if tried < most:
+        return result
+    return evolve(result, reason=f"{result.reason}; the search stopped at strategy {most} (--effort)")
 
 
 def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:
@@ -49,6 +51,16 @@ def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:
     if isinstance(verdict, Violation):
         return refusal(name, claim, Verdict.FAILS, "", verdict)
     return Result(name, Verdict.HOLDS, kind=claim.kind, certificate=verdict)
+
+
+def certified_again(claim: Claim, result: Result) -> Result | None:
+    """The machines of a slice, as those of the whole task. None if the certifier refuses them there."""
+    from ..model.restoring import restored_machines
+
+    assert result.certificate
+    task, own, joint = claim.game.task, result.certificate.machines, result.certificate.joint
+    verdict = claim.certify(restored_machines(task, claim.team, claim.kind, own, joint))
+    return _described(claim, result, verdict) if isinstance(verdict, Certificate) else None
 
 
 def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Violation | None) -> Result:
@@ -69,11 +81,14 @@ def _with_joint(
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
             return refusal(query.name, claim, Verdict.UNKNOWN, what, verdict)
         certificate = verdict
+    result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans)
+    return _described(claim, result, certificate)
+
+
+def _described(claim: Claim, result: Result, certificate: Certificate) -> Result:
     with stage("describing"):
         task = claim.game.task
         machines, joint = (
             describe(task, some) if some else {} for some in (certificate.machines, certificate.joint)
         )
-    return Result(
-        query.name, Verdict.HOLDS, "", claim.kind, machines, joint, certificate, design.offering.plans
-    )
+    return evolve(result, machines=machines, joint=joint, certificate=certificate)

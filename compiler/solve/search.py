@@ -10,18 +10,13 @@ from itertools import chain, product
 from attrs import evolve
 
 from ..base.budget import stage
+from ..base.context import current
 from ..logic.bdd import within
 from .strategy import Strategy
 from .symbolic.arena import Arena, Plan
 from .symbolic.attractor import Ranking, rank
 from .uniform.action_pruning import thrifty
 from .uniform.candidates import Guesses
-
-# Candidates that each search may try before the next has its turn.
-_ROUNDS_BEFORE_MEMORY = 12
-_FIRST_ROUNDS = 40
-_MEMORYLESS_ROUNDS = 400
-_MEMORY_ROUNDS = 120
 
 
 class Refutation(StrEnum):
@@ -30,20 +25,13 @@ class Refutation(StrEnum):
     MEMORYLESS = "no choice of an action for each view wins"
 
 
-def undecided_reason(max_memory: int) -> str:
-    """For a search that ends with neither a strategy nor a refutation."""
-    return (
-        f"no strategy was found with up to {max_memory} states of memory for each agent "
-        "(--max-memory), and no proof that none exists"
-    )
-
-
 class Search:
-    """Iterate to get winning strategies, best first. If none comes, `refutation` may say why."""
+    """Iterate to get winning strategies, best first. If none comes, `refutation` or `gave_up` says why."""
 
     def __init__(self, arena: Arena, max_memory: int, *, for_machines: bool = False) -> None:
         """`for_machines` spends time on better strategies, which a verdict does not need."""
         self.refutation: Refutation | None = None
+        self.gave_up = ""  # The bounds that were hit, and how to raise them.
         self._arena, self._max_memory, self._for_machines = arena, max_memory, for_machines
         self._has_won = False
         self._is_shortest = False  # While candidates keep to a shortest plan, they waste no action.
@@ -53,7 +41,7 @@ class Search:
         while True:
             with stage("solving"):
                 strategy = next((each for each in candidates if each.wins), None)
-                if strategy and self._for_machines and not self._is_shortest and self._arena.game.is_small:
+                if strategy and self._for_machines and not self._is_shortest:
                     strategy = thrifty(strategy)
             if not strategy:
                 return
@@ -107,11 +95,11 @@ class Search:
         """Laps have no natural start, so time saved on the first is not worth more memory."""
         arena, plan = self._arena, ranking.plan
         yield from guesses.with_little_memory(plan)
-        if arena.game.is_small:
+        if rounds := min(current().effort.early_memoryless_rounds, arena.spare_trials):
             from .uniform.bounded_synthesis import Controllers
 
             safe = plan.safe.exists(arena.manager.cube(plan.arena.system.now - arena.system.now))
-            yield from Controllers(arena, safe, guesses.start.rules).strategies(_ROUNDS_BEFORE_MEMORY)
+            yield from Controllers(arena, safe, guesses.start.rules).strategies(rounds)
         yield from guesses.on_rotas()
         yield from guesses.with_memory(plan)
 
@@ -120,21 +108,29 @@ class Search:
         from .uniform.bounded_synthesis import Controllers
         from .uniform.signalling import scouted
 
-        remembers = not self._arena.game.task.memoryless
+        effort, remembers = current().effort, not self._arena.game.task.memoryless
         memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)
-        yield from memoryless.strategies(_FIRST_ROUNDS)
+        yield from memoryless.strategies(effort.first_memoryless_rounds)
+        no_proof = "and no proof that none exists"
         if remembers or not memoryless.is_exhausted:
             pooled = solve_pooled(ranking)
             if pooled.is_lost:
                 self.refutation = Refutation.POOLED_VIEW
                 return
+            if pooled.gave_up:
+                no_proof = f"and the proof that none exists stopped at {pooled.gave_up} (--effort)"
             if pooled.plan:
                 yield from guesses.with_memory(pooled.plan)
-        yield from memoryless.strategies(_MEMORYLESS_ROUNDS if remembers else None)
+        yield from memoryless.strategies(effort.memoryless_rounds if remembers else None)
         if not remembers:
             self.refutation = None if self._has_won else Refutation.MEMORYLESS
             return
         yield from scouted(self._arena)
+        last, rounds = memoryless, effort.first_memoryless_rounds + effort.memoryless_rounds
         for size, patient in product(range(2, self._max_memory + 1), (True, False)):
-            controllers = Controllers(plan.arena, plan.safe, guesses.start.rules, size, patient=patient)
-            yield from controllers.strategies(_MEMORY_ROUNDS)
+            last = Controllers(plan.arena, plan.safe, guesses.start.rules, size, patient=patient)
+            yield from last.strategies(rounds := effort.memory_rounds)
+        # The last search covers all the strategies of the earlier ones.
+        bound = "(--max-memory)" if last.is_exhausted else f"in {rounds:,} tries (--effort)"
+        memory = f"with up to {self._max_memory} states of memory for each agent"
+        self.gave_up = f"no strategy was found {memory} {bound}, {no_proof}"

@@ -17,7 +17,7 @@ from teamc.compiler.pipeline.pipeline import open_game
 from teamc.compiler.solve.checks import ability, check, settle
 from teamc.compiler.solve.checks.bounds import Bounds
 from teamc.compiler.solve.checks.checker import Checker
-from teamc.compiler.solve.strategy import Strategy
+from teamc.compiler.solve.symbolic import knowledge_game
 
 seeds = st.integers(0, 2**32)
 CONNECTIVES = (
@@ -167,12 +167,7 @@ def searches(monkeypatch):
 
 
 def test_an_undecided_part_gives_unknown_only_where_it_matters(monkeypatch):
-    def never_refuted(self, start):
-        found = search(self, start)
-        return found if isinstance(found, Strategy) else None
-
-    search = ability.Ability.search
-    monkeypatch.setattr(ability.Ability, "search", never_refuted)
+    monkeypatch.setattr(knowledge_game, "solve_pooled", lambda _: knowledge_game.Pooled(False, None))
     text, guess = COIN.replace("memory none", ""), "(<<guesser>> F right)"
     result = decide(f"{text}check: {guess}", "check", max_memory=3)
     assert result.verdict == "unknown" and "up to 3 states of memory" in result.reason

@@ -131,7 +131,7 @@ check: every equilibrium F p
         (RIVALS.replace("lockstep", "async"), "the timing is not `lockstep`"),
         (RIVALS + "memory none", "the agents have `memory none`"),
         (RIVALS.replace("b sees everything", ""), "`b` does not see `p`"),
-        (RIVALS + "var r: bool = unknown", "there is more than one starting state"),
+        (RIVALS + "var r: bool = unknown\nrule { when r  post q }", "there is more than one starting state"),
         (RIVALS + "action rain by environment { pre p  post q }", "the environment has a choice"),
         (RIVALS + "exclusive set_p, set_q", "an `exclusive` can be contested"),
         (RIVALS + "rule { when p  post !q }", "writes to `q` can clash"),

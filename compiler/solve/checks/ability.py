@@ -33,6 +33,7 @@ class Ability:
         false = space.game.manager.false
         self.bounds = Bounds(false, space.states)
         self.refutation: Refutation | None = None  # The latest.
+        self._gave_up = ""
         self._space, self._team, self._max_memory = space, team, max_memory
         with stage("translating"):
             self._monitor = translate(formula)
@@ -43,7 +44,17 @@ class Ability:
     def search(self, start: Bdd) -> Strategy | Refutation | None:
         """One strategy that wins from all of `start`, or why there is none, if either is found."""
         search = Search(self._arena(start), self._max_memory)
-        return next(iter(search), None) or search.refutation
+        found = next(iter(search), None) or search.refutation
+        self._gave_up = self._gave_up if found else search.gave_up
+        return found
+
+    @property
+    def gave_up(self) -> str:
+        """The bounds that have left some state undecided, if any have."""
+        if (self._untried & ~self._pending).satisfiable():
+            count = len(self._fruitless)
+            return f"{self._gave_up}; other states were left after {count} such searches (--effort)"
+        return self._gave_up
 
     def refine(self, asked: Bdd, searches: int) -> bool:
         """Works on these states for at most so many searches. Says whether more would help."""
@@ -57,11 +68,14 @@ class Ability:
         return self._pending.satisfiable()
 
     @property
+    def _untried(self) -> Bdd:
+        return self._asked & self.bounds.open & ~self._space.game.manager.any_of(self._fruitless)
+
+    @property
     def _pending(self) -> Bdd:
-        manager = self._space.game.manager
         if len(self._fruitless) >= current().effort.fruitless_searches:  # Without memory, none is fruitless.
-            return manager.false
-        return self._asked & self.bounds.open & ~manager.any_of(self._fruitless)
+            return self._space.game.manager.false
+        return self._untried
 
     def _settle(self, start: Bdd) -> None:
         found = self.search(start)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from ...base.recursion import deeply_recursive
 from ...game.game import Game
 from ...logic.bdd import Bdd, meets
-from ...logic.expr import Apply, Expr, Modal, Modality, Op, Var, children, negate, rewrite
+from ...logic.expr import Apply, Expr, Modal, Modality, Op, Var, children, negate, rewrite, walk
 from ...logic.temporal import temporal_nodes
 from ...logic.traversal import bottom_up
 from ...model.results import Options
@@ -44,6 +44,7 @@ class Checker:
         self.space = space_of(game)
         self.is_uniform = options.uniform or game.task.uniform_by_default
         self.refutations: dict[Expr, str] = {}
+        self._gave_up: dict[Expr, str] = {}
         self._game = game
         self._max_memory = options.max_memory
         self._known: dict[Expr, Bounds] = {}
@@ -69,6 +70,11 @@ class Checker:
     def known(self, formula: Expr) -> Bounds:
         """What has been found so far, without further work."""
         return self._bounds(formula, self._game.manager.false)
+
+    def gave_up(self, formula: Expr) -> str:
+        """The bounds that left the formula undecided."""
+        reasons = (self._gave_up.get(node) for node in walk(formula))
+        return "; ".join(dict.fromkeys(filter(None, reasons)))
 
     def weakened(self, body: Expr) -> Expr:
         """LTL over plain conditions that `body` implies, by what has been found so far."""
@@ -190,6 +196,8 @@ class Checker:
             self._wants_more |= ability.refine(asked, self._ration)
             if ability.refutation:
                 self.refutations[modal] = ability.refutation
+            if ability.gave_up:
+                self._gave_up[modal] = ability.gave_up
             return ability.bounds
 
         strong, weak = self._path_formulas(body, atoms, inside)

@@ -11,7 +11,6 @@ from ...logic.expr import Apply, Expr, Modal, Modality, Op, apply, children, neg
 from ...logic.printing import show
 from ...model.ir import Query, Run, Task
 from ...model.results import Options, Result, Verdict
-from ..search import undecided_reason
 from .checker import Checker
 from .stopping import can_stop, cause_of_change, staying, unless_vacuous, withheld
 
@@ -36,8 +35,8 @@ def check(game: Game, query: Query, options: Options) -> Result:
 def _answer(game: Game, query: Query, options: Options) -> Result:
     checker, formula = checker_of(game, options), query.formula
     if options.uniform and query.is_goal and isinstance(formula, Modal):
-        return _by_one_strategy(checker, query.name, formula, options)
-    return _in_each_start(checker, query.name, formula, options)
+        return _by_one_strategy(checker, query.name, formula)
+    return _in_each_start(checker, query.name, formula)
 
 
 @remembered
@@ -54,8 +53,7 @@ def settle(game: Game, formula: Expr, options: Options) -> None:
             return None
         bounds = checker.evaluate(node, checker.space.states)
         if bounds.open.satisfiable():
-            reason = undecided_reason(options.max_memory)
-            raise LimitError(f"`{show(node)}` is undecided in some state: {reason}")
+            raise LimitError(f"`{show(node)}` is undecided in some state: {checker.gave_up(node)}")
         game.encoder.define(node, bounds.lower)
         return node
 
@@ -75,23 +73,24 @@ def _with_fairness(game: Game, task: Task) -> Game:
     return evolve(game, task=task, system=evolve(game.system, fairness=fairness))
 
 
-def _by_one_strategy(checker: Checker, name: str, formula: Modal, options: Options) -> Result:
+def _by_one_strategy(checker: Checker, name: str, formula: Modal) -> Result:
     space = checker.space
     for operand in children(formula.body):
         checker.evaluate(operand, space.states)  # Without memory, this always decides it.
-    found = checker.ability(formula.agents, checker.weakened(formula.body)).search(space.initial)
+    ability = checker.ability(formula.agents, checker.weakened(formula.body))
+    found = ability.search(space.initial)
     if found is None:
-        return Result(name, Verdict.UNKNOWN, undecided_reason(options.max_memory))
+        return Result(name, Verdict.UNKNOWN, ability.gave_up)
     return Result(name, Verdict.FAILS, found) if isinstance(found, str) else Result(name, Verdict.HOLDS)
 
 
-def _in_each_start(checker: Checker, name: str, formula: Expr, options: Options) -> Result:
+def _in_each_start(checker: Checker, name: str, formula: Expr) -> Result:
     initial = checker.space.initial
     bounds = checker.evaluate(formula, initial, until_false=True)
     if within(initial, bounds.lower):
         return Result(name, Verdict.HOLDS)
     if within(initial, bounds.upper):
-        return Result(name, Verdict.UNKNOWN, undecided_reason(options.max_memory))
+        return Result(name, Verdict.UNKNOWN, checker.gave_up(formula))
     reason, run = _explained(checker, *_culprit(checker, formula, initial & ~bounds.upper))
     return Result(name, Verdict.FAILS, reason, run=run)
 

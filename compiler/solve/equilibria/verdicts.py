@@ -22,7 +22,7 @@ def decide(game: Game, query: Query, options: Options) -> Result:
     if query.question is Question.EVERY_EQUILIBRIUM:
         return _every(game, query, condition)
     if condition:
-        return _all_win(game, query, options) or undecided(query, condition)
+        return _all_win(game, query, options, condition)
     return _example(game, query, query.formula) or no_equilibrium(query)
 
 
@@ -44,11 +44,12 @@ def no_equilibrium(query: Query) -> Result:
     return Result(query.name, Verdict.FAILS, reason)
 
 
-def undecided(query: Query, condition: str) -> Result:
+def undecided(query: Query, condition: str, search: Search) -> Result:
+    """`search` was for a way for all agents to win."""
     reason = (
         f"no way for all agents to win was found, and equilibria with losers are not decided when {condition}"
     )
-    return Result(query.name, Verdict.UNKNOWN, reason)
+    return Result(query.name, Verdict.UNKNOWN, f"{reason}; {search.gave_up}" if search.gave_up else reason)
 
 
 def _every(game: Game, query: Query, condition: str | None) -> Result:
@@ -76,8 +77,10 @@ def _example(game: Game, query: Query, formula: Expr) -> Result | None:
     return with_losers(Result(query.name, Verdict.HOLDS, run=outcome.trace.run(game)), query, outcome.losers)
 
 
-def _all_win(game: Game, query: Query, options: Options) -> Result | None:
+def _all_win(game: Game, query: Query, options: Options, condition: str) -> Result:
     with stage("translating"):
         monitor = translate(everything_wanted(game, query))
-    strategy = next(iter(Search(arena_for(game, query.team, monitor), options.max_memory)), None)
-    return strategy and Result(query.name, Verdict.HOLDS, run=strategy.sample_run(), winners=query.team)
+    search = Search(arena_for(game, query.team, monitor), options.max_memory)
+    if strategy := next(iter(search), None):
+        return Result(query.name, Verdict.HOLDS, run=strategy.sample_run(), winners=query.team)
+    return undecided(query, condition, search)

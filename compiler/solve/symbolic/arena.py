@@ -5,6 +5,7 @@ from functools import cached_property
 
 from attrs import evolve, field, frozen
 
+from ...base.context import current
 from ...game.block import now_bits
 from ...game.game import Game, Player
 from ...game.goal_product import Goal, Memory, evaluate, memory, watch
@@ -53,6 +54,25 @@ class Arena:
     @cached_property
     def moves(self) -> Bdd:
         return (self.control.enabled | self.game.idle) & self.region & ~self.dead_ends
+
+    @cached_property
+    def spare_trials(self) -> int:
+        """How many candidates may be checked only in the hope of a better one."""
+        diagrams = (self.region, *self.goal.marks, *(part.diagram for part in self.system.conjuncts))
+        # A check passes over the diagrams once for each set that a fair cycle must meet or avoid.
+        passes = 1 + len(self.system.fairness) + len(self.goal.marks)
+        return current().effort.polishing_nodes // (passes * sum(each.node_count() for each in diagrams))
+
+    @cached_property
+    def strays(self) -> Bdd:
+        """The reachable states, or none if finding them takes too much work."""
+        reached, left = self.manager.false, current().effort.stray_nodes
+        for layer in self.system.graph.layers(self.system.initial):
+            reached |= layer
+            left -= layer.node_count()
+            if left <= 0:
+                return self.manager.false
+        return reached
 
     def idle(self, player: Player) -> Bdd:
         return self.game.idle_choices(player)

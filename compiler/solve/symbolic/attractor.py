@@ -7,14 +7,13 @@ is best. This takes one fixpoint, where the exact game takes one for each agent 
 
 from attrs import frozen
 
+from ...base.context import current
 from ...game.goal_product import evaluate
 from ...game.predecessor import Predecessor
 from ...logic.bdd import Bdd, within
 from ...logic.ltl.acceptance import clauses_of
 from ...logic.ltl.automaton import Fin, Inf
 from .arena import Arena, Plan
-
-_LARGEST_LAP_LAYER = 6_000
 
 
 @frozen(eq=False)
@@ -30,7 +29,7 @@ def rank(arena: Arena) -> Ranking:
     assert arena.lap
     prompt, is_fair = without_delays(arena)
     tracked = arena.memories[len(arena.goal.memories) :]
-    plan = plan_for(arena, prompt, arena.lap, _LARGEST_LAP_LAYER if tracked else None)
+    plan = plan_for(arena, prompt, arena.lap, current().effort.lap_layer_nodes if tracked else None)
     whole_laps = plan is not None
     if plan is None:
         # The shortest way round many targets is a hard set to describe. The nearest new one is not.

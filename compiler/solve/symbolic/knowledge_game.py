@@ -11,14 +11,12 @@ from itertools import islice
 
 from attrs import frozen
 
+from ...base.context import current
 from ...game.block import now_bits
-from ...logic.bdd import Bdd, within
+from ...logic.bdd import Bdd
 from .arena import Plan
 from .attractor import Ranking
 from .beliefs import Beliefs, as_memory, explore
-
-_MOST_NODES = 6_000
-_MOST_JOINT_ACTIONS = 200
 
 
 @frozen
@@ -37,21 +35,25 @@ class _TooWideError(Exception):
 @frozen(eq=False)
 class Pooled:
     is_lost: bool
-    plan: Plan | None  # Neither, when the game is too large.
+    plan: Plan | None
+    gave_up: str = ""  # The bound that was hit, if any.
 
 
 def solve_pooled(ranking: Ranking) -> Pooled:
+    effort = current().effort
+    if not ranking.plan.is_won:
+        return Pooled(False, None)
     try:
         beliefs = _beliefs(ranking)
     except _TooWideError:
-        beliefs = None
+        return Pooled(False, None, f"{effort.pooled_joint_actions:,} joint actions in one belief")
     if not beliefs:
-        return Pooled(False, None)
+        return Pooled(False, None, f"{effort.pooled_beliefs:,} beliefs")
     choice = _winning_choices(beliefs)
     if any(node not in choice for _, node in beliefs.edges[0]):
         return Pooled(ranking.is_bound, None)
     # Only the beliefs that the winning choices lead to become memory.
-    kept = explore(beliefs.edges[0], lambda node: beliefs.edges[choice[node]], _MOST_NODES)
+    kept = explore(beliefs.edges[0], lambda node: beliefs.edges[choice[node]], effort.pooled_beliefs)
     assert kept
     plan = ranking.plan
     manager = plan.arena.manager
@@ -67,7 +69,7 @@ def solve_pooled(ranking: Ranking) -> Pooled:
 
 
 def _beliefs(ranking: Ranking) -> Beliefs[_Node] | None:
-    plan = ranking.plan
+    plan, effort = ranking.plan, current().effort
     arena = plan.arena
     system, control, lap = arena.system, arena.control, arena.lap or arena.manager.true
     view_bits = now_bits(arena.game.view(player.name for player in arena.team))
@@ -81,14 +83,12 @@ def _beliefs(ranking: Ranking) -> Beliefs[_Node] | None:
             owing = node.owing if node.owing.satisfiable() else node.states
             return split(control.after(node.states & node.action), ranking.prompt.after(owing & node.action))
         safe = ~(node.states & ~plan.safe).exists(states_cube)
-        actions = list(islice(system.each_of(safe, control.action_bits), _MOST_JOINT_ACTIONS + 1))
-        if len(actions) > _MOST_JOINT_ACTIONS:
+        actions = list(islice(system.each_of(safe, control.action_bits), effort.pooled_joint_actions + 1))
+        if len(actions) > effort.pooled_joint_actions:
             raise _TooWideError
         return ((action, _Node(node.states, node.owing, action)) for action, _ in actions)
 
-    if not within(system.initial, plan.region):
-        return None
-    return explore(split(system.initial, system.initial), expand, _MOST_NODES)
+    return explore(split(system.initial, system.initial), expand, effort.pooled_beliefs)
 
 
 def _winning_choices(beliefs: Beliefs[_Node]) -> dict[int, int]:

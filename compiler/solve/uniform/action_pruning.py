@@ -12,10 +12,14 @@ from ..strategy import Strategy, known_bits, preferred
 
 def thrifty(strategy: Strategy) -> Strategy:
     """It still wins, and its runs take no longer. Views off those runs keep their actions."""
+    trials = strategy.arena.spare_trials
     for player in strategy.arena.team:
         idle = strategy.arena.idle(player)
         for action in map(player.action.at, range(len(player.action.values))):
+            if not trials:
+                return strategy
             lazier = None if meets(action, idle) else _without(strategy, player, action)
+            trials -= lazier is not None
             if lazier and lazier.wins and _depth(lazier) <= _depth(strategy):
                 strategy = lazier
     return strategy

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from ...base.context import current
 from ...game.block import Block, now_bits
 from ...game.game import Player
 from ...game.goal_product import memory
@@ -38,6 +39,7 @@ class Controllers:
     ) -> None:
         """Only strategies that keep to `moves` are tried."""
         self.is_exhausted = False
+        self._is_stuck = False  # A strategy was found that has too many views to exclude.
         self._arena, self._moves, self._patient = arena, moves, patient
         self._system, blocks = arena.system.with_blocks(
             (f"{p.name} memory", size, p.place) for p in arena.team
@@ -50,7 +52,7 @@ class Controllers:
 
     def strategies(self, rounds: int | None) -> Iterator[Strategy]:
         """Winning strategies, until there are no more or `rounds` candidates have been tried."""
-        while rounds != 0:
+        while rounds != 0 and not self._is_stuck:
             rounds = rounds and rounds - 1
             chosen = self._sat.solve()
             if chosen is None:
@@ -182,6 +184,9 @@ class Controllers:
         for agent in self._agents:
             view_bits = now_bits(agent.player.view)
             for known, _ in system.each_of(reached, view_bits.union(agent.memory.next)):
+                if len(clause) >= current().effort.views_told_apart:
+                    self._is_stuck = True
+                    return
                 state = agent.memory.position(first_solution(known), next=True)
                 view = system.one_of_bits(known, view_bits)
                 taken = agent.player.action.position(

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import chain
 from math import prod
 
+from ...base.context import current
 from ...game.goal_product import Memory
 from ..strategy import Strategy
 from ..symbolic.arena import Arena, Plan
@@ -13,8 +14,6 @@ from .eager_actions import next_work
 from .greedy import greedy
 from .projection import project
 from .round_robin import rotas
-
-_FEW_GOAL_STATES = 64
 
 
 class Guesses:
@@ -72,6 +71,7 @@ class Guesses:
     def _goal_memories(self) -> list[Memory]:
         """The goal's automata that some agent can follow, unless one could follow too many."""
         known = [self._arena.known_to(player, self._arena.goal.memories) for player in self._order]
-        if any(prod(len(each.block.values) for each in some) > _FEW_GOAL_STATES for some in known):
+        most = current().effort.goal_states_recalled
+        if any(prod(len(each.block.values) for each in some) > most for some in known):
             return []
         return list(dict.fromkeys(chain(*known)))

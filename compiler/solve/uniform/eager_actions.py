@@ -4,20 +4,20 @@ A plan of two steps lets an agent with one step of work wait first, and the gree
 But actions take unknown time, so independent work should run side by side.
 """
 
+from ...base.context import current
 from ...game.game import Player
 from ...game.predecessor import Predecessor
 from ...logic.bdd import Bdd, meets
 from ..strategy import Strategy
 from ..symbolic.arena import Plan
 
-_LARGEST_PLAN = 20_000  # Nodes. This takes a fixpoint over the plan for each action.
-
 
 def next_work(plan: Plan, prompt: Predecessor, strategy: Strategy) -> dict[str, Bdd]:
     """For each agent that dawdles: where it waits, though an action is sure to be its next and is due."""
     arena = plan.arena
     manager, control = arena.manager, arena.control
-    if plan.best.node_count() > _LARGEST_PLAN:
+    # This takes a fixpoint over the plan for each action.
+    if plan.best.node_count() > current().effort.hastened_plan_nodes:
         return {}
     followed = strategy.moves_in(strategy.system.reachable)
     due = plan.best & control.states(followed)

@@ -81,8 +81,8 @@ class _Greedy:
             frontier = self._control.after(states & self._policy) & self._plan.region & ~reached
         # Views off the plan matter to a learner that strays.
         # Those that can occur come first, since the region also has memories that no run leads to.
-        if arena.game.is_small:
-            self._choose(self._plan.region & arena.system.reachable & self._settled, self._manager.false)
+        if arena.spare_trials:
+            self._choose(self._plan.region & arena.strays & self._settled, self._manager.false)
         self._choose(self._plan.region & self._settled, self._manager.false)
         for agent in self._agents:
             agent.take(self._manager.true, agent.idle)

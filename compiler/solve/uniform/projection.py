@@ -7,6 +7,7 @@ a single state in mind, and so with a single door. The next agent then plans aro
 
 from collections.abc import Iterator, Sequence
 
+from ...base.context import current
 from ...game.block import Edges, now_bits
 from ...game.game import Player
 from ...logic.bdd import Bdd, within
@@ -14,8 +15,6 @@ from ..merging import merged
 from ..strategy import Strategy, preferred
 from ..symbolic.arena import Arena, Plan, Rule, Rules
 from ..symbolic.beliefs import Beliefs, as_memory, explore
-
-_MOST_BELIEFS = 600
 
 _Node = tuple[Bdd, Bdd, Bdd]  # The states, their view, and the action.
 
@@ -85,6 +84,6 @@ def _beliefs(arena: Arena, player: Player, best: Bdd, patient: bool) -> Beliefs[
         return split(later & ~view if patient else later)
 
     try:
-        return explore(split(system.initial), expand, _MOST_BELIEFS)
+        return explore(split(system.initial), expand, current().effort.projected_beliefs)
     except _NoActionError:
         return None

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 from attrs import evolve
 
+from ...base.context import current
 from ...game.game import Player
-from ...logic.bdd import Bdd
+from ...logic.bdd import Bdd, within
 from ..strategy import Strategy
 from ..symbolic.arena import Arena
 from ..symbolic.attractor import rank
@@ -20,16 +21,19 @@ from .bounded_synthesis import Controllers
 from .greedy import greedy
 from .projection import project
 
-_ROUNDS = 200  # Shared among those who might scout.
-_MOST_TEAM = 4
-
 
 def scouted(arena: Arena) -> Iterator[Strategy]:
-    if 1 < len(arena.team) <= _MOST_TEAM:
-        yield from filter(None, (_with_scout(arena, scout) for scout in arena.team))
+    """Those who can change what a teammate sees are tried first."""
+    effort = current().effort
+    able = [player for player in arena.team if len(player.action.values) > 1]
+    able.sort(key=lambda player: within(_signals(arena, player), arena.idle(player)))
+    scouts = able[: effort.scouts_tried] if len(able) > 1 else []
+    for scout in scouts:
+        if strategy := _with_scout(arena, scout, effort.signalling_rounds // len(scouts)):
+            yield strategy
 
 
-def _with_scout(arena: Arena, scout: Player) -> Strategy | None:
+def _with_scout(arena: Arena, scout: Player, rounds: int) -> Strategy | None:
     seer = evolve(scout, view=arena.game.system.state)
     others = [player for player in arena.team if player is not scout]
     plan = rank(evolve(arena, team=(seer, *others))).plan
@@ -41,9 +45,7 @@ def _with_scout(arena: Arena, scout: Player) -> Strategy | None:
         Controllers(plan.arena, moves, start.rules)
         for moves in (plan.safe & _signals(arena, scout), plan.safe)
     )
-    signalling = next(
-        (each for search in searches for each in search.strategies(_ROUNDS // len(arena.team))), None
-    )
+    signalling = next((each for search in searches for each in search.strategies(rounds)), None)
     if not signalling:
         return None
     obeyed = [signalling.obeyed_by(player) for player in others]
