@@ -1,16 +1,16 @@
 """From a draft to the runtime's `Machine`."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
-from ...runtime.machine import Edge, Machine, Offer, State
+from ...runtime.machine import Edge, Machine, Offer, Share, State
 from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, Manager, meets
 from ..model.ir import WAIT
 from ..solve.merging import merged
 from .acceptance import Draft, DraftState
-from .guards import GuardWriter
+from .guards.writer import GuardWriter
 from .observers import Observer
 from .outputs import Output
 
@@ -52,6 +52,8 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
     used.sort(key=lambda n: (n > 0, rows[n].failed, rows[n].accepting and kind == "finishing"))
     number = {old: new for new, old in enumerate(used)}
 
+    progress = {} if is_unfolded else _progress(writer, {n: rows[n] for n in used})
+
     def state(n: int) -> State:
         edges = [
             Edge(writer.guard(needed, wide & stays[t]), number[t], reward=pays)
@@ -65,7 +67,7 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
         said = (
             _unfolded(rows[n].output)
             if is_unfolded
-            else _guarded(writer, rows[n], is_joint=observer.is_joint)
+            else _guarded(writer, rows[n], progress.get(n), is_joint=observer.is_joint)
         )
         return evolve(said, accepting=rows[n].accepting, failed=rows[n].failed, edges=edges)
 
@@ -117,9 +119,16 @@ def _unfolded(output: Output) -> State:
     )
 
 
-def _guarded(writer: GuardWriter, row: DraftState, *, is_joint: bool) -> State:
+def _progress(writer: GuardWriter, rows: Mapping[int, DraftState]) -> dict[int, float | Sequence[Share]]:
+    measured = {n: (row.output.levels, row.views) for n, row in rows.items() if row.output.levels is not None}
+    return dict(zip(measured, writer.progress(list(measured.values())), strict=True))
+
+
+def _guarded(
+    writer: GuardWriter, row: DraftState, progress: float | Sequence[Share] | None, *, is_joint: bool
+) -> State:
     """A joint machine may ask for nothing on some views, which guards cannot say. So it never asks."""
-    views, levels = row.views, row.output.levels
+    views = row.views
     listed = (
         [] if is_joint else [(action, where) for action, where in row.output.offers if meets(where, views)]
     )
@@ -131,7 +140,6 @@ def _guarded(writer: GuardWriter, row: DraftState, *, is_joint: bool) -> State:
     ):
         listed.pop()
     offers = [Offer(action, writer.guard(where & views, where | ~views)) for action, where in listed]
-    progress = None if levels is None else writer.shares(levels, views)
     return State("", offers=offers or [Offer(WAIT)] * (not is_joint), progress=progress)
 
 

@@ -1,0 +1,1 @@
+"""Sets of views to guards, and levels of progress to shares."""
