@@ -8,6 +8,7 @@ from ..base.budget import stage
 from ..base.context import current
 from ..base.diagnostics import Diagnostic
 from ..game.game import Game
+from ..loading.frontends import frontend_of
 from ..logic.expr import variables_of
 from ..logic.ltl.acceptance import leaves_of
 from ..logic.ltl.automaton import Fin, Monitor
@@ -24,10 +25,7 @@ from .unpaid import shortfall
 _LEAST_TRIALS = 4  # Each costs about as much as the build did. With room for fewer, none is begun.
 _SHARE_FOR_ONE_TRIAL = 0.4
 
-_FORM = (
-    "the goal's form is the cause: it lets something lapse only finitely often, as `F G` does, "
-    "and no machine can tell which lapse is the last"
-)
+_LAPSES = "it lets something lapse only finitely often, as `F G` does, and no machine can tell the last lapse"
 
 
 def advised(
@@ -42,20 +40,23 @@ def advised(
     """Adds to the warning about a build that is not complete, and whose work was `cost`."""
     work = current().effort.lint_work
     trials = Trials(query, options, reread, Standard.COMPLETE, work * _SHARE_FOR_ONE_TRIAL)
+    task = game.task
+    could_see_more = frontend_of(task).statements and any(
+        len(task.agent[agent].view) < len(task.variables) for agent in query.team
+    )
     has_lapses, fix = False, None
     with stage("explaining"), trials.within(work):
         has_lapses = _allows_lapses(pipeline.claim_of(game, query, options).monitor)
-        if cost * _LEAST_TRIALS <= work:
-            fix = _fix(game, trials, shortfall(certificate).names)
-        else:
+        if could_see_more and cost * _LEAST_TRIALS > work:
             trials.is_complete = False
+        elif could_see_more:
+            fix = _fix(game, trials, shortfall(certificate).names)
     if fix:
         return evolve(warning, hint=f"they are complete if you {fix.description}")
     if has_lapses:
-        return evolve(warning, notes=(*warning.notes, _FORM))
-    if not trials.is_complete and any(
-        len(game.task.agent[a].view) < len(game.task.variables) for a in query.team
-    ):
+        note = f"the goal's form {'is' if trials.is_complete else 'may be'} the cause: {_LAPSES}"
+        warning = evolve(warning, notes=(*warning.notes, note))
+    if could_see_more and not trials.is_complete:
         return evolve(warning, hint="a wider view may help; a higher `--effort` looks for `sees` lines")
     return warning
 
