@@ -42,9 +42,12 @@ class Op(StrEnum):
     UNTIL = "U"
     RELEASE = "R"
     WEAK_UNTIL = "W"
+    BOUNDED_EVENTUALLY = "F[]"  # Both take a formula, then the first and the last step as constants.
+    BOUNDED_ALWAYS = "G[]"
 
 
-TEMPORAL = frozenset({Op.NEXT, Op.EVENTUALLY, Op.ALWAYS, Op.UNTIL, Op.RELEASE, Op.WEAK_UNTIL})
+BOUNDED = frozenset({Op.BOUNDED_EVENTUALLY, Op.BOUNDED_ALWAYS})
+TEMPORAL = BOUNDED | {Op.NEXT, Op.EVENTUALLY, Op.ALWAYS, Op.UNTIL, Op.RELEASE, Op.WEAK_UNTIL}
 
 
 class Modality(StrEnum):
@@ -133,6 +136,24 @@ def negate(condition: Expr) -> Expr:
 
 def strong_release(left: Expr, right: Expr) -> Expr:
     return negate(apply(Op.WEAK_UNTIL, negate(left), negate(right)))
+
+
+def bounded(op: Op, low: int, high: int | None, body: Expr) -> Expr:
+    """`F[low:high] body` or `G[low:high] body`, which has no end without `high`. `X[n]` is `F[n:n]`."""
+    if high is None:
+        return bounded(op, low, low, apply(op, body))
+    if high == 0:
+        return body
+    is_always = op is Op.ALWAYS and low < high
+    return apply(Op.BOUNDED_ALWAYS if is_always else Op.BOUNDED_EVENTUALLY, body, Const(low), Const(high))
+
+
+def bounds_of(formula: Apply) -> tuple[int, int]:
+    match formula.args:
+        case _, Const(int(low)), Const(int(high)):
+            return low, high
+        case _:
+            raise ValueError(f"`{formula.op}` has no bounds")
 
 
 def operands(op: Op, expr: Expr) -> tuple[Expr, ...]:

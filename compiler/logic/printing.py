@@ -1,7 +1,7 @@
 """Writes an expression in the syntax of `.team` files, with no more brackets than it needs."""
 
 from ..base.recursion import deeply_recursive
-from .expr import Apply, Chose, Const, Expr, Modal, Modality, Op, Value, Var
+from .expr import BOUNDED, Apply, Chose, Const, Expr, Modal, Modality, Op, Value, Var, bounds_of
 
 # How tightly each form binds, loosest first.
 _OPEN, _IFF, _IMPLIES, _OR, _AND, _UNTIL, _PREFIX, _COMPARISON, _SUM, _PRODUCT, _ATOM = range(11)
@@ -48,6 +48,10 @@ def _written(expr: Expr) -> tuple[int, str]:
             return _OPEN, f"<<{', '.join(agents)}>> {show(body)}"
         case Modal(modality, agents, body):
             return _ATOM, f"{modality}({', '.join([*agents, show(body)])})"
+        case Apply(op, args) if op in BOUNDED:
+            low, high = bounds_of(expr)
+            operator = f"X[{low}]" if low == high else f"{op[0]}[{low}:{high}]"
+            return _PREFIX, f"{operator} {_at(_PREFIX, args[0])}"
         case Apply():
             return _operation(expr.op, expr.args)
 

@@ -196,7 +196,7 @@ def test_an_inequality_negates_the_equality():
 
 
 def test_limits_end_the_work():
-    with pytest.raises(budget.LimitError, match="20,000 states"):
+    with pytest.raises(budget.LimitError, match="50,000 states"):
         translate(read(f"F (a & {repeat('F b{i}', 16)})"))
     with budget.time_limit(-1), pytest.raises(budget.LimitError, match="time limit"):
         translate(read("F a"))

@@ -1,7 +1,7 @@
 """From expressions to the formulas that the translation works on."""
 
 from ...base import budget
-from ..expr import TEMPORAL, Expr, Op, all_of, any_of
+from ..expr import BOUNDED, TEMPORAL, Apply, Expr, Op, all_of, any_of, bounds_of
 from ..temporal import temporal_nodes
 from ..traversal import bottom_up
 from .formulas import Formula, Formulas
@@ -18,6 +18,8 @@ def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connecti
         if node not in structure:
             return ()
         op, members = structure[node].op, structure[node].args
+        if op in BOUNDED:
+            return members[:1]
         if open_connectives or op not in (Op.AND, Op.OR):
             return members
         atom = (all_of if op is Op.AND else any_of)(member for member in members if member not in structure)
@@ -29,12 +31,20 @@ def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connecti
     converted = {atom: formulas.letters(letters) for atom, letters in atoms.items()}
     for node in structure.values():
         budget.checkpoint()
-        build = _temporal if node.op in TEMPORAL else _boolean
-        converted[node] = build(formulas, node.op, [converted[operand] for operand in operands(node)])
+        parts = [converted[operand] for operand in operands(node)]
+        is_temporal = node.op in TEMPORAL
+        converted[node] = (
+            _temporal(formulas, node, parts) if is_temporal else _boolean(formulas, node.op, parts)
+        )
     return converted[root]
 
 
-def _temporal(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:
+def _temporal(formulas: Formulas, node: Apply, operands: list[Formula]) -> Formula:
+    op = node.op
+    if op in BOUNDED:
+        low, high = bounds_of(node)
+        window = formulas.throughout if op is Op.BOUNDED_ALWAYS else formulas.within
+        return formulas.next(window(operands[0], high - low), low)
     unary = {Op.NEXT: formulas.next, Op.EVENTUALLY: formulas.eventually, Op.ALWAYS: formulas.always}
     binary = {Op.UNTIL: formulas.until, Op.RELEASE: formulas.release, Op.WEAK_UNTIL: formulas.weak_until}
     return unary[op](*operands) if op in unary else binary[op](*operands)

@@ -2,14 +2,14 @@
 
 Each formula is made once, together with its negation, so equal formulas are identical and each rule
 is written for `&` or `U` alone and serves their duals too. `F a` is `true U a`, `G a` is `false R a`,
-and `a W b` is `b R (a | b)`.
+and `a W b` is `b R (a | b)`. `F[2:5] a` is `X[2] F[0:3] a`, and a node holds its number of steps.
 
 The rules are those of Somenzi and Bloem (CAV 2000), for syntactic implication, and of Etessami and
 Holzmann (CONCUR 2000) and Babiak et al. (TACAS 2012), for eventual and universal formulas. They also
 move Boolean operators outwards: `G (a & F (b | X c))` becomes `G a & (G F b | G F c)`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
 
@@ -28,6 +28,8 @@ class Connective(Enum):
     NEXT = auto()
     UNTIL = auto()
     RELEASE = auto()
+    WITHIN = auto()  # `F[0:steps]`
+    THROUGHOUT = auto()  # `G[0:steps]`
 
 
 class Formula:
@@ -38,11 +40,12 @@ class Formula:
     `universal` if it equals `G` of itself.
     """
 
-    __slots__ = ("eventual", "kind", "letters", "negation", "operands", "pi", "sigma", "universal")
+    __slots__ = ("eventual", "kind", "letters", "negation", "operands", "pi", "sigma", "steps", "universal")
 
     kind: Connective
     operands: tuple["Formula", ...]
     letters: Bdd  # For `Connective.LETTERS` alone.
+    steps: int  # For `NEXT`, `WITHIN` and `THROUGHOUT`, and otherwise 0.
     negation: "Formula"
     sigma: int
     pi: int
@@ -72,11 +75,13 @@ _DUALS = {
     Connective.AND: Connective.OR,
     Connective.NEXT: Connective.NEXT,
     Connective.UNTIL: Connective.RELEASE,
+    Connective.WITHIN: Connective.THROUGHOUT,
 }
 
 
-def _with_negation(kind: Connective, operands: tuple[Formula, ...]) -> Formula:
+def _with_negation(kind: Connective, operands: tuple[Formula, ...], steps: int = 0) -> Formula:
     formula, negation = Formula(), Formula()
+    formula.steps = negation.steps = steps
     formula.kind, negation.kind = kind, _DUALS[kind]
     formula.operands, negation.operands = operands, tuple(operand.negation for operand in operands)
     formula.negation, negation.negation = negation, formula
@@ -158,8 +163,30 @@ class Formulas:
         if hold.universal:
             return self.disjoin((goal, self.conjoin((hold, self.eventually(goal)))))
         if hold.kind is goal.kind is Connective.NEXT:
-            return self.next(self.until(hold.left, goal.left))
+            steps, sooner = self._shared_delay((hold, goal))
+            return self.next(self.until(*sooner), steps)
         return self._make(Connective.UNTIL, hold, goal)
+
+    @deeply_recursive
+    def within(self, goal: Formula, steps: int) -> Formula:
+        if goal.eventual or not steps:
+            return goal
+        if goal.universal:
+            return self.next(goal, steps)
+        if goal.kind is Connective.WITHIN:
+            return self.within(goal.left, goal.steps + steps)
+        members = goal.members(Connective.AND)
+        if any(member.eventual for member in members):  # The first time that the rest holds is the best.
+            rest = self.conjoin(member for member in members if not member.eventual)
+            return self.conjoin((self.within(rest, steps), self.eventually(goal)))
+        for kind, join in ((Connective.AND, self.conjoin), (Connective.OR, self.disjoin)):
+            if all(member.kind is Connective.NEXT for member in goal.members(kind)):
+                delay, sooner = self._shared_delay(goal.members(kind))
+                return self.next(self.within(join(sooner), steps), delay)
+        return self._make(Connective.WITHIN, goal, steps=steps)
+
+    def throughout(self, hold: Formula, steps: int) -> Formula:
+        return self.within(hold.negation, steps).negation
 
     def release(self, release: Formula, hold: Formula) -> Formula:
         return self.until(release.negation, hold.negation).negation
@@ -177,41 +204,50 @@ class Formulas:
         return release.right, self.conjoin(release.operands)
 
     def replace(self, root: Formula, old: Formula, new: Formula) -> Formula:
-        build: dict[Connective, Callable[[tuple[Formula, ...]], Formula]] = {
-            Connective.AND: self.conjoin,
-            Connective.OR: self.disjoin,
-            Connective.NEXT: lambda operands: self.next(*operands),
-            Connective.UNTIL: lambda operands: self.until(*operands),
-            Connective.RELEASE: lambda operands: self.release(*operands),
+        build: dict[Connective, Callable[[tuple[Formula, ...], int], Formula]] = {
+            Connective.AND: lambda operands, _: self.conjoin(operands),
+            Connective.OR: lambda operands, _: self.disjoin(operands),
+            Connective.NEXT: lambda operands, steps: self.next(operands[0], steps),
+            Connective.UNTIL: lambda operands, _: self.until(*operands),
+            Connective.RELEASE: lambda operands, _: self.release(*operands),
+            Connective.WITHIN: lambda operands, steps: self.within(operands[0], steps),
+            Connective.THROUGHOUT: lambda operands, steps: self.throughout(operands[0], steps),
         }
         changed = {old: new}
         for formula in subformulas(root):
             operands = tuple(changed.get(operand, operand) for operand in formula.operands)
             if operands != formula.operands:
-                changed[formula] = build[formula.kind](operands)
+                changed[formula] = build[formula.kind](operands, formula.steps)
         return changed.get(root, root)
 
     def _without(self, hold: Formula, goal: Formula) -> Formula:
         """`hold` less the disjuncts that imply `goal`, which `hold U goal` does not need."""
         return self.disjoin(each for each in hold.members(Connective.OR) if not self.implies(each, goal))
 
-    def _make(self, kind: Connective, *operands: Formula) -> Formula:
-        key = frozenset(operands) if kind is Connective.AND else operands
+    def _shared_delay(self, delayed: Sequence[Formula]) -> tuple[int, list[Formula]]:
+        """The steps that all of these `X` formulas wait, and what is then left of each."""
+        steps = min(each.steps for each in delayed)
+        return steps, [self.next(each.left, each.steps - steps) for each in delayed]
+
+    def _make(self, kind: Connective, *operands: Formula, steps: int = 0) -> Formula:
+        key = frozenset(operands) if kind is Connective.AND else (kind, steps, operands)
         if key not in self._made:
-            formula = self._made[key] = _with_negation(kind, operands)
+            formula = self._made[key] = _with_negation(kind, operands, steps)
             if kind is Connective.NEXT:
-                self._made[formula.negation.operands] = formula.negation
+                self._made[kind, steps, formula.negation.operands] = formula.negation
         return self._made[key]
 
     @deeply_recursive
-    def _next(self, body: Formula) -> Formula:
-        if body.suspendable:
+    def _next(self, body: Formula, steps: int = 1) -> Formula:
+        if body.suspendable or not steps:
             return body
         if body.kind is Connective.AND:
-            return self.conjoin(map(self.next, body.operands))
+            return self.conjoin(self.next(member, steps) for member in body.operands)
         if body.kind is Connective.OR:
-            return self.disjoin(map(self.next, body.operands))
-        return self._make(Connective.NEXT, body)
+            return self.disjoin(self.next(member, steps) for member in body.operands)
+        if body.kind is Connective.NEXT:
+            return self.next(body.left, body.steps + steps)
+        return self._make(Connective.NEXT, body, steps=steps)
 
     @deeply_recursive
     def _eventually(self, goal: Formula) -> Formula:
@@ -221,8 +257,8 @@ class Formulas:
             case Connective.OR:
                 return self.disjoin(map(self.eventually, goal.operands))
             case Connective.NEXT:
-                return self.next(self.eventually(goal.left))
-            case Connective.UNTIL:
+                return self.next(self.eventually(goal.left), goal.steps)
+            case Connective.UNTIL | Connective.WITHIN:
                 return self.eventually(goal.right)
             case Connective.AND:
                 return self._eventually_all(goal)
@@ -238,7 +274,8 @@ class Formulas:
         if goal.universal:
             return self.conjoin(map(self.eventually, goal.operands))
         if all(member.kind is Connective.NEXT for member in goal.operands):
-            return self.next(self.eventually(self.conjoin(member.left for member in goal.operands)))
+            steps, sooner = self._shared_delay(goal.operands)
+            return self.next(self.eventually(self.conjoin(sooner)), steps)
         if lasting := [member for member in goal.operands if member.suspendable]:
             rest = self.conjoin(member for member in goal.operands if not member.suspendable)
             return self.conjoin((self.eventually(rest), *lasting))
@@ -260,10 +297,23 @@ class Formulas:
             return True
         if strong.kind is weak.kind is Connective.LETTERS:
             return bdd.within(strong.letters, weak.letters)
-        alike = strong.kind is weak.kind and strong.kind not in (Connective.AND, Connective.OR)
-        if alike and all(map(self.implies, strong.operands, weak.operands)):
+        if strong.kind is weak.kind and self._follows_by_operands(strong, weak):
             return True
         return self._introduces(strong, weak) or self._introduces(weak.negation, strong.negation)
+
+    def _follows_by_operands(self, strong: Formula, weak: Formula) -> bool:
+        """For two formulas of one kind."""
+        match strong.kind:
+            case Connective.NEXT:
+                return self.implies(*self._shared_delay((strong, weak))[1])
+            case Connective.WITHIN:
+                return strong.steps <= weak.steps and self.implies(strong.left, weak.left)
+            case Connective.THROUGHOUT:
+                return strong.steps >= weak.steps and self.implies(strong.left, weak.left)
+            case Connective.UNTIL | Connective.RELEASE:
+                return all(map(self.implies, strong.operands, weak.operands))
+            case _:
+                return False
 
     def _introduces(self, strong: Formula, weak: Formula) -> bool:
         """Whether `strong` implies `weak` by way of the operands of `weak`."""
@@ -272,9 +322,9 @@ class Formulas:
                 return all(self.implies(strong, member) for member in weak.operands)
             case Connective.OR:
                 return any(self.implies(strong, member) for member in weak.operands)
-            case Connective.NEXT:
+            case Connective.NEXT | Connective.THROUGHOUT:
                 return strong.universal and self.implies(strong, weak.left)
-            case Connective.UNTIL:
+            case Connective.UNTIL | Connective.WITHIN:
                 return self.implies(strong, weak.right)
             case Connective.RELEASE:
                 forever = strong.universal or self.implies(strong, weak.left)

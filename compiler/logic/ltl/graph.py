@@ -7,7 +7,7 @@ from ...base.budget import LimitError
 from .. import bdd
 from ..bdd import Bdd
 
-MOST_STATES = 20_000
+MOST_STATES = 50_000
 MOST_MOVES = 500_000
 
 State = TypeVar("State", bound=Hashable)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TypeVar
 
-from ..expr import Expr, Op
+from ..expr import BOUNDED, Expr, Op, bounds_of
 from ..temporal import temporal_nodes
 
 State = TypeVar("State")
@@ -26,7 +26,10 @@ def holds_on(
         return known[node]
 
     for node in temporal_nodes(formula).values():
-        known[node] = lasso.apply(node.op, [positions(operand) for operand in node.args])
+        if node.op in BOUNDED:
+            known[node] = lasso.bounded(node.op, positions(node.args[0]), *bounds_of(node))
+        else:
+            known[node] = lasso.apply(node.op, [positions(operand) for operand in node.args])
     return bool(positions(formula) & 1)
 
 
@@ -55,6 +58,13 @@ class _Lasso:
             case _:
                 result = _connective(op, operands)
         return result & self._everywhere
+
+    def bounded(self, op: Op, body: int, low: int, high: int) -> int:
+        for _ in range(high - low):
+            body = body & self._next(body) if op is Op.BOUNDED_ALWAYS else body | self._next(body)
+        for _ in range(low):
+            body = self._next(body)
+        return body
 
     def _next(self, body: int) -> int:
         return body >> 1 | (body >> self._loop_start & 1) << self._last

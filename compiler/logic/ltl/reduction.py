@@ -1,14 +1,13 @@
 """Makes deterministic parity automata smaller.
 
 Priorities are lowered as by Carton and Maceiras (1999). A state gives way to one with the same
-language in a later component (Schewe, FSTTCS 2010). Then states that move alike are merged (Moore).
+language in a later component (Schewe, FSTTCS 2010). Then states that move alike are merged (Hopcroft).
 For weak automata, which include safety and co-safety, the result is minimal (Löding, 2001). In
 general that problem is NP-hard.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, count, islice, product
 
 from ....runtime.digraphs import components, cycles, reaching
 from ...base import budget
@@ -117,20 +116,43 @@ def _merge(graph: Graph) -> Graph:
     )
 
 
-def _stable_blocks(graph: Graph, blocks: Sequence[int]) -> Sequence[int]:
-    """Splits blocks until, on each letter, the states of one block agree on priority and next block."""
-    while True:
+def _stable_blocks(graph: Graph, start: Sequence[int]) -> Sequence[int]:
+    """Splits blocks until, on each letter, the states of one block agree on priority and next block.
+
+    As in Hopcroft's method, the largest piece keeps its number, and only the states that lead into the
+    others are looked at again. So a counter of n states takes about n steps, and not n^2.
+    """
+    blocks, fresh = list(start), count(max(start) + 1)
+    members: dict[int, set[int]] = {}
+    sources: list[set[int]] = [set() for _ in graph]
+    for state, row in enumerate(graph):
+        members.setdefault(blocks[state], set()).add(state)
+        for move in row:
+            sources[move.target].add(state)
+
+    def signature(state: int) -> Hashable:
+        guards = gather(((blocks[target], priority), guard) for guard, target, priority in graph[state])
+        return frozenset(guards.items())
+
+    unsettled = {block: set(states) for block, states in members.items()}
+    while unsettled:
         budget.checkpoint()
-        sizes = Counter(blocks)
-        numbers: dict[Hashable, int] = {}
-        finer: list[int] = []
-        for block, row in zip(blocks, graph, strict=True):
-            moves = row if sizes[block] > 1 else ()
-            guards = gather(((blocks[target], priority), guard) for guard, target, priority in moves)
-            finer.append(numbers.setdefault((block, frozenset(guards.items())), len(numbers)))
-        if len(numbers) == len(sizes):
-            return blocks
-        blocks = finer
+        block, changed = unsettled.popitem()
+        if len(members[block]) == 1:
+            continue
+        # Each of the changed states leads into a new block, so it differs from the rest.
+        members[block] -= changed
+        pieces: dict[Hashable, set[int]] = {None: members[block]} if members[block] else {}
+        for state in changed:
+            pieces.setdefault(signature(state), set()).add(state)
+        *smaller, members[block] = sorted(pieces.values(), key=len)
+        for piece, number in zip(smaller, fresh, strict=False):
+            members[number] = piece
+            for state in piece:
+                blocks[state] = number
+        for source in (source for piece in smaller for state in piece for source in sources[state]):
+            unsettled.setdefault(blocks[source], set()).add(source)
+    return blocks
 
 
 def _later_equivalents(graph: Graph) -> dict[int, int]:
@@ -153,11 +175,12 @@ def _candidates(graph: Graph, component: dict[int, int]) -> Iterator[tuple[int, 
         for state, row in enumerate(graph)
     ]
     plain = [[Move(guard, target, GOOD) for guard, target, _ in row] for row in graph]
-    members: dict[int, list[int]] = {}
+    members: dict[int, dict[int, list[int]]] = {}
     for state, block in enumerate(_stable_blocks(plain, sinks)):
-        members.setdefault(block, []).append(state)
-    for states in members.values():
-        yield from (pair for pair in combinations(states, 2) if component[pair[0]] != component[pair[1]])
+        members.setdefault(block, {}).setdefault(component[state], []).append(state)
+    for groups in members.values():
+        pairs = (pair for two in combinations(groups.values(), 2) for pair in product(*two))
+        yield from sorted((min(pair), max(pair)) for pair in islice(pairs, _MOST_COMPARISONS + 1))
 
 
 def _same_language(graph: Graph, candidates: Iterator[tuple[int, int]]) -> list[tuple[int, int]]:
