@@ -1,11 +1,9 @@
 """Lowers what agents and rules do, what agents see and want, and what the file asks."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from ...base.diagnostics import Source, Span
 from ...base.findings import AbandonedError, independent
-from ...base.recursion import deeply_recursive
 from ...logic.expr import (
     FALSE,
     TRUE,
@@ -23,26 +21,20 @@ from ...logic.expr import (
     operands,
 )
 from ...syntax.team import tree
-from ..ir import WAIT, Action, Agent, Query, Question, Task, Update
+from ..ir import WAIT, Action, Agent, Query, Question, Task
 from ..printing import show_domain
 from . import errors, scopes
 from .declarations import Declarations, Placed
+from .effects import EffectWriter, VariableEffect
 from .errors import ErrorLog
 from .expressions import Evaluator
 from .names import ENVIRONMENT, NameKind
-from .ranges import Divisions, Write
-from .scopes import Position, Scope
+from .scopes import Scope
 from .symbols import Meter, Symbols
-from .terms import Type, TypedExpr
 from .timing import Attempt, Timing, lower_timing
+from .updates import UpdateGroups
 
 _CHEAP = 32  # So many names can be copied in the time that one node takes to write out.
-
-
-class _Effect(NamedTuple):
-    variable: str
-    value: TypedExpr
-    span: Span
 
 
 class Behaviour:
@@ -51,7 +43,8 @@ class Behaviour:
     def __init__(
         self, declared: Declarations, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: ErrorLog
     ) -> None:
-        self.duties: list[Write | Divisions] = []
+        self.writer = EffectWriter(symbols, evaluator, report)
+        self.updates = UpdateGroups(symbols, report)
         self._declared = declared
         self._symbols = symbols
         self._evaluator = evaluator
@@ -67,7 +60,6 @@ class Behaviour:
         self._all_seeing: set[str] = set()
         self._must_act: set[str] = set()
         self._inits: dict[str, tuple[Value, Span]] = {}
-        self._updates: dict[str, list[Update]] = {name: [] for name in symbols.variables}
         self._queries: list[Query] = []
         self._query_names: dict[str, Span] = {}
         self._attempts: dict[str, list[Attempt]] = {}
@@ -118,7 +110,7 @@ class Behaviour:
             tuple(variables.values()),
             all_of(_has_value(name, value) for name, value in starts.items() if value is not None),
             tuple(self._agents()),
-            tuple(tuple(group) for group in self._updates.values() if group),
+            tuple(self.updates.groups()),
             tuple(self._queries),
             self._timing.choices,
             self._timing.constraints,
@@ -133,7 +125,7 @@ class Behaviour:
             case tree.Action():
                 self._action(node, placed.member, scope)
             case tree.Rule():
-                when, effects = self._guarded(node.when, node.post, scope, scopes.RULE, scopes.RULE)
+                when, effects = self.writer.guarded(node.when, node.post, scope, scopes.RULE, scopes.RULE)
                 self._write(when, effects)
             case tree.Init():
                 self._init(node, scope)
@@ -148,75 +140,13 @@ class Behaviour:
             case _:
                 pass
 
-    def _formula(self, node: tree.Expression, scope: Scope, place: Position) -> Expr:
-        formula = self._evaluator.condition(node, scope, place)
-        self._note_divisions(TRUE, formula)
-        return formula
-
-    def _note_divisions(self, given: Expr, expr: Expr) -> None:
-        if self._evaluator.divisions:
-            self.duties.append(Divisions(given, expr, self._evaluator.divisions))
-
-    def _guarded(
-        self,
-        guard: tree.Expression | None,
-        post: Iterable[tree.Effect],
-        scope: Scope,
-        before: Position,
-        after: Position,
-    ) -> tuple[Expr, list[_Effect]]:
-        condition: Expr | None = None
-        with independent:
-            condition = TRUE if guard is None else self._formula(guard, scope, before)
-        if condition is None:  # The effects may have errors of their own, but their ranges cannot be judged.
-            self._effects(post, scope, after)
-            return FALSE, []
-        effects = self._effects(post, scope, after.dead() if condition == FALSE else after)
-        for name, value, span in effects:
-            self._note_divisions(condition, value.expr)
-            if value.type is not Type.BOOLEAN:
-                self.duties.append(Write(condition, self._symbols.variables[name], value, span))
-        return condition, effects
-
-    @deeply_recursive
-    def _effects(self, nodes: Iterable[tree.Effect], scope: Scope, place: Position) -> list[_Effect]:
-        effects: list[_Effect] = []
-        for node in nodes:
-            with independent:
-                if isinstance(node, tree.Assign):
-                    effects += self._assign(node, scope, place)
-                else:
-                    for inner in self._references.bindings(node.binders, scope, place):
-                        effects += self._effects(node.body, inner, place)
-        return effects
-
-    def _assign(self, node: tree.Assign, scope: Scope, place: Position) -> list[_Effect]:
-        targets = self._references.select(node.target, NameKind.VARIABLE, scope, place)
-        self._evaluator.mentioned.update(targets)
-        value = self._evaluator.term(node.value, scope, place)
-        for target in targets:
-            holder = self._symbols.readings[target]
-            if holder.type is not value.type:
-                hint = f"give it a value: `{target} := ...`" if node.value.span == node.span else None
-                raise self._report.error(
-                    errors.WRONG_ASSIGNMENT,
-                    node.value.span,
-                    hint=hint,
-                    name=target,
-                    wanted=holder.type,
-                    actual=value.type,
-                )
-            self._evaluator.check_overlap(holder, value, node.value.span, place)
-        return [_Effect(target, value, node.span) for target in targets]
-
-    def _write(self, guard: Expr, effects: list[_Effect]) -> None:
+    def _write(self, guard: Expr, effects: list[VariableEffect]) -> None:
         self._meter.add(len(effects))
-        if guard != FALSE:
-            for name, value, span in effects:
-                self._updates[name].append(Update(guard, ((name, value.expr),), span))
+        for effect in effects:
+            self.updates.add(guard, effect)
 
     def _action(self, node: tree.Action, name: str, scope: Scope) -> None:
-        pre, effects = self._guarded(node.pre, node.post, scope, scopes.PRE, scopes.POST)
+        pre, effects = self.writer.guarded(node.pre, node.post, scope, scopes.PRE, scopes.POST)
         writes = tuple(dict.fromkeys(effect.variable for effect in effects))
         mentioned = self._evaluator.mentioned
         for attempt in self._attempts[name]:
@@ -229,7 +159,8 @@ class Behaviour:
                 self._views[agent] |= mentioned
 
     def _init(self, node: tree.Init, scope: Scope) -> None:
-        for name, term, span in self._effects(node.effects, scope, scopes.CONSTANT):
+        for effect in self.writer.effects(node.effects, TRUE, scope, scopes.CONSTANT):
+            name, term, span = effect.variable, effect.value, effect.span
             assert isinstance(term.expr, Const)
             value, domain = term.expr.value, self._symbols.variables[name].domain
             first, first_span = self._inits.setdefault(name, (value, span))
@@ -258,7 +189,7 @@ class Behaviour:
             agents = self._references.select_all(node.who, NameKind.AGENT, scope)
         if ENVIRONMENT in agents:
             self._report.error(errors.ENVIRONMENT, node.who[0].span, role="want anything")
-        formula = self._formula(node.formula, scope, scopes.WANTS)
+        formula = self.writer.formula(node.formula, scope, scopes.WANTS)
         self._meter.add(len(agents) * len(operands(Op.AND, formula)) // _CHEAP)
         for agent in agents:
             self._wants[agent].append(formula)
@@ -277,10 +208,10 @@ class Behaviour:
             if node.is_goal and node.equilibria == "every":
                 self._report.error(errors.EVERY_GOAL, node.span)
             question = Question.EVERY_EQUILIBRIUM if node.equilibria == "every" else Question.EQUILIBRIUM
-            return question, self._formula(node.formula, scope, scopes.EQUILIBRIUM), everyone
+            return question, self.writer.formula(node.formula, scope, scopes.EQUILIBRIUM), everyone
         if not node.is_goal:
-            return Question.STATE, self._formula(node.formula, scope, scopes.CHECK), ()
-        formula = self._formula(node.formula, scope, scopes.GOAL)
+            return Question.STATE, self.writer.formula(node.formula, scope, scopes.CHECK), ()
+        formula = self.writer.formula(node.formula, scope, scopes.GOAL)
         if isinstance(formula, Modal) and self._evaluator.is_coalition(node.formula, scope):
             return Question.STRATEGY, formula.body, formula.agents
         return Question.STRATEGY, formula, everyone

@@ -182,6 +182,8 @@ class _Declarer:
                 self._symbols.variables[member] = Variable(member, domain, name.span)
                 self._symbols.readings[member] = shape._replace(expr=Var(member))
                 self.found.starts[member] = start
+                if node.are_events:
+                    self._symbols.events.append(member)
 
     def _domain(self, node: tree.Range | tree.Set | None, scope: Scope) -> Domain:
         if node is None:

@@ -130,12 +130,27 @@ NOT_AN_ENUMERATION = Problem(
 )
 NOT_CONSTANT = Problem("not-constant", "`{name}` is a variable, but this must be known at compile time")
 VARIABLE_INDEX = NOT_CONSTANT._replace(
-    hint="to pick a member by a variable, write `any(i in 1..N: x == i & p[i])`"
+    hint="an index may vary only in a variable that is read or set, and in `did`"
 )
 EMPTY_RANGE = Problem("empty-range", "the range {domain} has no values")
 BAD_START = Problem("out-of-range", "the starting value {value} is not in {domain}")
 TWO_STARTS = Problem("duplicate", "`{name}` is given two starting values", other="first here")
 OUT_OF_RANGE = Problem("out-of-range", "this can set `{name}` to {value}, outside {domain}")
+INDEX_OUT_OF_RANGE = Problem(
+    "out-of-range",
+    "this can be `{name}`, which does not exist",
+    "rule that state out first, as in `x < N & p[x + 1]`, or bound the index with `min`, `max` or `%`",
+)
+MIXED_FAMILY = Problem("type", "this can be `{one}` or `{other_one}`, which have different types")
+NOT_A_COUNTER = Problem("type", "`{operator}` needs a number, but `{name}` holds {actual}")
+LOST_UPDATE = Problem(
+    "lost-update",
+    "if `{first}` and `{second}` change `{name}` in the same step, only one of the changes counts",
+    "write `{written} {operator} {amount}`, so that they add up; if only one can succeed, use `exclusive`",
+    "this is the other change",
+    severity="warning",
+)
+BAD_BOUNDS = Problem("bounds", "{fault}")
 ZERO_DIVISOR = Problem("division-by-zero", "this divisor is zero")
 MAYBE_ZERO_DIVISOR = Problem(
     "division-by-zero",
@@ -147,6 +162,10 @@ MAYBE_ZERO_DIVISOR = Problem(
 MISPLACED_DID = Problem(
     "misplaced", "only a rule may use `did`, not {place}", "let a rule record it in a variable"
 )
+DID_IN_FORMULA = MISPLACED_DID._replace(
+    hint="declare `events happened`, add `happened` to the action's `post`, and write `happened` here"
+)
+INCREASE_AT_START = Problem("misplaced", "`{operator}` cannot stand in `init`", "give the value with `:=`")
 MISPLACED_MODAL = Problem(
     "misplaced", "{operator} cannot stand in {place}", "it belongs in a check, or in a goal for a team"
 )

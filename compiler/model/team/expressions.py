@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...base.diagnostics import Span
-from ...base.findings import AbandonedError, each, independent
+from ...base.findings import AbandonedError, independent
 from ...base.recursion import deeply_recursive
 from ...base.suggest import suggestion
-from ...logic.expr import Const, Expr, Modal, Modality, Op, Value, any_of
+from ...logic.expr import Const, Expr, Modal, Modality, Op, Value, all_of, any_of
 from ...syntax.team import tree
 from ..printing import show_domain
 from . import errors
 from .errors import ErrorLog
+from .indexing import Indexer
 from .limits import LARGEST_INTEGER, MOST_DEPTH
 from .names import ENVIRONMENT, FUNCTIONS, NameKind
 from .operators import Operators
@@ -29,6 +30,7 @@ class Evaluator:
 
     def __init__(self, symbols: Symbols, report: ErrorLog, meter: Meter) -> None:
         self.references = References(symbols.names, report, meter, self.value)
+        self.indexer = Indexer(symbols, self.references, report, meter, self._index)
         self.mentioned: set[str] = set()  # The variables in this statement, even those that fold away.
         self.divisions: dict[Expr, Span] = {}  # Those in this statement whose divisor may be zero.
         self.depth = 0
@@ -45,6 +47,7 @@ class Evaluator:
             tree.Call: self._call,
             tree.Coalition: self._coalition,
             tree.Prefix: self._operators.prefix,
+            tree.Bounded: self._operators.bounded,
             tree.Infix: self._operators.infix,
             tree.Conditional: self._operators.conditional,
             tree.Quantified: self._operators.quantified,
@@ -54,7 +57,7 @@ class Evaluator:
         """The statement may use the constants whose position is before its own."""
         self._meter.begin_statement(span)
         self._position = position
-        self.mentioned, self.divisions = set(), {}
+        self.mentioned, self.divisions, self.indexer.marks = set(), {}, {}
 
     @deeply_recursive
     def term(self, node: tree.Expression, scope: Scope, place: Position) -> TypedExpr:
@@ -165,16 +168,17 @@ class Evaluator:
             problem = errors.VARIABLE_INDEX if place.name == INDEX.name else errors.NOT_CONSTANT
             raise self._report.error(problem, node.span, name=family)
         self.references.check_arity(family, meaning, node)
-        index = tuple(each(lambda part: self._index(part, scope, place), node.indices))
-        if (member := meaning.members.get(index)) is None:
-            raise self.references.no_member(family, meaning, index, node.span, place)
+        if node.indices:
+            term, members = self.indexer.read(family, node, scope, place)
+            self.mentioned.update(members)
+            return term
+        if (member := meaning.members.get(())) is None:
+            raise self.references.no_member(family, meaning, (), node.span, place)
         self.mentioned.add(member)
         return self._symbols.readings[member]
 
-    def _index(self, node: tree.Expression | tree.Range | tree.Set, scope: Scope, place: Position) -> Value:
-        if isinstance(node, tree.Range | tree.Set):
-            raise self._report.error(errors.WHOLE_FAMILY, node.span)
-        return self.value(node, scope, place.enter(INDEX), INDEX_TYPES)
+    def _index(self, node: tree.Expression, scope: Scope, place: Position) -> TypedExpr:
+        return self.typed(node, scope, place, *INDEX_TYPES)
 
     def _call(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         name, arguments = node.function.text, node.arguments
@@ -212,16 +216,26 @@ class Evaluator:
 
     def _did(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         if not place.did:
-            raise self._report.error(errors.MISPLACED_DID, node.span, place=place.name)
+            problem = errors.DID_IN_FORMULA if place.temporal or place.modal else errors.MISPLACED_DID
+            raise self._report.error(problem, node.span, place=place.name)
         who, what = node.arguments
-        agent = self.references.select_one(who, NameKind.AGENT, scope, place)
-        actions = self.references.select(what, NameKind.ACTION, scope, place)
+        agents = self.indexer.select(who, NameKind.AGENT, scope, place)
+        if (count := len(agents.picks)) != 1 and not agents.indices:
+            raise self._report.error(errors.NOT_ONE, who.span, kind=NameKind.AGENT, count=count)
+        actions = self.indexer.select(what, NameKind.ACTION, scope, place)
+        self._meter.add((count - 1) * len(actions.picks))
         completes = self._symbols.completes
-        own = [completes[agent, action] for action in actions if (agent, action) in completes]
-        if actions and not own and not place.is_dead:
-            action = actions[0] if len(actions) == 1 else what.span.text
+        own = [
+            all_of((agent.guard, action.guard, completes[agent.member, action.member]))
+            for agent in agents.picks
+            for action in actions.picks
+            if (agent.member, action.member) in completes
+        ]
+        if agents.picks and actions.picks and not own and not place.is_dead:
+            action = actions.picks[0].member if len(actions.picks) == 1 else what.span.text
+            agent = agents.picks[0].member if count == 1 else who.span.text
             raise self._report.error(errors.NOT_ITS_ACTION, node.span, action=action, agent=agent)
-        return TypedExpr(any_of(own))
+        return TypedExpr(self.indexer.marked(any_of(own), [*agents.lookups, *actions.lookups]))
 
     def _knows(self, node: tree.Call, scope: Scope, place: Position) -> TypedExpr:
         if not place.modal:

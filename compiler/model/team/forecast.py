@@ -77,13 +77,13 @@ class Forecast:
                 return 1 + (local[name] if name in local else self._expansion(name, (), local, depth))
             case tree.Name(indices=parts) | tree.Infix(operands=parts):
                 return 1 + self._sizes(parts, local, depth)
-            case tree.Prefix(operand=part) | tree.Coalition(body=part):
+            case tree.Prefix(operand=part) | tree.Bounded(operand=part) | tree.Coalition(body=part):
                 return 1 + self._sizes((part,), local, depth)
             case tree.Conditional():
                 return 1 + self._sizes((node.condition, node.then, node.otherwise), local, depth)
             case tree.Call():
                 return 1 + self._expansion(node.function.text, node.arguments, local, depth)
-            case tree.Assign():
+            case tree.Assign() | tree.Increase():
                 return self._sizes((node.value,), local, depth)
             case tree.Quantified() | tree.Each():
                 setup, rounds, local = self._rounds(node.binders, local, depth)

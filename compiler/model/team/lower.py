@@ -3,8 +3,10 @@
 program       the statements of the file and of those that it uses
 names         what each name means
 declarations  loops written out; constants, agents, variables and actions
-behaviour     effects, views, timing and queries, with `expressions` and `operators` for what is in them
-ranges        no effect leaves its range, and nothing divides by zero
+behaviour     actions, rules, views, timing and queries, with `effects`, `expressions`, `operators` and
+              `indexing` for what is in them
+updates       the effects on each variable, with sums and events
+ranges        no effect or index leaves its range, and nothing divides by zero
 """
 
 from collections.abc import Mapping
@@ -19,6 +21,7 @@ from .declarations import declare
 from .errors import ErrorLog
 from .expressions import Evaluator
 from .limits import LARGEST_INTEGER
+from .lost_updates import warn_of_lost_updates
 from .names import NameKind, Names, find_names
 from .program import Opener, gather
 from .ranges import StepFinder, check_ranges
@@ -38,7 +41,9 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
     declared = declare(program.statements, defines, symbols, evaluator, report)
     behaviour = Behaviour(declared, symbols, evaluator, meter, report)
     task = behaviour.lower(source)
-    check_ranges(task, behaviour.duties, find_step, report)
+    check_ranges(task, behaviour.writer.duties, find_step, report)
+    if not report.has_errors:
+        warn_of_lost_updates(task, behaviour.updates, find_step, report)
     return evolve(task, warnings=report.finish())
 
 

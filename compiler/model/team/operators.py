@@ -6,7 +6,8 @@ from typing import Protocol
 
 from ...base.diagnostics import Span
 from ...base.findings import AbandonedError, each, independent
-from ...logic.expr import Const, Expr, Op, all_of, any_of, negate, strong_release
+from ...logic.expr import Const, Expr, Op, Value, all_of, any_of, bounded, negate, strong_release
+from ...syntax.bounds import bounds_fault
 from ...syntax.team import tree
 from . import errors, terms
 from .errors import ErrorLog
@@ -32,6 +33,10 @@ class OperandEvaluator(Protocol):
 
     def condition(self, node: tree.Expression, scope: Scope, place: Position) -> Expr: ...
 
+    def value(
+        self, node: tree.Expression, scope: Scope, place: Position, types: tuple[Type, ...]
+    ) -> Value: ...
+
     def check_overlap(self, holder: TypedExpr, value: TypedExpr, span: Span, place: Position) -> None: ...
 
 
@@ -56,6 +61,18 @@ class Operators:
         for letter in reversed(operator.text):  # Each letter of `GF` is an operator.
             expr = terms.logical(_OPS[letter], (expr,))
         return TypedExpr(expr)
+
+    def bounded(self, node: tree.Bounded, scope: Scope, place: Position) -> TypedExpr:
+        self._check_temporal(node.operator, place)
+        letter, (span, first, is_range, last) = node.operator.text, node.bounds
+        ends = [end for end in (first, last) if end is not None]
+        low, *rest = each(lambda end: int(self._evaluator.value(end, scope, place, (Type.INTEGER,))), ends)
+        high = next(iter(rest), None) if is_range else low
+        fault = bounds_fault(letter, low, high, is_range=is_range)
+        if fault and not place.is_dead:
+            self._report.error(errors.BAD_BOUNDS, span, fault=fault[0], hint=fault[1])
+        body = self._condition(node.operand, scope, place)
+        return TypedExpr(body if fault or isinstance(body, Const) else bounded(_OPS[letter], low, high, body))
 
     def infix(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         operator = node.operators[0]
@@ -119,7 +136,7 @@ class Operators:
             parts = [self._evaluator.typed(node.body, inner, place, Type.INTEGER) for inner in rounds]
         else:
             raise AbandonedError
-        return self._bounded(Op.ADD, parts, node.span)
+        return self._limited(Op.ADD, parts, node.span)
 
     def _sides(self, node: tree.Infix, scope: Scope, place: Position) -> list[Expr]:
         return each(lambda side: self._condition(side, scope, place), node.operands)
@@ -191,7 +208,7 @@ class Operators:
     def _integers(self, nodes: Iterable[tree.Expression], scope: Scope, place: Position) -> list[TypedExpr]:
         return each(lambda node: self._evaluator.typed(node, scope, place, Type.INTEGER), nodes)
 
-    def _bounded(self, op: Op, parts: Sequence[TypedExpr], span: Span) -> TypedExpr:
+    def _limited(self, op: Op, parts: Sequence[TypedExpr], span: Span) -> TypedExpr:
         result = terms.arithmetic(op, parts)
         if result.bounds[0] < -LARGEST_INTEGER or result.bounds[1] > LARGEST_INTEGER:
             raise self._report.error(errors.HUGE_NUMBER, span)
@@ -203,15 +220,15 @@ class Operators:
         by_sign: dict[str, list[TypedExpr]] = {"+": [first], "-": []}
         for operator, term in zip(node.operators, rest, strict=True):
             by_sign[operator.text].append(term)
-        totals = [self._bounded(Op.ADD, parts, node.span) for parts in by_sign.values() if parts]
-        return self._bounded(Op.SUB, totals, node.span) if by_sign["-"] else totals[0]
+        totals = [self._limited(Op.ADD, parts, node.span) for parts in by_sign.values() if parts]
+        return self._limited(Op.SUB, totals, node.span) if by_sign["-"] else totals[0]
 
     def _product(self, node: tree.Infix, scope: Scope, place: Position) -> TypedExpr:
         with self._deeper(len(node.operators) - 1):  # The chain becomes a tree that leans left.
             result, *rest = self._integers(node.operands, scope, place)
         for operator, right, operand in zip(node.operators, rest, node.operands[1:], strict=True):
             op = _OPS[operator.text]
-            result = self._bounded(op, (result, right), node.span)
+            result = self._limited(op, (result, right), node.span)
             if op is not Op.MUL and right.bounds[0] <= 0 <= right.bounds[1] and not place.is_dead:
                 if isinstance(result.expr, Const):
                     raise self._report.error(errors.ZERO_DIVISOR, operand.span)

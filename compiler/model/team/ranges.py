@@ -1,9 +1,9 @@
-"""Proves that no effect leaves its variable's range, and that nothing divides by zero.
+"""Proves that no effect leaves its variable's range or index its family, and that nothing divides by zero.
 
 Interval analysis settles most cases. The rest go to an exact search, which also finds the state to show.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -34,6 +34,7 @@ from ..printing import show_domain
 from . import errors
 from .errors import ErrorLog
 from .intervals import Intervals
+from .names import member_name
 from .terms import Type, TypedExpr
 
 # Finds a state, reachable or not, with enabled actions and allowed choices that meet a condition.
@@ -52,16 +53,27 @@ class Write(NamedTuple):
     span: Span
 
 
-class Divisions(NamedTuple):
-    """Wherever `given` holds, evaluating `expr` must not divide by zero at one of `suspects`."""
+class Lookup(NamedTuple):
+    """A name with indices that vary. They are those of a member where `exists` holds."""
+
+    family: str
+    indices: tuple[Expr, ...]
+    exists: Expr
+    span: Span
+    declared: Span | None
+
+
+class Evaluation(NamedTuple):
+    """Wherever `given` holds, evaluating `expr` must not divide by zero, or look up what does not exist."""
 
     given: Expr
     expr: Expr
-    suspects: Mapping[Expr, Span]
+    divisions: Mapping[Expr, Span]
+    lookups: Mapping[Expr, Lookup]
 
 
 def check_ranges(
-    task: Task, duties: list[Write | Divisions], find_step: StepFinder, report: ErrorLog
+    task: Task, duties: list[Write | Evaluation], find_step: StepFinder, report: ErrorLog
 ) -> None:
     for duty in duties:
         checkpoint()
@@ -69,6 +81,7 @@ def check_ranges(
             _check_write(task, duty, find_step, report)
         else:
             _check_divisions(task, duty, find_step, report)
+            _check_lookups(task, duty, find_step, report)
 
 
 def _check_write(task: Task, write: Write, find_step: StepFinder, report: ErrorLog) -> None:
@@ -106,10 +119,10 @@ def _outside(task: Task, write: Write) -> Expr:
     return any_of((below, above))
 
 
-def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report: ErrorLog) -> None:
-    for division, path in _reached(duty.expr, (duty.given,), duty.suspects):
+def _check_divisions(task: Task, duty: Evaluation, find_step: StepFinder, report: ErrorLog) -> None:
+    for division, path in _reached(duty.expr, (duty.given,), duty.divisions, {}) if duty.divisions else ():
         checkpoint()
-        span, divisor = duty.suspects[division], division.args[1]
+        span, divisor = duty.divisions[division], division.args[1]
         if report.has(errors.MAYBE_ZERO_DIVISOR, span):
             continue
         given = all_of(part for part in path if _is_plain(part))
@@ -121,12 +134,30 @@ def _check_divisions(task: Task, duty: Divisions, find_step: StepFinder, report:
             report.error(errors.MAYBE_ZERO_DIVISOR, span, note=_example(step, is_zero))
 
 
+def _check_lookups(task: Task, duty: Evaluation, find_step: StepFinder, report: ErrorLog) -> None:
+    for mark, path in _reached(duty.expr, (duty.given,), duty.lookups, {}) if duty.lookups else ():
+        checkpoint()
+        family, indices, exists, span, declared = duty.lookups[mark]
+        if report.has(errors.INDEX_OUT_OF_RANGE, span):
+            continue
+        # The comparisons always hold, and make the step give the indices their values.
+        valued = (Apply(Op.EQ, (index, index)) for index in indices if not isinstance(index, Const))
+        missing = all_of((*filter(_is_plain, path), negate(exists), *valued))
+        if (step := _witness(task, missing, find_step)) is not None:
+            name = member_name(family, tuple(map(evaluator(step), indices)))
+            report.error(
+                errors.INDEX_OUT_OF_RANGE, span, other=declared, note=_example(step, missing), name=name
+            )
+
+
 @deeply_recursive
 def _reached(
-    expr: Expr, path: tuple[Expr, ...], suspects: Mapping[Expr, Span]
+    expr: Expr, path: tuple[Expr, ...], suspects: Container[Expr], met: dict[Expr, tuple[Expr, ...]]
 ) -> list[tuple[Apply, tuple[Expr, ...]]]:
     """Each suspect, with the conditions under which evaluation from left to right gets to it."""
-    op = expr.op if isinstance(expr, Apply) else None
+    if expr in met and path[: len(met[expr])] == met[expr]:  # More conditions can show nothing new.
+        return []
+    op, arrival = expr.op if isinstance(expr, Apply) else None, path
     if isinstance(expr, Modal) or op in TEMPORAL:
         path = ()  # What is inside is evaluated in other states.
     args = children(expr)
@@ -140,9 +171,10 @@ def _reached(
             passed = tuple(map(negate, args[:position]))
         else:
             passed = (args[0] if position == 1 else negate(args[0]),) if op is Op.IF and position else ()
-        found += _reached(arg, path + passed, suspects)
+        found += _reached(arg, path + passed, suspects, met)
     if isinstance(expr, Apply) and expr in suspects:
         found.append((expr, path))
+    met.setdefault(expr, arrival)
     return found
 
 

@@ -6,7 +6,6 @@ from itertools import product
 
 from ...base.diagnostics import Span
 from ...base.findings import AbandonedError, each
-from ...base.recursion import deeply_recursive
 from ...base.suggest import suggestion
 from ...logic.expr import Value
 from ...syntax.team import tree
@@ -83,13 +82,17 @@ class References:
             raise self._report.error(errors.NOT_ONE, node.span, kind=kind, count=len(members))
         return members[0]
 
-    @deeply_recursive
+    def name(self, node: tree.Expression, kind: NameKind, scope: Scope) -> tuple[tree.Name, Scope]:
+        """The name itself or, for a parameter, the one that was given for it."""
+        while isinstance(node, tree.Name):
+            if node.indices or not isinstance(argument := scope.get(node.text), Argument):
+                return node, scope
+            node, scope = argument
+        raise self._report.error(errors.NOT_A_NAME, node.span, kind=kind)
+
     def select(self, node: tree.Expression, kind: NameKind, scope: Scope, place: Position) -> list[str]:
         """The members that a name stands for in a list: one, a slice, or its whole family."""
-        if not isinstance(node, tree.Name):
-            raise self._report.error(errors.NOT_A_NAME, node.span, kind=kind)
-        if not node.indices and isinstance(argument := scope.get(node.text), Argument):
-            return self.select(argument.expression, kind, argument.scope, place)
+        node, scope = self.name(node, kind, scope)
         family = self.family(node, kind, scope)
         meaning = self.meaning(family, kind, node.span)
         if not node.indices:

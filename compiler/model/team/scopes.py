@@ -1,6 +1,7 @@
 """What an expression may name and use, which depends on where it stands."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from ...syntax.team import tree
@@ -44,3 +45,9 @@ WANTS = Position("a `wants`", temporal=True)
 EQUILIBRIUM = Position("the formula of an equilibrium", temporal=True)
 GOAL = Position("a goal", temporal=True, modal=True)
 CHECK = Position("a check", modal=True)
+
+
+@cache
+def index_in(place: Position) -> Position:
+    """Where an index stands that may vary, if anything in `place` may."""
+    return place.enter(INDEX._replace(variables=place.variables, did=place.did))

@@ -22,6 +22,7 @@ class Symbols:
     )  # Each with its position.
     agents: dict[str, Span] = Factory(dict[str, Span])
     variables: dict[str, Variable] = Factory(dict[str, Variable])
+    events: list[str] = Factory(list[str])
     readings: dict[str, TypedExpr] = Factory(dict[str, TypedExpr])  # Of each variable.
     completes: dict[tuple[str, str], Expr] = Factory(dict[tuple[str, str], Expr])  # By agent and action.
 

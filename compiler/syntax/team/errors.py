@@ -18,7 +18,7 @@ def _set(words: str) -> frozenset[str]:
 
 RESERVED = _set("true false if then else and or not")
 STATEMENT_WORDS = _set(
-    "action agents check const def exclusive for goal init memory props rule timing use var"
+    "action agents check const def events exclusive for goal init memory props rule timing use var"
 )
 _CLAUSE_WORDS = _set("by together pre post when where sees wants must in equilibrium")
 _PREFIXES = spellings("! X F G GF FG")
@@ -29,7 +29,7 @@ _WORDS = {
     "STRING": "a file name in double quotes",
     "_CLOSE_QUOTE": '`"`',
     **dict.fromkeys(("XOR", "V_OR_M", "BAR"), "`*`"),
-    **dict.fromkeys(("JOINED", "_OPEN_QUOTE", "TRUTH_SIGN"), "a number"),
+    **dict.fromkeys(("BOUNDED", "JOINED", "_OPEN_QUOTE", "TRUTH_SIGN"), "a number"),
 }
 
 # Where the first is expected, the second stands for all of the third.
@@ -83,6 +83,7 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
     lacks_type = (".." in expected and two_back == ":") or (found == "=" and two_back == "var")
     hints = (
         (found in ("=", "==") and ":=" in expected, "an effect assigns with `:=`"),
+        (found in ("+", "-") and "+=" in expected, f"to count, write `{found}= 1`"),
         (found == "=" and "==" in expected, "compare with `==`"),
         (found in (":=", "==") and "=" in expected, "a declaration gives its value with `=`"),
         (found in _COMPARISONS and "&" in expected, "comparisons do not chain: write `a < b & b < c`"),

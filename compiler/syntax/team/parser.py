@@ -52,6 +52,9 @@ class TeamBuilder:
     def props(self, span: Span, names: _Names) -> tree.Variables:
         return tree.Variables(span, names, None, None)
 
+    def events(self, span: Span, names: _Names) -> tree.Variables:
+        return tree.Variables(span, names, None, None, are_events=True)
+
     def var(
         self, span: Span, names: _Names, kind: Token | tree.Range | tree.Set, start: Token | Expression | None
     ) -> tree.Variables:
@@ -127,6 +130,9 @@ class TeamBuilder:
     def make_false(self, span: Span, _: Token, target: Name) -> tree.Assign:
         return tree.Assign(span, target, tree.Truth(span, False))
 
+    def increase(self, span: Span, target: Name, operator: Token, value: Expression) -> tree.Increase:
+        return tree.Increase(span, target, self._word(operator), value)
+
     def coalition(self, span: Span, who: _Names | None, body: Expression) -> tree.Coalition:
         return tree.Coalition(span, who or (), body)
 
@@ -137,6 +143,17 @@ class TeamBuilder:
 
     def prefix(self, span: Span, operator: Token, operand: Expression) -> tree.Prefix:
         return tree.Prefix(span, self._operator(operator), operand)
+
+    def bounds(
+        self, span: Span, low: Expression, through: Token | None = None, high: Expression | None = None
+    ) -> tree.Window:
+        return tree.Window(span, low, through is not None, high)
+
+    def bounded(self, span: Span, operator: Token, bounds: tree.Window, operand: Expression) -> Expression:
+        """The bounds of `GF[0:3]` are those of its last letter."""
+        word = self._operator(operator)
+        inner = tree.Bounded(span, word._replace(text=word.text[-1]), bounds, operand)
+        return tree.Prefix(span, word._replace(text=word.text[:-1]), inner) if word.text[1:] else inner
 
     def barred(self, span: Span, operand: Expression, bar: Token) -> tree.Prefix:
         return tree.Prefix(

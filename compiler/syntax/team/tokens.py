@@ -4,8 +4,8 @@ A word of the language is a name wherever only that reading parses. In `goal: F 
 `goal` cannot open a statement. In `goal sees x` either could come first, so both readings run ahead
 on copies of the parser's stack until one of them is stuck.
 
-The words that come from Spot (`xor`, `V`, `M`, and joined letters such as `XF`) give way further: they are
-operators only in a file that does not parse with all of them as names.
+Some words give way further, and are the language's only in a file that does not parse with all of them as
+names: `_WEAK_KEYWORDS`, and Spot's `xor`, `V`, `M`, joined letters such as `XF`, and operators with bounds.
 """
 
 import re
@@ -29,6 +29,8 @@ _LOOKAHEAD = 64
 _MOST_READINGS = 8  # Each `X (` in a row doubles them.
 _STRAY = "STRAY"
 _SPOT_WORD = re.compile(rf"(?P<XOR>xor)|(?P<V_OR_M>[VM])|(?P<JOINED>{JOINED.pattern})")
+_TAKES_BOUNDS = re.compile("[XFG]+|next|eventually|always")
+_WEAK_KEYWORDS = ("events",)
 
 
 def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
@@ -36,13 +38,10 @@ def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
     words = re.finditer(r"\w+|\S", re.sub("#.*", "", source.text)) if len(source.text) > MOST_TOKENS else ()
     if any(islice(words, MOST_TOKENS, None)):
         raise InputError(Diagnostic("limit", f"{source.name} has more than {MOST_TOKENS:,} words and signs"))
-    plain = _Feeder(source, parser, build, reads_spot_words=False)
     try:
-        return plain.run()
-    except InputError:
-        if not plain.met_spot_word():
-            raise
-    return _Feeder(source, parser, build, reads_spot_words=True).run()
+        return _Feeder(source, parser, build, reads_weak_words=False).run()
+    except _WeakWordError:
+        return _Feeder(source, parser, build, reads_weak_words=True).run()
 
 
 def lex(text: str, parser: Lark) -> Iterator[Token]:
@@ -71,8 +70,12 @@ def _quoted(string: Token, parser: Lark) -> Iterator[Token]:
     yield Token("_CLOSE_QUOTE", '"', end - 1, line, end_pos=end)
 
 
+class _WeakWordError(Exception):
+    """A word that was read as a name may be the cause of a syntax error."""
+
+
 class _Feeder:
-    def __init__(self, source: Source, parser: Lark, build: Build, *, reads_spot_words: bool) -> None:
+    def __init__(self, source: Source, parser: Lark, build: Build, *, reads_weak_words: bool) -> None:
         self._source = source
         self._parser = parser
         self._unread = lex(source.text, parser)
@@ -81,10 +84,8 @@ class _Feeder:
         self._stack = Stack(source, parser, build)
         self._start: States = tuple(self._stack.states)
         self._after = self._stack.after
-        self._reads_spot_words = reads_spot_words
-
-    def met_spot_word(self) -> bool:
-        return any(token.type == "NAME" and _SPOT_WORD.fullmatch(token) for token in self._tokens)
+        self._reads_weak_words = reads_weak_words
+        self._met_weak_word = False
 
     def run(self) -> Any:
         errors: list[Diagnostic] = []
@@ -97,6 +98,8 @@ class _Feeder:
                 raise InputError(Diagnostic("limit", "brackets and operators nest too deeply here", (label,)))
             token.type = self._reading(stack, at)
             if not self._stack.feed(token):
+                if self._met_weak_word and not self._reads_weak_words:
+                    raise _WeakWordError
                 # After an error inside a loop, we have forgotten the brace that this one closes.
                 if not (errors and token == "}" and self._after(stack, END)):
                     errors.append(self._error(stack, at))
@@ -116,11 +119,19 @@ class _Feeder:
 
     def _readings(self, at: int) -> tuple[str, ...]:
         token = self._token(at)
-        if token.type == "NAME":
-            word = _SPOT_WORD.fullmatch(token) if self._reads_spot_words else None
-            return ("NAME", word.lastgroup) if word and word.lastgroup else ("NAME",)
-        is_word = token.isidentifier() and token not in RESERVED
-        return (token.type, "NAME") if is_word else (token.type,)
+        if not token.isidentifier() or token in RESERVED:
+            return (token.type,)
+        if token in _WEAK_KEYWORDS:
+            plain, every = ("NAME",), (token.upper(), "NAME")
+        elif token.type != "NAME":
+            plain = every = (token.type, "NAME")
+        else:
+            word = _SPOT_WORD.fullmatch(token)
+            plain, every = ("NAME",), ("NAME", word.lastgroup) if word and word.lastgroup else ("NAME",)
+        if self._token(at + 1) == "[" and _TAKES_BOUNDS.fullmatch(token):
+            every = ("NAME", "BOUNDED")
+        self._met_weak_word |= every != plain
+        return every if self._reads_weak_words else plain
 
     def _reading(self, stack: States, at: int) -> str:
         """The reading of a token that gets furthest. In a tie, the first of `_readings` wins."""

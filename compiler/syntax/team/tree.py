@@ -52,6 +52,24 @@ class Prefix(NamedTuple):
     operand: "Expression"
 
 
+class Window(NamedTuple):
+    """`[3]`, or the range `[2:5]` or `[2:]`."""
+
+    span: Span
+    low: "Expression"
+    is_range: bool
+    high: "Expression | None"
+
+
+class Bounded(NamedTuple):
+    """`operator` is `X`, `F` or `G`."""
+
+    span: Span
+    operator: Word
+    bounds: Window
+    operand: "Expression"
+
+
 class Infix(NamedTuple):
     """A chain of operators of one level, with one operand more than it has operators."""
 
@@ -91,7 +109,7 @@ class Quantified(NamedTuple):
     body: "Expression"
 
 
-Expression = Number | Truth | Name | Call | Prefix | Infix | Conditional | Coalition | Quantified
+Expression = Number | Truth | Name | Call | Prefix | Bounded | Infix | Conditional | Coalition | Quantified
 
 
 class Assign(NamedTuple):
@@ -102,13 +120,22 @@ class Assign(NamedTuple):
     value: Expression
 
 
+class Increase(NamedTuple):
+    """`operator` is `+=` or `-=`."""
+
+    span: Span
+    target: Name
+    operator: Word
+    value: Expression
+
+
 class Each(NamedTuple):
     span: Span
     binders: Binders
     body: tuple["Effect", ...]
 
 
-Effect = Assign | Each
+Effect = Assign | Increase | Each
 
 
 class Const(NamedTuple):
@@ -123,12 +150,13 @@ class Agents(NamedTuple):
 
 
 class Variables(NamedTuple):
-    """`props` or `var`. No `type` means `bool`, and a `Word` as `start` is `unknown`."""
+    """`props`, `events` or `var`. No `type` means `bool`, and a `Word` as `start` is `unknown`."""
 
     span: Span
     names: tuple[Name, ...]
     type: Range | Set | None
     start: Expression | Word | None
+    are_events: bool = False
 
 
 class Init(NamedTuple):
