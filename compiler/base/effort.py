@@ -2,12 +2,17 @@
 
 import math
 
-from attrs import asdict, frozen
+from attrs import field, fields, frozen
+
+
+def _switch(default: int) -> int:
+    """Where one method takes over from another. It is tuned for speed, so more effort does not raise it."""
+    return field(default=default, metadata={"most": default})
 
 
 @frozen
 class Effort:
-    """Each field is a count, and more is never worse but for the time. Work is counted as `Spending` does."""
+    """Each field is a count. Work is counted as `Spending` does."""
 
     # The search for a strategy. A round tries one candidate.
     early_memoryless_rounds: int = 12  # For an ongoing goal, before any guess that needs memory.
@@ -31,6 +36,26 @@ class Effort:
     # In multiples of a fixed size, since with less no task could be answered.
     small_task_room: int = 1  # For the diagrams of a task with few bits.
 
+    # Games and fair cycles.
+    ordering_rounds: int = 12
+    goal_states_followed: int = 2048  # By one observer.
+    acceptance_clauses: int = 64
+    updates_of_a_duty: int = _switch(4)  # Past that, whatever affects one of its variables is a cause.
+    unordered_duties: int = _switch(4)  # More are met in turn, as any order takes a state for each subset.
+    rounds_before_freezing: int = _switch(8)
+    bits_projected_at_once: int = _switch(8)
+    nearest_conditions: int = _switch(4)  # If one of these removes states, the search starts over.
+    first_cluster_nodes: int = _switch(2_000)
+    cluster_nodes: int = _switch(40_000)
+    last_cluster_nodes: int = _switch(300_000)
+    piece_nodes: int = _switch(200_000)
+    bits_taken_in_turns: int = _switch(9)  # Of a joint action. From here on, one agent at a time is faster.
+    wide_bits: int = _switch(12)  # From here on, a solver cannot afford the joint action.
+    turn_nodes: int = _switch(100_000)
+    nodes_outside_turns: int = _switch(500)
+    solo_nodes: int = _switch(2_000)
+    joined_nodes: int = _switch(300_000)
+
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.
     explanation_work_per_verdict_work: int = 4
     lint_work: int = 5_000_000
@@ -48,5 +73,5 @@ class Effort:
         """No bound falls below 1, so a tiny factor puts them all at their minimum."""
         if not 0 < factor < math.inf:
             raise ValueError(f"the effort must be a number above 0, not {factor!r}")
-        bounds: dict[str, int] = asdict(self)
-        return Effort(**{name: math.ceil(min(bound * factor, 2**62)) for name, bound in bounds.items()})
+        most: dict[str, int] = {each.name: each.metadata.get("most", 2**62) for each in fields(Effort)}
+        return Effort(**{name: math.ceil(min(getattr(self, name) * factor, most[name])) for name in most})

@@ -14,6 +14,7 @@ from itertools import count
 
 from attrs import frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, and_exists, meets
 from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
@@ -22,10 +23,6 @@ from .graph import Graph
 from .relation import Conjunct
 from .system import System
 from .turns import Turns
-
-_ROUNDS_BEFORE_FREEZING = 8
-_BITS_AT_ONCE = 8
-_NEAREST = 4
 
 
 @frozen(eq=False)
@@ -92,7 +89,7 @@ class Cycles:
             if fewer == states:
                 break
             states = fewer
-            if rounds >= _ROUNDS_BEFORE_FREEZING and rounds.bit_count() == 1:
+            if rounds >= current().effort.rounds_before_freezing and rounds.bit_count() == 1:
                 frozen_bits = self._one_way_bits(self._projections(graph, states))
                 edges &= frozen_bits
                 graph = graph.narrowed(frozen_bits)
@@ -128,9 +125,9 @@ class Cycles:
 
     def _projections(self, graph: Graph, states: Bdd) -> Iterator[Conjunct]:
         """What the edges from these states do, a few bits at a time."""
-        pairs = sorted(self.system.pairs)
-        for first in range(0, len(pairs), _BITS_AT_ONCE):
-            kept = frozenset(bit for pair in pairs[first : first + _BITS_AT_ONCE] for bit in pair)
+        pairs, size = sorted(self.system.pairs), current().effort.bits_projected_at_once
+        for first in range(0, len(pairs), size):
+            kept = frozenset(bit for pair in pairs[first : first + size] for bit in pair)
             yield Conjunct(graph.edges.product(states, (graph.now | graph.next) - kept), kept)
 
     def _search(
@@ -230,7 +227,7 @@ class Cycles:
                 turn, settled = (turn + 1) % len(conditions), settled + 1
             else:
                 states, settled = self._trimmed(fewer), 0
-                turn = 0 if turn < _NEAREST else (turn + 1) % len(conditions)
+                turn = 0 if turn < current().effort.nearest_conditions else (turn + 1) % len(conditions)
         return states
 
 

@@ -18,9 +18,6 @@ from .system import System, read
 from .turns import Turns
 from .width import gatherings, is_wide
 
-_FEW_STATE_BITS = 24
-_FEW_STATES = 4096
-
 
 @frozen(eq=False)
 class Player:
@@ -53,12 +50,6 @@ class Game:
     def is_wide(self) -> bool:
         """Whether diagrams over the whole team's joint action would be too large."""
         return is_wide(self.task)
-
-    @cached_property
-    def is_small(self) -> bool:
-        """Whether a search can afford to try many candidates."""
-        system = self.system
-        return len(system.now) <= _FEW_STATE_BITS and system.count(system.reachable) <= _FEW_STATES
 
     def view(self, agents: Iterable[str]) -> tuple[Block, ...]:
         """What the agents see between them, in the task's order."""

@@ -5,13 +5,12 @@ from functools import cached_property
 
 from attrs import frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, and_exists, meets
 from ..logic.ltl.acceptance import marks_of
 from .block import Block, next_bits, now_bits
 from .goal_product import Goal, Memory
 from .system import System
-
-_MOST_GOAL_STATES = 2048
 
 
 @frozen(eq=False, slots=False)
@@ -75,4 +74,4 @@ def followable_parts(system: System, goal: Goal, view: Sequence[Block], states: 
     needed = tuple(filter(says_more, parts))
     blocks = [each.block for each in needed]
     values = system.manager.count(seen.exists(system.all_but(blocks)), len(now_bits(blocks)))
-    return needed if len(needed) == 1 or values <= _MOST_GOAL_STATES else ()
+    return needed if len(needed) == 1 or values <= current().effort.goal_states_followed else ()

@@ -10,6 +10,7 @@ from math import prod
 
 from attrs import frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, support, within
 from ..logic.ltl.acceptance import either, leaves_of, marks_of
 from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf
@@ -17,10 +18,6 @@ from .block import Block
 from .game import Game
 from .goal_product import Goal, Memory, evaluate, memory
 from .relation import Conjunct
-
-MOST_UNORDERED = 4  # More duties must be met in turn, since any order takes a state for each subset.
-_MOST_CLAUSES = 64
-_MOST_UPDATES = 4  # Of a duty's variables, past which whatever affects one counts as a cause.
 
 
 @frozen(eq=False)
@@ -62,7 +59,7 @@ def duties_of(game: Game, goal: Goal, clauses: Iterable[Acceptance]) -> list[Dut
 
 def _causes(game: Game, met: Bdd, updates: Sequence[Conjunct]) -> frozenset[int]:
     reads = frozenset[int]().union(*(update.reads for update in updates))
-    if len(updates) > _MOST_UPDATES or not support(met) <= game.system.now:
+    if len(updates) > current().effort.updates_of_a_duty or not support(met) <= game.system.now:
         return reads
     rising = game.manager.all_of([~met, game.system.primed(met), *(update.diagram for update in updates)])
     return support(rising.exists(game.manager.cube(reads & game.system.next)))
@@ -75,7 +72,8 @@ def _multiplied_out(acceptance: Acceptance) -> Sequence[Acceptance]:
     members = list(map(_multiplied_out, acceptance.members))
     if isinstance(acceptance, Both):
         return [clause for clauses in members for clause in clauses]
-    return list(map(either, product(*members))) if prod(map(len, members)) <= _MOST_CLAUSES else [acceptance]
+    are_few = prod(map(len, members)) <= current().effort.acceptance_clauses
+    return list(map(either, product(*members))) if are_few else [acceptance]
 
 
 def share_out(
@@ -109,7 +107,7 @@ class Tally:
     @property
     def is_ordered(self) -> bool:
         """Two duties alternate anyway."""
-        return not 2 < len(self.duties) <= MOST_UNORDERED
+        return not 2 < len(self.duties) <= current().effort.unordered_duties
 
     @property
     def ended(self) -> int:

@@ -12,6 +12,7 @@ import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
+from ..base.context import current
 from ..base.recursion import deeply_recursive
 from ..logic.expr import Apply, Chose, Expr, Op, Var, children
 from ..model.ir import Task
@@ -19,7 +20,6 @@ from ..model.ir import Task
 _COMPARISONS = frozenset({Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE})
 _WIDE_BITS = 3
 _LOCAL_EDGE = 12  # An edge with more members is long in any order.
-_POLISH_ROUNDS = 12
 
 Edges = list[tuple[int, ...]]
 
@@ -192,7 +192,7 @@ def _grown(nodes: Sequence[int], edges: Edges, edges_at: Sequence[Sequence[int]]
 
 def _polished(order: list[int], edges: Edges, edges_at: Sequence[Sequence[int]]) -> Iterator[list[int]]:
     """The order, and each that follows from moving every node to the centre of its edges."""
-    for _ in range(_POLISH_ROUNDS):
+    for _ in range(current().effort.ordering_rounds):
         yield order
         at = {node: position for position, node in enumerate(order)}
         centres = [sum(map(at.__getitem__, edge)) / len(edge) for edge in edges]

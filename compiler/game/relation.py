@@ -14,12 +14,11 @@ from time import thread_time
 
 from attrs import frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, Manager, and_exists, support
 
-_CLUSTER_NODES = (2_000, 40_000, 300_000)
 _SECONDS_PER_NODE = 1.5e-5  # Of one limit: about what merging up to the next will cost.
 _RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
-_PIECE_NODES = 200_000
 
 
 @frozen(eq=False)
@@ -46,7 +45,8 @@ class _Clusters:
     def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
         self._manager, self._hidden = manager, hidden
         self.members = conjuncts
-        self._limits = iter(_CLUSTER_NODES)
+        effort = current().effort
+        self._limits = [effort.first_cluster_nodes, effort.cluster_nodes, effort.last_cluster_nodes]
         self._limit = 0
         self._merge_further()
 
@@ -61,9 +61,9 @@ class _Clusters:
 
     def _merge_further(self) -> None:
         started = thread_time()
-        self._limit = next(self._limits)
+        self._limit = self._limits.pop(0)
         self.members = clustered(self._manager, by_place(self.members), self._hidden, self._limit)
-        is_done = len(self.members) == 1 or self._limit == _CLUSTER_NODES[-1]
+        is_done = len(self.members) == 1 or not self._limits
         least = self._limit * _SECONDS_PER_NODE
         self._seconds_left = inf if is_done else max(least, 3 * (thread_time() - started))
 
@@ -103,18 +103,19 @@ class Relation:
 
     def is_split(self) -> bool:
         """Whether it is too large for one diagram."""
-        self._shared.merge_up_to(_CLUSTER_NODES[1])
+        self._shared.merge_up_to(current().effort.cluster_nodes)
         return len(self._shared.members) > 1
 
     def in_one_piece(self, condition: Bdd) -> Bdd | None:
         """`condition & self`, if that is small. It often is for the reachable states, when few are."""
-        self._shared.merge_up_to(_CLUSTER_NODES[1])
+        self._shared.merge_up_to(current().effort.cluster_nodes)
+        most = current().effort.piece_nodes
         for cluster, cube in self._scheduled(frozenset()):
-            if condition.node_count() * cluster.diagram.node_count() > _PIECE_NODES * _RISK:
+            if condition.node_count() * cluster.diagram.node_count() > most * _RISK:
                 return None
             self._manager.checkpoint()
             condition = and_exists(condition, cluster.diagram, cube)
-            if condition.node_count() > _PIECE_NODES:
+            if condition.node_count() > most:
                 return None
         return condition
 

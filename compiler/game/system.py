@@ -10,6 +10,7 @@ from itertools import count, islice
 
 from attrs import evolve, frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, Manager, and_exists, first_solution, meets, within
 from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
@@ -17,8 +18,6 @@ from .graph import Graph
 from .relation import Conjunct, Relation, conjunct, last_reads
 from .turn_relation import TurnRelation
 from .turns import Turns
-
-_SOLO_NODES = 2_000
 
 
 @frozen(eq=False, slots=False)
@@ -123,7 +122,8 @@ class System:
 
     def _solo(self, turns: Turns, turn: int) -> Relation:
         conjuncts = (*self.conjuncts, *turns.idle[:turn], *turns.idle[turn + 1 :])
-        return TurnRelation(turns, conjuncts, self.input_bits, (self.now, self.next), _SOLO_NODES)
+        most = current().effort.solo_nodes
+        return TurnRelation(turns, conjuncts, self.input_bits, (self.now, self.next), most)
 
     def _aim(self, states: Bdd, targets: Bdd) -> Bdd:
         """What the added variables can be in those targets that follow the states. Often there are none.

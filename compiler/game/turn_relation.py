@@ -9,13 +9,13 @@ from time import thread_time
 
 from attrs import frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, Manager, and_exists
 from .relation import Conjunct, Relation, clustered, conjunct, last_reads
 from .turns import Turns
 
 _COSTLY_SECONDS = 0.015  # The clock affects how long a product takes, and never what it is.
 _PRODUCTS_BEFORE_JOINING = 4
-_JOINED_NODES = 300_000
 
 
 @frozen(eq=False)
@@ -52,7 +52,7 @@ class _Chain:
             before = max(whole.node_count(), part.diagram.node_count())
             whole = and_exists(whole, part.diagram, self._manager.cube(bits))
             # One more step at this rate must fit too, so that the step which fails is not taken.
-            if whole.node_count() ** 2 > _JOINED_NODES * before:
+            if whole.node_count() ** 2 > current().effort.joined_nodes * before:
                 return
         reads = frozenset[int]().union(*(part.reads for part in parts)) - self._hidden
         self.members = [*self.members[:first], Conjunct(whole, reads), *self.members[end:]]

@@ -15,12 +15,11 @@ from functools import cache, cached_property, lru_cache
 
 from attrs import evolve, frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, Manager, split
 from .block import Block, bits_for
 from .relation import Conjunct, by_place, clustered, conjunct
 
-_TURN_NODES = 100_000
-_OTHER_NODES = 500
 _KEPT_RESULTS = 1024
 
 
@@ -108,12 +107,13 @@ class Turns:
                 turns = self._read_by(piece)
                 ((links if part.links else whole)[turns[-1]] if turns else rest).append(piece)
         middle: list[Conjunct] = []
+        in_turn, outside = current().effort.turn_nodes, current().effort.nodes_outside_turns
         for some, others in zip(links, whole, strict=True):
-            middle += self._together((*self._together(tuple(some), _TURN_NODES), *others), _TURN_NODES)
+            middle += self._together((*self._together(tuple(some), in_turn), *others), in_turn)
         written = next_bits & frozenset[int]().union(*(part.reads for part in middle))
         early = tuple(part for part in by_place(rest) if written.isdisjoint(part.reads))
         late = tuple(part for part in by_place(rest) if not written.isdisjoint(part.reads))
-        return [*self._together(early, _OTHER_NODES), *middle, *self._together(late, _OTHER_NODES)]
+        return [*self._together(early, outside), *middle, *self._together(late, outside)]
 
 
 def _exits(entries: Iterable[Bdd], end: int) -> Iterator[Bdd]:

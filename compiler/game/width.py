@@ -10,12 +10,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import log2
 
+from ..base.context import current
 from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Op, Var, children, variables_of, walk
 from ..model.ir import Task, Update
 from .encoder import NUMERIC
 
-_TURN_BITS = 9  # From here on, a step is faster one agent at a time.
-_WIDE_BITS = 12  # From here on, a solver cannot afford the joint action.
 _CROWD = 3
 
 Agents = frozenset[str]
@@ -31,7 +30,7 @@ def actors(*roots: Expr) -> Agents:
 
 
 def is_wide(task: Task) -> bool:
-    return joint_bits(task) >= _WIDE_BITS
+    return joint_bits(task) >= current().effort.wide_bits
 
 
 def takes_turns(task: Task) -> bool:
@@ -39,7 +38,7 @@ def takes_turns(task: Task) -> bool:
     busy = _action_bits(task)
     pairs = Counter(agents for agents in _writers(task) if len(agents) == 2 and agents <= busy.keys())
     sizes = (min(count, sum(busy[name] for name in pair)) for pair, count in pairs.items())
-    return max((joint_bits(task), *sizes)) >= _TURN_BITS
+    return max((joint_bits(task), *sizes)) >= current().effort.bits_taken_in_turns
 
 
 def _action_bits(task: Task) -> dict[str, float]:

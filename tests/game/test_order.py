@@ -1,5 +1,8 @@
 """The order of the variables, and relations in one piece."""
 
+from attrs import evolve
+from teamc.compiler.base.context import current
+from teamc.compiler.base.effort import Effort
 from teamc.compiler.game import relation
 from teamc.compiler.game.game import encode
 from teamc.compiler.loading import loads
@@ -19,12 +22,10 @@ def test_an_action_lies_before_the_variables_that_it_selects_among():
     assert all(player.enabled.diagram.node_count() < 500 for player in game.players.values())
 
 
-def test_one_piece_is_the_whole_relation_within_a_condition(monkeypatch):
+def test_one_piece_is_the_whole_relation_within_a_condition():
     system = encode(loads(NIM.replace("8", "2").replace("20", "3"))).system
     whole = system.manager.all_of(part.diagram for part in system.conjuncts)
-    monkeypatch.setattr(relation, "_CLUSTER_NODES", (1, 2))
-    monkeypatch.setattr(relation, "_PIECE_NODES", 1)
-    pieces = relation.Relation(system.manager, system.conjuncts)
-    assert pieces.is_split() and pieces.in_one_piece(system.reachable) is None
-    monkeypatch.undo()
+    with evolve(current(), effort=Effort().scaled(1e-12)).resumed():
+        pieces = relation.Relation(system.manager, system.conjuncts)
+        assert pieces.is_split() and pieces.in_one_piece(system.reachable) is None
     assert pieces.in_one_piece(system.reachable) == whole & system.reachable

@@ -12,8 +12,9 @@ from oracle.game import Game as Explicit
 from oracle.graphs import can_reach_cycle
 from support.places import ROOT
 from support.random_tasks import random_maze, random_task
-from teamc.compiler.game import graph, layout, turn_relation, turns, width
-from teamc.compiler.game import system as system_module
+from teamc.compiler.base.context import Context
+from teamc.compiler.base.effort import Effort
+from teamc.compiler.game import graph, layout, turn_relation, width
 from teamc.compiler.game.cycles import Cycles
 from teamc.compiler.game.game import encode
 from teamc.compiler.game.goal_product import watch
@@ -26,23 +27,22 @@ from teamc.compiler.model import interpret
 TASKS = ROOT / "benchmarks" / "tasks"
 
 GATES = {
-    "joined at once": {(turn_relation, "_COSTLY_SECONDS"): -1},
-    "unmerged": {
-        (system_module, "_SOLO_NODES"): 0,
-        (turns, "_OTHER_NODES"): 0,
-        (turn_relation, "_JOINED_NODES"): 0,
-        (turns, "_TURN_NODES"): 0,
-        (graph, "_TEAM_STEP_SHARE"): -1,
-    },
-    "no room for carries": {(layout, "_CARRY_BITS"): 0, (graph, "_TEAM_STEP_SHARE"): -1},
+    "joined at once": ({}, {(turn_relation, "_COSTLY_SECONDS"): -1}),
+    "unmerged": (
+        dict.fromkeys(("solo_nodes", "nodes_outside_turns", "joined_nodes", "turn_nodes"), 0),
+        {(graph, "_TEAM_STEP_SHARE"): -1},
+    ),
+    "no room for carries": ({}, {(layout, "_CARRY_BITS"): 0, (graph, "_TEAM_STEP_SHARE"): -1}),
 }
 
 
 @pytest.fixture(params=GATES)
 def always_wide(request, monkeypatch):
-    monkeypatch.setattr(width, "_TURN_BITS", 0)
-    for (module, name), value in GATES[request.param].items():
+    bounds, constants = GATES[request.param]
+    for (module, name), value in constants.items():
         monkeypatch.setattr(module, name, value)
+    with Context(Effort(bits_taken_in_turns=0, **bounds)).entered():
+        yield
 
 
 def random_text(seed):

@@ -1,7 +1,11 @@
 """Searches are bounded by the work that they do, and say which bound ended them."""
 
+from random import Random
+
 import pytest
 from support.compiling import build, decide
+from support.places import ROOT
+from support.random_tasks import random_task
 from teamc.compiler.base.context import Context
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.game.game import encode
@@ -47,7 +51,8 @@ goal: F won & G !lost
 """
 
 
-ECHOES = "props echo[1..25]\nfor i in 1..25 { rule { post echo[i] := p } }\nb sees echo"
+COOP = (ROOT / "stdlib" / "tasks" / "coop.team").read_text(encoding="utf-8")
+ECHOES = "props echo[1..25]\nfor i in 1..25 { rule { post echo[i] := visiting[1] } }\nmover[1] sees echo"
 
 
 def test_unused_variables_change_no_machine():
@@ -61,11 +66,12 @@ def test_variables_that_are_seen_and_change_do_not_stop_the_search_for_less_memo
     def memories(text, **bounds):
         with Context(Effort(**bounds)).entered():
             task = loads(text)
-            arena = arena_for(encode(task), "ab", translate(task.queries[0].formula))
+            (goal,) = task.queries
+            arena = arena_for(encode(task), goal.team, translate(goal.formula))
             strategy = next(iter(Search(arena, 4, for_machines=True)))
             return sum(len(rule.memories) for rule in strategy.rules.values())
 
-    assert memories(FLIPS + ECHOES) == memories(FLIPS) < memories(FLIPS, polishing_nodes=1)
+    assert memories(COOP + ECHOES) == memories(COOP) == 0 < memories(COOP, polishing_nodes=1)
 
 
 @pytest.mark.parametrize("padding", ["", "agents idle[1..3]", "agents idle[1..3]\nidle sees spotted"])
@@ -99,3 +105,18 @@ def test_a_proof_that_was_cut_short_is_named():
     assert decide(COUNTING, max_memory=1).verdict == "holds"
     reason = undecided(COUNTING, "goal", 1, pooled_beliefs=2, projected_beliefs=1)
     assert "stopped at 2 beliefs (--effort)" in reason
+
+
+def test_more_effort_raises_bounds_but_moves_no_switch_between_methods():
+    usual, more = Effort(), Effort().scaled(10)
+    assert more.memory_rounds == 10 * usual.memory_rounds
+    assert (more.wide_bits, more.cluster_nodes) == (usual.wide_bits, usual.cluster_nodes)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_least_effort_never_gives_another_verdict(seed):
+    text = random_task(Random(seed), agents=2 + seed % 2)
+    with Context(Effort().scaled(1e-12)).entered():
+        verdict = decide(text, max_memory=1).verdict
+    usual = decide(text, max_memory=1).verdict
+    assert verdict == usual or "unknown" in (verdict, usual)
