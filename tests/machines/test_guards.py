@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.compiling import build, case
-
 from teamc.compiler.certify.certifier import Claim
 from teamc.compiler.game.game import encode
 from teamc.compiler.loading import loads

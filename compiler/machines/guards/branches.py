@@ -5,9 +5,10 @@ from ...base.recursion import deeply_recursive
 from ...game.block import Block
 from ...logic.bdd import Bdd, and_exists, first_solution, meets, split, within
 from ..quotient import MachineSizeError
-from .vocabulary import Cover, Vocabulary, literal, pieces
+from .vocabulary import Cover, Vocabulary, intervals, literal, pieces
 
 _SIMPLIFYING_STEPS = 3  # For each node of the diagram.
+_LONG_INTERVAL = 6  # Values that are better given a term of their own than listed.
 
 
 class Branches:
@@ -33,7 +34,9 @@ class Branches:
         for rest, values in self._cases(block, views).items():
             if values == block.valid:
                 return self._branches(rest)
-            guard += [{**literal(block, each).term, **self._term(rest)} for each in pieces(block, values)]
+            runs = intervals(block, values)
+            listed = runs if sum(map(len, runs)) > _LONG_INTERVAL * len(runs) else pieces(block, values)
+            guard += [{**literal(block, each).term, **self._term(rest)} for each in listed]
         self._terms_left -= len(guard)
         if self._terms_left < 0:
             raise MachineSizeError

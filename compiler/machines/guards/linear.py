@@ -4,8 +4,7 @@ The weights are solved for on random views, with the conditions taken in the ord
 think of them. Then the sum is checked on the diagrams, and views that it gets wrong join the sample.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from random import Random
 
@@ -28,14 +27,15 @@ Sum = list[tuple[int, Phrase]]
 class LinearFitter:
     def __init__(self, covers: Covers) -> None:
         self._words, self._sources = covers.words, covers.sources
+        self._features: list[Phrase] = []
+        self._unused = self._candidates()
 
     def fit(self, ranks: Ranks) -> Sum | None:
         """Its first member is the constant."""
         random = Random(0)
         sample = self._sample(ranks, _FIRST_SAMPLE, random)
         for _ in range(_MOST_ROUNDS):
-            columns = ([float(meets(point, each.views)) for point in sample] for each in self._features)
-            weights, used = _solve(columns, [float(rank) for rank in sample.values()])
+            weights, used = _solve(self._columns(sample), [float(rank) for rank in sample.values()])
             more = self._sample(ranks, len(sample), random) if used + _SPARE_SAMPLES > len(sample) else {}
             if not more.keys() <= sample.keys():
                 sample |= more
@@ -49,9 +49,13 @@ class LinearFitter:
             sample |= self._sample(wrong, _SPARE_SAMPLES, random)
         return None
 
-    @cached_property
-    def _features(self) -> Sequence[Phrase]:
-        return list({each.views: each for each in islice(self._candidates(), _MOST_FEATURES)}.values())
+    def _columns(self, sample: Collection[Bdd]) -> Iterator[list[float]]:
+        """Each feature on each view. Later features cost more, so they are made only when asked for."""
+        for number in range(_MOST_FEATURES):
+            if number == len(self._features):
+                self._features += islice(self._unused, 1)
+            if number < len(self._features):
+                yield [float(meets(point, self._features[number].views)) for point in sample]
 
     def _candidates(self) -> Iterator[Phrase]:
         words, sources = self._words, self._sources
@@ -59,11 +63,19 @@ class LinearFitter:
         yield from (literal(block, range(1, len(block.values))) for block in words.view if block.now)
         lists = [each for each in sources.reads if isinstance(each, Apply) and each.op in (Op.AND, Op.OR)]
         yield from (sources.phrase(each) for each in lists if each.op is Op.OR)
-        for group in alike(block for block in words.view if 2 < len(block.values) <= _MOST_VALUES):
+        groups = alike(block for block in words.view if 1 < len(block.values) <= _MOST_VALUES)
+        families: list[list[Phrase]] = []
+        for group in groups:
             positions = range(1, len(group[0].values))
-            for asked in (positions, *([each] for each in positions)):
-                yield words.at_least(1, [literal(block, asked) for block in group])
-            yield from (literal(block, [each]) for block in group for each in positions[1:])
+            families.append([literal(block, positions) for block in group])
+            if positions[1:] and group[1:]:
+                families.append(
+                    [words.at_least(1, [literal(b, [each]) for b in group]) for each in positions]
+                )
+                yield from families[-1]
+        # A count need not rise evenly.
+        yield from (words.at_least(n + 1, each) for each in families if each[2:] for n in range(len(each)))
+        yield from (literal(b, [n]) for group in groups for b in group for n in range(2, len(b.values)))
         yield from (sources.phrase(each) for each in lists if each.op is Op.AND)
 
     def _sample(self, ranks: Ranks, size: int, random: Random) -> dict[Bdd, int]:
