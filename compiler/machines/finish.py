@@ -1,6 +1,7 @@
 """From a draft to the runtime's `Machine`."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -23,6 +24,13 @@ _DIGITS = 6
 _Bounds = list[tuple[int, Bdd, Bdd, int | None]]
 
 
+class _Borders(NamedTuple):
+    """The guards so far into and out of each state. Those that keep apart need no narrowing later."""
+
+    entering: list[Bdd]
+    leaving: list[Bdd]
+
+
 def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
     """Raises `MachineSizeError` if its guards would be too large."""
     manager, kind = observer.manager, claim.kind
@@ -39,16 +47,18 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
         is_undone = rows[source].accepting and not (rows[target].accepting or rows[target].failed)
         return -1 if is_undone and kind == "finishing" else None
 
+    used = [n for n in range(len(rows)) if _is_entered(rows, n)]
+    catches_up = kind != "ongoing" and not is_clocked and len(used) <= _MOST_STATES_TO_CATCH_UP
+    borders = None if is_clocked or catches_up else _Borders([manager.false] * len(rows), leaving)
     bounds: list[_Bounds] = [
         [
             (target, needed, wide, -1 if refunds else reward(n, target))
-            for target, needed, wide, refunds in _bounds(manager, writer, n, rows, is_clocked)
+            for target, needed, wide, refunds in _bounds(manager, writer, n, rows, is_clocked, borders)
         ]
         for n in range(len(rows))
     ]
     # Narrowing a guard to where its target stays only lets its source stay more often, so one pass is enough.
     stays = [manager.true if is_clocked else ~manager.any_of(edge[2] for edge in edges) for edges in bounds]
-    used = [n for n in range(len(rows)) if _is_entered(rows, n)]
     used.sort(key=lambda n: (n > 0, rows[n].failed, rows[n].accepting and kind == "finishing"))
     number = {old: new for new, old in enumerate(used)}
 
@@ -60,7 +70,7 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
             for t, needed, wide, pays in bounds[n]
         ]
         edges.sort(key=lambda edge: edge.target)
-        if kind != "ongoing" and not is_clocked and len(used) <= _MOST_STATES_TO_CATCH_UP:
+        if catches_up:
             for target, views in _shortcuts(n, rows, bounds, stays).items():
                 if guard := writer.short_guard(views):
                     edges.append(Edge(guard, number[target], "several", reward(n, target)))
@@ -144,7 +154,12 @@ def _guarded(
 
 
 def _bounds(
-    manager: Manager, writer: GuardWriter, state: int, rows: Sequence[DraftState], is_clocked: bool
+    manager: Manager,
+    writer: GuardWriter,
+    state: int,
+    rows: Sequence[DraftState],
+    is_clocked: bool,
+    borders: _Borders | None,
 ) -> Iterator[tuple[int, Bdd, Bdd, bool]]:
     """Failure is widened first, since its cause should read plainly."""
     row = rows[state]
@@ -154,7 +169,11 @@ def _bounds(
         refunded = views & row.refunded if row.refunded and is_undone else manager.false
         for piece, refunds in ((views & ~refunded, False), (refunded, True)):
             if target != state and piece.satisfiable():
-                wide = writer.widened(piece, piece | ~taken)
+                barred = taken | borders.entering[state] | borders.leaving[target] if borders else taken
+                wide = writer.widened(piece, piece | ~barred)
+                if borders:
+                    borders.entering[target] |= wide
+                    borders.leaving[state] |= wide
                 taken |= wide
                 yield target, piece, wide, refunds
 

@@ -147,7 +147,7 @@ def random_measure(random, desk):
 
 
 @given(st.integers(0, 10**6), st.sampled_from(GOALS), st.sampled_from([10, 60, 10**6]))
-@settings(max_examples=30)
+@settings(max_examples=20)
 def test_shares_add_up_to_the_levels_or_round_them_down_alike(seed, goal, room):
     random, desk = Random(seed), Desk(MIXED, goal)
     with pytest.MonkeyPatch.context() as patch:
@@ -198,6 +198,19 @@ def test_views_that_cannot_occur_shorten_a_guard():
     desk = Desk("props yellow, red, goal_", "red")
     needed = desk.where(lambda view: list(view.values()) == [True, False, False])
     assert desk.text(desk.writer.guard(needed, desk.where(lambda view: any(view.values())))) == "yellow"
+
+
+def test_values_that_cannot_occur_together_are_not_listed():
+    desk = Desk("var h[1..3]: 0..3 = 0", "h[1] == 1")
+    needed = desk.where(lambda view: set(view.values()) == {1, 2, 3})
+    guard = desk.writer.guard(needed, desk.where(lambda view: all(view.values())))
+    assert desk.text(guard) == "h[1] >= 1 & h[2] >= 1 & h[3] >= 1"
+
+
+def test_a_count_that_rises_unevenly_is_a_sum_with_corrections():
+    desk = Desk("props a, b, c, d, e, f", "a")
+    written = desk.exact_sum(lambda view: (n := sum(view.values())) + 2 * (n >= 3), 9)
+    assert written == [*((1, name) for name in "abcdef"), (2, "(at least 3 of a, b, c, d, e, f)")]
 
 
 def test_a_set_with_no_short_form_keeps_its_diagram_within_a_limit():

@@ -1,6 +1,6 @@
 """Writes any set of views in the shape of its diagram, with a named condition for each node."""
 
-from ....runtime.guards import Guard, Term
+from ....runtime.guards import ALWAYS, Guard, Term
 from ...base.recursion import deeply_recursive
 from ...game.block import Block
 from ...logic.bdd import Bdd, and_exists, first_solution, meets, split, within
@@ -28,7 +28,7 @@ class Branches:
         """Splits on the first variable that the set reads, and names what is left."""
         self._words.manager.checkpoint()
         if (top := views.node_var()) is None:
-            return [{}] * views.valid()
+            return ALWAYS if views.valid() else ()
         block = self._block_of[top]
         guard: list[Term] = []
         for rest, values in self._cases(block, views).items():
@@ -58,7 +58,7 @@ class Branches:
 
     def _term(self, views: Bdd) -> Term:
         if views not in self._terms:
-            guard = [{}] if within(self._words.valid, views) else self._branches(views)
+            guard = ALWAYS if within(self._words.valid, views) else self._branches(views)
             is_short = len(guard) == 1 and len(guard[0]) <= 1
             self._terms[views] = guard[0] if is_short else self._words.named(guard, views).term
         return self._terms[views]

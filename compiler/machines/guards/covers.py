@@ -23,7 +23,7 @@ _FEW_ENTRIES = 8  # A plain guard of this size is not worth improving.
 _MOST_TERMS = 48
 _TRIAL_TERMS = 4  # So many show whether conditions help, and whether terms will cover a large diagram.
 _LARGE_DIAGRAM = 200
-_MOST_VIEWS_REMEMBERED = 64
+MOST_VIEWS_REMEMBERED = 64
 
 
 class Covers:
@@ -102,4 +102,4 @@ class Covers:
         return (total - rest) * _MOST_TERMS < total * _TRIAL_TERMS
 
 
-covers_of = remembered(Covers, last=_MOST_VIEWS_REMEMBERED)
+covers_of = remembered(Covers, last=MOST_VIEWS_REMEMBERED)

@@ -17,7 +17,7 @@ from ...base.context import remembered
 from ...logic.bdd import Bdd
 from ..progress import Levels
 from ..quotient import MachineSizeError
-from .covers import Covers
+from .covers import MOST_VIEWS_REMEMBERED, Covers
 from .linear import LinearFitter, Ranks, Sum
 from .vocabulary import Phrase
 
@@ -58,8 +58,18 @@ class ShareFinder:
         return {rank: ranks[rank] for rank in sorted(ranks) if ranks[rank].satisfiable()}
 
     def _linear(self, ranks: Ranks) -> Shares | None:
-        if len(ranks) <= 2:
+        """None if there is no such sum, or if a few plain guards for the levels say it more briefly."""
+        found = self._fitted(ranks) if len(ranks) > 2 else None
+        if found is None:
             return None
+        left = self._words.size(*(guard for _, guard in found))
+        for step in list(ranks)[1:]:
+            cover = self._covers.few_terms(*self._bounds(step, ranks))
+            if not cover or (left := left - self._words.size(cover.guard)) <= 0:
+                return found
+        return None
+
+    def _fitted(self, ranks: Ranks) -> Shares | None:
         if found := self._fitter.fit(ranks):
             return self._written(found)
         # Views from which no way leads on often break the rule. They are set apart.
@@ -106,12 +116,15 @@ class ShareFinder:
         return reached
 
     def _from(self, step: int, ranks: Ranks, most: int) -> Guard:
+        if not ranks or step > max(ranks):
+            return ()
+        return ALWAYS if step <= min(ranks) else self._covers.cover(*self._bounds(step, ranks), most).guard
+
+    def _bounds(self, step: int, ranks: Ranks) -> tuple[Bdd, Bdd]:
+        """The views that have come this far, and those that may be taken to have."""
         manager = self._words.manager
         needed = manager.any_of(views for rank, views in ranks.items() if rank >= step)
-        below = manager.any_of(views for rank, views in ranks.items() if rank < step)
-        if not (needed.satisfiable() and below.satisfiable()):
-            return ALWAYS if needed.satisfiable() else ()
-        return self._covers.cover(needed, ~below, most).guard
+        return needed, ~manager.any_of(views for rank, views in ranks.items() if rank < step)
 
 
 def _spread(steps: Sequence[int]) -> Iterator[int]:
@@ -136,4 +149,4 @@ def _steps(reached: dict[int, list[Guard]], states: int) -> list[Shares]:
     return written
 
 
-share_finder_of = remembered(ShareFinder, last=64)
+share_finder_of = remembered(ShareFinder, last=MOST_VIEWS_REMEMBERED)

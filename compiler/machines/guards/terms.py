@@ -32,7 +32,7 @@ class TermFinder:
 
     def rich(self, true: frozenset[int]) -> Phrase:
         """The same, with conditions wherever they take in more of the needed views."""
-        words, sources, box = self._words, self._sources, dict(self._box(true))
+        words, sources, box = self._words, self._sources, self._generous(self._box(true))
         named: list[Phrase] = []
         views = self._views(box)
         point = words.manager.assignment({bit: bit in true for bit in words.bits})
@@ -53,6 +53,17 @@ class TermFinder:
                     named += counts
                     box, views = rest, wider
         return self._phrase(box, named)
+
+    def _generous(self, box: Box) -> Box:
+        """With all the values that may be added, if only together they take in more of the needed views."""
+        words, wide = self._words, dict(box)
+        views = narrow = self._views(box)
+        for block in (block for block in box if len(block.values) > 2):
+            rest = views.exists(words.cubes[block])
+            free = block.valid & ~and_exists(rest, self._forbidden, words.others(block))
+            wide[block] = next(piece for piece in pieces(block, free) if box[block][0] in piece)
+            views = rest & literal(block, wide[block]).views
+        return wide if views != narrow and self._is_better(views, narrow) else box
 
     def _is_better(self, new: Bdd, old: Bdd) -> bool:
         self._words.manager.checkpoint()

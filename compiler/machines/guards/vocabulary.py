@@ -12,6 +12,7 @@ from ...game.block import Block, now_bits
 from ...logic.bdd import Bdd, Manager, first_solution
 
 SMALL_DOMAIN = 64  # Larger ones are written as intervals.
+_NAME_SIZE = 2  # What it costs a reader to look a condition up, in entries.
 
 Positions = Sequence[int]  # Among a block's values, in ascending order.
 
@@ -54,8 +55,11 @@ class Vocabulary:
 
     def size(self, *guards: Guard) -> int:
         """Their entries, with those of the conditions that they need."""
-        needed = (self.conditions.get(name, ()) for name in names_read(self.conditions, *guards))
-        return sum(len(term) for each in (*guards, *needed) for term in terms_of(each))
+        names = names_read(self.conditions, *guards)
+        needed = [self.conditions[name] for name in names if name in self.conditions]
+        return _NAME_SIZE * len(needed) + sum(
+            len(term) for each in (*guards, *needed) for term in terms_of(each)
+        )
 
     def named(self, condition: Condition, views: Bdd) -> Phrase:
         if views not in self._names:
