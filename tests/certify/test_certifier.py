@@ -7,24 +7,46 @@ from attrs import evolve
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracle.game import Game
-from oracle.guarantees import FOLLOWING, GUARANTEES, HONEST, LOCAL, PAID_ONCE, PATIENT, broken_guarantees
+from oracle.guarantees import (
+    COMPLETE,
+    FOLLOWING,
+    GUARANTEES,
+    HONEST,
+    LOCAL,
+    PAID_ONCE,
+    PATIENT,
+    broken_in,
+    is_complete,
+)
 from oracle.mutations import changed, mutated
-from oracle.runs import refutes
-from support.compiling import build, case, verify
-from support.hand_machines import DONE, FAILED, lamp, machine, on
-from support.random_tasks import tasks
-from teamc.runtime.machine import State
+from oracle.play import Play
+from oracle.runs import goes_unpaid, refutes
+from support.compiling import EFFORTS, build, case, verify
+from support.hand_machines import DONE, FAILED, lamp, machine, offering, on
+from support.random_tasks import mazes, tasks
+from teamc.runtime.guards import AtLeast
+from teamc.runtime.machine import Edge, Offer, Share, State
 
 
 def check(text, machines, game):
-    """The guarantees that the machines break. The certifier must name one of them."""
-    broken, result = broken_guarantees(game, machines), verify(text, machines)
-    assert result.verdict == ("fails" if broken else "holds"), broken
-    if broken:
-        (named,) = (name for name in GUARANTEES if f"({name})" in result.reason)
-        assert named in broken
-        assert named not in (FOLLOWING, HONEST) or refutes(game, machines, result.run)
-    return set(broken)
+    """The guarantees that the machines break. The certifier must name one of them.
+
+    Machines that are merely not complete pass, with a good run that goes unpaid.
+    """
+    play = Play.of(game, machines)
+    broken = set(broken_in(play))
+    lacking = set() if broken or is_complete(play) else {COMPLETE}
+    for result in (verify(text, machines, effort=effort) for effort in EFFORTS):
+        assert result.verdict == ("fails" if broken else "holds"), broken
+        if broken:
+            (named,) = (name for name in GUARANTEES if f"({name})" in result.reason)
+            assert named in broken
+            has_run = named in (FOLLOWING, HONEST) and "never ends" not in result.reason
+            assert not has_run or refutes(game, machines, result.run)
+        else:
+            assert (COMPLETE not in result.certified) == bool(result.certificate.unpaid) == bool(lacking)
+            assert not lacking or goes_unpaid(game, machines, result.certificate.unpaid)
+    return broken | lacking
 
 
 def broken_by(text, *machines):
@@ -45,7 +67,7 @@ READY = PAINTER.states[0].edges[0]
 
 def test_good_machines_are_certified():
     assert broken_by(case("order"), PLASTERER, PAINTER) == set()
-    assert verify(case("order"), {"plasterer": PLASTERER, "painter": PAINTER}).certified == GUARANTEES
+    assert verify(case("order"), {"plasterer": PLASTERER, "painter": PAINTER}).certified == (*GUARANTEES, COMPLETE)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +163,7 @@ def test_an_episode_may_not_end_where_the_goal_cannot_be_kept():
 
 def test_finishing_machines_would_end_an_endless_goal():
     careful = machine("a", "lit", State(accepting=True, edges=[on(1, lit=True)]), FAILED)
-    assert set(broken_guarantees(Game(lamp("G !lit")), {"a": careful})) == {HONEST}
+    assert broken_by(lamp("G !lit"), careful) == {HONEST}
     assert "never ends" in verify(lamp("G !lit"), {"a": careful}).reason
 
 
@@ -152,16 +174,141 @@ def test_only_fair_runs_can_cheat():
     assert broken_by(text, trusting) == {FOLLOWING, HONEST}
 
 
-@pytest.mark.parametrize("name", ["buttons", "charge", "lift_lockstep", "office", "plate", "recall", "soup"])
+TWO_WAYS = """agents a  props lit, broken, radio  goal: F lit & G !broken
+    action light by a { pre !lit  post lit }  action kick by a { post lit, broken }
+    action strike by a { pre !lit  post lit }  action douse by a { pre lit  post !lit }
+    action tune by a { post radio := !radio }  """
+LIT, BROKEN = on(1, lit=True, broken=False), on(2, broken=True)
+
+
+def lighter(*offers):
+    lit = State(accepting=True, edges=[BROKEN])
+    return machine("a", "lit broken radio", offering(*offers, edges=[LIT, BROKEN]), lit, FAILED)
+
+
+@pytest.mark.parametrize(
+    ("offers", "broken"),
+    [
+        pytest.param(("light", "strike"), set(), id="both win"),
+        pytest.param(("light", "kick"), {FOLLOWING}, id="the second loses"),
+        pytest.param(("light", "douse"), {FOLLOWING}, id="the second is not enabled"),
+        pytest.param(("light", "wait"), {FOLLOWING}, id="the second idles for ever"),
+        pytest.param(("light", "tune"), {FOLLOWING}, id="the second goes round"),
+        pytest.param(("light", Offer("tune", [{"radio": False}])), set(), id="its guard ends the round"),
+        pytest.param(("light", Offer("kick", [{"radio": True}])), set(), id="only strays get the bad one"),
+        pytest.param((Offer("light", [{"radio": True}]),), {FOLLOWING}, id="no guard holds, so it waits"),
+    ],
+)
+def test_every_offer_must_win(offers, broken):
+    assert broken_by(TWO_WAYS, lighter(*offers)) == broken
+
+
+@pytest.mark.parametrize("place", ["offer", "progress"])
+def test_offers_and_progress_may_not_read_a_hidden_variable(place):
+    hidden = [{"secret": False}]
+    changes = {"offers": [Offer("light", hidden)]} if place == "offer" else {"progress": [Share(0.5, hidden)]}
+    assert broken_by(TWO_WAYS + "props secret", changed(lighter("light"), 0, **changes)) == {LOCAL}
+
+
+@pytest.mark.parametrize(("count", "broken"), [(1, {HONEST, FOLLOWING}), (2, set()), (3, {FOLLOWING})])
+def test_a_guard_may_count(count, broken):
+    text = """agents a  props p, q, r  goal: F ((p & q) | (p & r) | (q & r))
+        action x by a { post p }  action y by a { post q }  action z by a { post r }"""
+    offers = (Offer("x", [{"p": False}]), Offer("y", [{"q": False, "#enough": False}]))
+    counting = machine("a", "p q r", offering(*offers, edges=[Edge([{"#done": True}], 1)]), DONE)
+    enough = AtLeast(count, [{name: True} for name in "pqr"])
+    conditions = {"#enough": enough, "#done": [{"#enough": True}]}
+    assert broken_by(text, evolve(counting, conditions=conditions)) == broken
+
+
+LOGS = """agents a, b  props lifted, radio  a, b sees everything  goal: F lifted
+    action left by a, b together { pre !lifted  post lifted }
+    action right by a, b together { pre !lifted  post lifted }  """
+
+
+@pytest.mark.parametrize("timing", ["async", "lockstep"])
+@pytest.mark.parametrize(
+    ("of_a", "of_b", "broken"),
+    [
+        pytest.param("left right", "left right", set(), id="they do not miss each other for ever"),
+        pytest.param("left right", "right left", {FOLLOWING}, id="first offers must meet"),
+        pytest.param("left right", "left", set(), id="who is not joined counts as delayed"),
+        pytest.param("left wait", "left", set(), id="also by a partner who waits"),
+        pytest.param("left wait", "left wait", {FOLLOWING}, id="if both wait, nobody is missed"),
+        pytest.param("left right", "left wait", {FOLLOWING}, id="the partner is not offered it"),
+    ],
+)
+def test_partners_are_assumed_to_meet(of_a, of_b, broken, timing):
+    machines = (
+        machine(name, "lifted", offering(*offers.split(), edges=[on(1, lifted=True)]), DONE)
+        for name, offers in (("a", of_a), ("b", of_b))
+    )
+    assert broken_by(f"{LOGS} timing {timing}", *machines) == broken
+
+
+def test_a_partner_outside_the_team_is_not_assumed_to_come():
+    text = LOGS.replace("goal:", "goal: <<a>>") + "action heave by a { pre !lifted  post lifted }"
+    hopeful = machine("a", "lifted", offering("heave", "left", edges=[on(1, lifted=True)]), DONE)
+    assert broken_by(text, hopeful) == {FOLLOWING}
+
+
+@pytest.mark.parametrize(
+    ("later", "broken"),
+    [(("light", "strike"), set()), (("strike", "light"), {LOCAL}), (("light",), {LOCAL})],
+    ids=["the same", "another first", "fewer"],
+)
+def test_without_memory_one_view_has_one_choice(later, broken):
+    first = offering("light", "strike", edges=[LIT, BROKEN, on(3, lit=False, broken=False)])
+    ticking = evolve(lighter(), states=[first, *lighter().states[1:], lighter(*later).states[0]], clocked=True)
+    assert broken_by(TWO_WAYS + "memory none", ticking) == broken
+
+
+def test_finishing_machines_count_only_when_they_accept_at_once():
+    text = "agents a, b  props lit  action flip by a { post lit := !lit }  b sees lit  goal: F lit"
+
+    def paid_while(name, action, lit):
+        paid = State(action, True, edges=[evolve(on(1, lit=not lit), reward=-1)])
+        unpaid, start = State(action, edges=[on(2, lit=lit)]), State(action, edges=[on(1, lit=True)])
+        return evolve(machine(name, "lit", start, unpaid, paid), clocked=True)
+
+    assert broken_by(text, paid_while("a", "flip", True), paid_while("b", "wait", True)) == {COMPLETE}
+    assert broken_by(text, paid_while("a", "flip", True), paid_while("b", "wait", False)) == {FOLLOWING}
+
+
+def test_machines_that_fail_a_good_run_are_not_complete():
+    edges = [on(1, lit=True, broken=False, radio=False), BROKEN, on(2, broken=False, radio=True)]
+    assert broken_by(TWO_WAYS, changed(lighter("light"), 0, edges=edges)) == {COMPLETE}
+    assert broken_by(TWO_WAYS, changed(lighter("light"), 0, edges=edges[:2])) == {COMPLETE}
+
+
+def test_what_follows_the_end_of_an_episode_does_not_count_against_completeness():
+    edges = [BROKEN, on(2, lit=False, broken=False)]
+    assert broken_by(TWO_WAYS, changed(lighter("light"), 1, edges=edges)) == set()
+
+
+def test_a_shield_that_fails_a_safe_run_is_not_complete():
+    strict = machine("a", "lit", State(accepting=True, edges=[on(1, lit=True)]), FAILED, kind="safety")
+    text = lamp("G !(lit & wet)", "props wet  action spill by a { post wet }")
+    assert broken_by(text, strict) == {COMPLETE}
+
+
+def test_an_ongoing_machine_that_ignores_a_good_run_is_not_complete():
+    text = lamp("G F lit", "props radio  action tune by a { post radio }")
+    light = State("light", edges=[on(1, lit=True, radio=False)])
+    fussy = machine("a", "lit radio", light, State(accepting=True, edges=[on(0, lit=False)]), kind="ongoing")
+    assert broken_by(text, fussy) == {COMPLETE}
+
+
+@pytest.mark.parametrize("name", ["buttons", "charge", "foraging", "idle", "lift_lockstep", "office", "plate", "recall", "soup"])
 def test_mutants_of_the_cases(name):
     text, random = case(name), Random(name)
     game, machines = Game(text), build(text).machines
     found = [check(text, mutated(machines, game.task, random), game) for _ in range(20)]
-    assert set() in found
+    assert any(broken <= {COMPLETE} for broken in found)
     assert any(FOLLOWING in broken for broken in found)
 
 
-@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True), st.integers(0, 2**32))
+@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(), st.integers(0, 2**32))
 @settings(max_examples=60)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines

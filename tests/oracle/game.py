@@ -8,20 +8,11 @@ from teamc.compiler.logic.expr import all_of
 from teamc.compiler.logic.ltl.automaton import Both, Fin, Inf
 from teamc.compiler.logic.ltl.translate import translate
 from teamc.compiler.model import interpret
-from teamc.compiler.model.ir import Question, Step
+from teamc.compiler.model.ir import Question
 
 from .graphs import can_reach_cycle, explore
-
-
-def is_accepted(acceptance, marks):
-    if isinstance(acceptance, Inf | Fin):
-        return bool(marks >> acceptance.mark & 1) == isinstance(acceptance, Inf)
-    combine = all if isinstance(acceptance, Both) else any
-    return combine(is_accepted(member, marks) for member in acceptance.members)
-
-
-def valuations(domains):
-    return [dict(zip(domains, values, strict=True)) for values in product(*domains.values())]
+from .languages import is_accepted, is_buchi_type, kind_of
+from .stepping import stepper_for, valuations
 
 
 class Game:
@@ -33,6 +24,7 @@ class Game:
 
     def __init__(self, text, goal="goal"):
         self.task = task = loads(text)
+        self.stepper = stepper_for(task, text)
         (query,) = (query for query in task.queries if query.name == goal)
         self.team, self.formula = query.team, query.formula
         if query.question is Question.EQUILIBRIUM:  # One that everybody wins.
@@ -41,10 +33,9 @@ class Game:
         self.monitor = translate(self.formula)
         self.states = valuations({variable.name: variable.domain for variable in task.variables})
         self.goal_marks = (1 << len(self.monitor.parts)) - 1
-        self.fair_marks = ((1 << len(task.fairness)) - 1) << len(self.monitor.parts)
+        self.fair_marks = ((1 << len(self.stepper.fairness)) - 1) << len(self.monitor.parts)
         self.first_free_mark = (self.goal_marks | self.fair_marks) + 1
         self._numbers = {tuple(values.values()): state for state, values in enumerate(self.states)}
-        self._choices = valuations({choice.name: choice.domain for choice in task.choices})
         for name in ("view", "enabled", "outcomes", "read", "steps", "meets_goal", "_met"):
             setattr(self, name, cache(getattr(self, name)))
 
@@ -57,37 +48,50 @@ class Game:
             if interpret.evaluate(self.task.initial, values)
         ]
 
+    @cached_property
+    def kind(self):
+        return kind_of(self.monitor)
+
+    @cached_property
+    def has_buchi_goal(self):
+        """Whether the goal has a deterministic Büchi automaton."""
+        return is_buchi_type(self._words, self.meets_goal)
+
+    def all_see(self, names):
+        return all(set(names) <= set(self.stepper.view(agent)) for agent in self.team)
+
     @property
     def is_open_book(self):
         """Whether each team member sees everything, and may remember it."""
-        views = (self.task.agent[name].view for name in self.team)
-        return not self.task.memoryless and all(len(view) == len(self.task.variables) for view in views)
+        return not self.task.memoryless and self.all_see(self.task.variable)
 
     def number(self, values):
         return self._numbers[tuple(values[name] for name in self.task.variable)]
 
     def view(self, agent, state):
-        return tuple(self.states[state][name] for name in self.task.agent[agent].view)
+        return tuple(self.states[state][name] for name in self.stepper.view(agent))
 
     def enabled(self, agent, state):
-        return interpret.enabled_actions(self.task.agent[agent], self.states[state])
+        return self.stepper.enabled(agent, self.states[state])
 
     def moves(self, state):
         return list(product(*(self.enabled(agent, state) for agent in self.team)))
+
+    def fair_mark(self, name):
+        """That of the steps in which the agent is not delayed, or 0 if it never is."""
+        names = self.stepper.fairness
+        return 1 << len(self.monitor.parts) + names.index(name) if name in names else 0
 
     def outcomes(self, state, move, alone=False):
         """Each next state, with the step's fairness. If `alone`, the other agents wait where they may."""
         options = {name: self.enabled(name, state)[: 1 if alone else None] for name in self.task.agent}
         options |= {name: [action] for name, action in zip(self.team, move, strict=True)}
-        found = {}
-        for actions, choices in product(valuations(options), self._choices):
-            step = Step(self.states[state], actions, choices)
-            if interpret.is_allowed(self.task, step):
-                value = interpret.evaluator(step)
-                met = sum(value(each.condition) << index for index, each in enumerate(self.task.fairness))
-                for after in interpret.successors(self.task, step):
-                    found[self.number(after), met << len(self.monitor.parts)] = None
-        return list(found)
+        found = (
+            (self.number(after), self.fair_marks - sum(map(self.fair_mark, missed)))
+            for actions in valuations(options)
+            for after, missed in self.stepper.outcomes(self.states[state], actions)
+        )
+        return list(dict.fromkeys(found))
 
     def read(self, automata, state):
         """The automata after reading the state, and their marks."""
@@ -118,6 +122,13 @@ class Game:
 
     def is_loss(self, repeated):
         return self.is_fair(repeated) and not self.meets_goal(repeated)
+
+    def is_win(self, repeated):
+        return self.is_fair(repeated) and self.meets_goal(repeated)
+
+    def may_end(self, position):
+        """Whether an episode that ends here is a true success."""
+        return self.has_achieved(position[1]) and position in self.winnable
 
     @cached_property
     def graph(self):
@@ -160,9 +171,7 @@ class Game:
     @cached_property
     def winnable(self):
         """The positions from which some fair run meets the goal."""
-        return can_reach_cycle(
-            self.graph, lambda marks: self.is_fair(marks) and self.meets_goal(marks), self.goal_marks
-        )
+        return can_reach_cycle(self.graph, self.is_win, self.goal_marks)
 
     @cached_property
     def achieved(self):

@@ -1,6 +1,8 @@
 """Searches in explicit graphs. A graph maps each node to its edges, each a target and a bit set of marks."""
 
 from collections import deque
+from functools import reduce
+from operator import or_
 
 
 class TooLargeError(Exception):
@@ -53,6 +55,14 @@ def bits_of(marks):
     return [1 << index for index in range(marks.bit_length()) if marks >> index & 1]
 
 
+def within(graph, nodes):
+    return {node: [edge for edge in graph[node] if edge[0] in nodes] for node in nodes}
+
+
+def marks_in(graph):
+    return reduce(or_, (marks for edges in graph.values() for _, marks in edges), 0)
+
+
 def cycles(graph, accepts, avoidable=0):
     """Sets of nodes on which some run can stay for ever, repeating a set of marks that `accepts` takes.
 
@@ -60,13 +70,10 @@ def cycles(graph, accepts, avoidable=0):
     one of the sets.
     """
     for nodes in components(graph):
-        inner = {node: [edge for edge in graph[node] if edge[0] in nodes] for node in nodes}
+        inner = within(graph, nodes)
         if not any(inner.values()):
             continue
-        repeated = 0
-        for edges in inner.values():
-            for _, marks in edges:
-                repeated |= marks
+        repeated = marks_in(inner)
         if accepts(repeated):
             yield nodes
             continue
@@ -83,3 +90,20 @@ def can_reach_cycle(graph, accepts, avoidable=0):
     """The nodes from which some run is accepted."""
     ends = [node for nodes in cycles(graph, accepts, avoidable) for node in nodes]
     return set(explore(ends, reversed_edges(graph).__getitem__))
+
+
+def has_gainful_cycle(graph):
+    """Here an edge has a reward in place of marks. Whether some cycle's sum is positive, by Bellman and Ford."""
+    for nodes in components(graph):
+        edges = [(node, *edge) for node, own in within(graph, nodes).items() for edge in own]
+        best = dict.fromkeys(nodes, 0)
+        for _ in range(len(best) + 1):
+            before = dict(best)
+            for source, target, reward in edges:
+                if best[source] + reward > best[target] + 1e-9:
+                    best[target] = best[source] + reward
+            if best == before:
+                break
+        else:
+            return True
+    return False

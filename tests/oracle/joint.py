@@ -1,11 +1,11 @@
 """Checks a coalition's machine, which reads along while the agents follow their own."""
 
-from .graphs import has_cycle
-from .guarantees import FOLLOWING, HONEST, LOCAL, Play, cheats, hidden_reads, shape_flaws
+from .guarantees import FOLLOWING, LOCAL, dishonesty, hidden_reads, shape_flaws
+from .play import Play
 
 
-def _watched(game, machines, joint):
-    return Play(game, [*(machines[name] for name in game.team), joint])
+def _watched(game, machines, joint, at_once=True):
+    return Play(game, [*(machines[name] for name in game.team), joint], at_once)
 
 
 def broken_joint_guarantees(game, machines, joint):
@@ -14,28 +14,25 @@ def broken_joint_guarantees(game, machines, joint):
         return {LOCAL: hidden}
     play = _watched(game, machines, joint)
     flaws = list(shape_flaws(game, joint))
-    if any(map(play.has_failed, play.following)) or not play.always_accepts(play.marks[-1]):
+    is_unpaid = play.can_follow_so_that(lambda seen: not play.all_accept(seen))
+    if is_unpaid or any(map(play.has_failed, play.following)):
         flaws.append((FOLLOWING, "it does not accept a run that follows the agents' machines"))
     for node in play.following:
-        *own, shared = play.states(node)
-        for agent, state in zip(game.team, own, strict=True):
-            is_busy = state.action not in game.task.idle_actions[agent]
-            if agent in joint.members and is_busy and shared.action not in ("", state.action):
-                flaws.append((FOLLOWING, f"it asks for {shared.action} while {agent} does {state.action}"))
-    if set(joint.members) >= set(game.team) and cheats(Play(game, [joint])):
-        flaws.append((HONEST, "it accepts a fair run that misses the goal"))
+        asked = {offer.action for offer in play.states(node)[-1].candidates}
+        for agent, offers in zip(game.team, play.offers(node), strict=True):
+            work = set(offers).difference(game.task.idle_actions[agent])
+            if agent in joint.members and asked and work - asked:
+                flaws.append((FOLLOWING, f"it asks for {asked} while {agent} may do {work}"))
+    if set(joint.members) >= set(game.team):
+        flaws += dishonesty(Play(game, [joint]))
     return dict(flaws)
 
 
 def disagrees_in_the_end(game, machines, joint):
     """Whether on some fair, following run it ends up accepting and an agent's does not, or the reverse."""
-    play = _watched(game, machines, joint)
+    play = _watched(game, machines, joint, at_once=False)
     *own, shared = play.marks
-    return has_cycle(
-        play.following,
-        lambda seen: game.is_fair(seen) and all(seen & mark for mark in own) != bool(seen & shared),
-        sum(play.marks),
-    )
+    return play.can_follow_so_that(lambda seen: all(seen & mark for mark in own) != bool(seen & shared))
 
 
 def is_paid_with_the_last(game, machines, joint):

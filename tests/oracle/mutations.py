@@ -1,9 +1,9 @@
 """Small changes to a team's machines. Most break a guarantee, and some are harmless."""
 
 from attrs import evolve
-from teamc.runtime.machine import Edge, State
+from teamc.runtime.machine import Edge, Offer, State
 
-from .game import valuations
+from .stepping import valuations
 
 
 def changed(machine, number, **changes):
@@ -44,9 +44,58 @@ def move_acceptance(machine, task, random):
     return flip_acceptance(flip_acceptance(machine, task, random), task, random)
 
 
+def _any_offer(machine, task, random):
+    """Half of them depend on the view."""
+    action = random.choice(task.agent[machine.name].actions).name
+    return Offer(action, _any_guard(machine, random)) if random.random() < 0.5 else Offer(action)
+
+
+def _any_guard(machine, random):
+    view = random.choice(valuations(machine.variables))
+    return [dict(random.sample(list(view.items()), min(len(view), random.randint(1, 2))))]
+
+
+def _offering(machine, number, offers):
+    return changed(machine, number, action="", offers=offers or [Offer("wait")])
+
+
 def change_action(machine, task, random):
     number, _ = _live(machine, random)
-    return changed(machine, number, action=random.choice(task.agent[machine.name].actions).name)
+    return changed(machine, number, action=random.choice(task.agent[machine.name].actions).name, offers=())
+
+
+def add_offer(machine, task, random):
+    number, state = _live(machine, random)
+    offers = list(state.candidates)
+    offers.insert(random.randint(0, len(offers)), _any_offer(machine, task, random))
+    return _offering(machine, number, offers)
+
+
+def drop_offer(machine, _task, random):
+    number, state = _live(machine, random)
+    dropped = random.choice(state.candidates)
+    return _offering(machine, number, [offer for offer in state.candidates if offer is not dropped])
+
+
+def reorder_offers(machine, _task, random):
+    number = max(range(len(machine.states)), key=lambda n: (len(machine.states[n].offers), random.random()))
+    return _offering(machine, number, machine.states[number].candidates[::-1])
+
+
+def guard_offer(machine, _task, random):
+    number, state = _live(machine, random)
+    chosen, guard = random.choice(state.candidates), random.choice([[{}], _any_guard(machine, random)])
+    offers = [evolve(offer, guard=guard) if offer is chosen else offer for offer in state.candidates]
+    return _offering(machine, number, offers)
+
+
+def fail_somewhere(machine, _task, random):
+    """On one view that left it where it was. If only strays see that view, it is merely incomplete."""
+    number, _ = _live(machine, random)
+    views = [view for view in valuations(machine.variables) if not machine.edge_taken(number, view)]
+    edges = [Edge([view], len(machine.states)) for view in random.sample(views, min(1, len(views)))]
+    machine = evolve(machine, states=[*machine.states, State(failed=True)], clocked=True)
+    return changed(machine, number, edges=[*machine.states[number].edges, *edges])
 
 
 def add_edge(machine, _task, random):
@@ -92,6 +141,12 @@ MUTATIONS = (
     flip_acceptance,
     move_acceptance,
     change_action,
+    add_offer,
+    add_offer,
+    drop_offer,
+    reorder_offers,
+    guard_offer,
+    fail_somewhere,
     add_edge,
     read_another_variable,
     never_fail,

@@ -1,13 +1,14 @@
 """What good machines do beyond the guarantees. Each check yields the ways in which a `Play` falls short."""
 
 from collections import defaultdict
+from itertools import product
 
-from teamc.compiler.logic.ltl.kinds import kind_of
+from teamc.compiler.logic.expr import Var, walk
 
 from .full_view import winning_positions
-from .graphs import explore, has_cycle
-from .guarantees import Play
-from .mutations import changed
+from .graphs import can_reach_cycle, explore, has_cycle, has_gainful_cycle
+from .guarantees import is_complete
+from .plans import Plans, after_job, is_offered, offers_by_use
 
 
 def unpunished_violations(play):
@@ -39,50 +40,87 @@ def _readings(game, agent, machine):
     return explore((read(unread, machine.initial, state) for state, _ in game.starts), edges_from)
 
 
+def sees_the_goal(game):
+    return game.all_see({each.name for each in walk(game.formula) if isinstance(each, Var)})
+
+
+def must_be_complete(game):
+    """Honesty can forbid it only where a member may be unable to tell whether the goal can still be kept."""
+    is_clear = game.kind != "finishing" or all(
+        position in game.winnable for position in game.graph if game.has_achieved(position[1])
+    )
+    return game.has_buchi_goal and (game.all_see(game.task.variable) or (sees_the_goal(game) and is_clear))
+
+
+def unpaid_successes(play):
+    """The machines are not complete, though nothing stands in the way."""
+    if must_be_complete(play.game) and not is_complete(play):
+        yield "a fair run that meets the goal is not paid"
+
+
 def unasked_laps(play):
-    """Obedience is paid only so often, but one agent can earn for ever by disobeying, all on its own."""
+    """Taking offers is paid only so often, but one agent can earn for ever by straying, all on its own."""
     for index, agent in enumerate(play.game.team):
 
-        def disobeying(node, index=index):
-            asked = play.asked(node)
-            moves = [
-                move
-                for move in (() if play.has_failed(node) else play.game.moves(node[0][0]))
-                if move[:index] + move[index + 1 :] == asked[:index] + asked[index + 1 :]
-            ]
-            return play.steps(node, moves, alone=True)
+        def straying(node, index=index):
+            if play.is_stuck(node):
+                return ()
+            options = list(play.offers(node))
+            options[index] = play.game.enabled(play.game.team[index], node[0][0])
+            return play.steps(node, product(*options), alone=True)
 
-        if not _pays_for_ever(play, index, play.following) and _pays_for_ever(
-            play, index, explore(play.starts, disobeying)
+        strayed = explore(play.starts, straying)
+        if _pays_for_ever(play, index, strayed) and not _pays_for_ever(
+            play, index, explore(strayed, play.following_steps)
         ):
             yield f"{agent} earns laps by undoing its work"
 
 
 def _pays_for_ever(play, index, graph):
-    payments = {
-        node: [(target, 0 if play.states(node)[index].accepting else marks) for target, marks in edges]
-        for node, edges in graph.items()
-    }
-    return has_cycle(payments, lambda repeated: repeated & play.marks[index])
+    return has_gainful_cycle(
+        {
+            node: {(target, play.move(index, node[1][index], target[0][0])[1]) for target, _ in edges}
+            for node, edges in graph.items()
+        }
+    )
 
 
-def punished_detours(play):
-    """A lone agent that sees everything fails, though it could still meet an achievable goal."""
+def abandoned_strays(play):
+    """A team that sees everything has left the offers and could still win, but not by taking them again."""
     game = play.game
-    if len(game.team) == 1 and game.is_open_book and is_achievable(game) and not play.machines[0].clocked:
-        region = winning_positions(game)
-        for node in play.free:
-            if play.has_failed(node) and node[0] in region:
-                yield f"{game.team[0]} fails in {game.states[node[0][0]]}, from where it can win"
+    if not game.is_open_book:
+        return
+    region = winning_positions(game)
+    strays = [node for node in play.episodes if node[0] in region and not play.has_ended(node)]
+    graph = explore(strays, play.following_steps)
+    lost = can_reach_cycle(
+        graph, lambda seen: play.partners_meet(seen) and not game.meets_goal(seen), game.goal_marks
+    )
+    for node in graph:
+        if node in lost or (play.is_stuck(node) and not play.has_failed(node)):
+            yield f"the offers {play.offers(node)} do not win from {game.states[node[0][0]]}"
+
+
+def narrow_shields(play):
+    """Under a safety goal, a member that sees everything could be offered one more action."""
+    game = play.game
+    if game.kind != "safety" or not game.is_open_book:
+        return
+    region = winning_positions(game)
+    for node, (index, agent) in product(play.following, enumerate(game.team)):
+        for action in set(game.enabled(agent, node[0][0])) - set(play.offers(node)[index]):
+            options = [[action] if n == index else offers for n, offers in enumerate(play.offers(node))]
+            if all(after in region for move in product(*options) for after, _ in game.steps(node[0], move)):
+                yield f"{agent} could safely {action} in {game.states[node[0][0]]}"
 
 
 def work_after_the_end(play):
-    """An agent that sees everything is still asked for work when the goal has been achieved for good."""
+    """An agent that sees everything is still offered work when a finishing goal is achieved for good."""
     game = play.game
-    for node in play.following if game.is_open_book else ():
-        for agent, action in zip(game.team, play.asked(node), strict=True):
-            if node[0][1] in game.achieved and action != "wait" and "wait" in game.enabled(agent, node[0][0]):
-                yield f"{agent} is asked to {action} after the goal is achieved"
+    for node in play.following if game.is_open_book and game.kind == "finishing" else ():
+        for agent, offers in zip(game.team, play.offers(node), strict=True):
+            if node[0][1] in game.achieved and offers != ("wait",) and "wait" in game.enabled(agent, node[0][0]):
+                yield f"{agent} is offered {offers} after the goal is achieved"
 
 
 def is_achievable(game):
@@ -91,7 +129,7 @@ def is_achievable(game):
         position: [edge for edge in edges if edge[0][1] not in game.achieved]
         for position, edges in game.graph.items()
     }
-    return kind_of(game.monitor) == "finishing" and not has_cycle(pending, game.meets_goal, game.goal_marks)
+    return game.kind == "finishing" and not has_cycle(pending, game.meets_goal, game.goal_marks)
 
 
 def _least_delayed(game, edges):
@@ -117,11 +155,11 @@ def _steps_needed(game, starts, choices):
 
 
 def _lengths(play):
-    return _steps_needed(play.game, play.starts, {node: [edges] for node, edges in play.following.items()})
+    return _steps_needed(play.game, play.starts, {node: [edges] for node, edges in play.obedient.items()})
 
 
 def long_plans(play):
-    """A team that sees everything could achieve the goal sooner, and still be safe under any delay."""
+    """A team that sees everything could be done sooner than by first offers, and be safe under any delay."""
     game = play.game
     if game.is_open_book and is_achievable(game):
         region, choices = winning_positions(game), {}
@@ -134,39 +172,67 @@ def long_plans(play):
             yield f"the plan takes {lengths} steps from its starts, where {shortest} would do"
 
 
-def needless_actions(play):
-    """With waiting in place of some work, the goal would be as safe, or achieved as soon."""
+def needless_offers(play):
+    """An offer begins no plan without a needless step, in any state that the agent could be in."""
+    plans = Plans(play.game)
+    if is_achievable(play.game) and play.game.is_open_book and plans.is_still:
+        for (agent, state, view, action), is_useful in offers_by_use(play, plans).items():
+            if not is_useful:
+                yield f"{agent} need not {action} in state {state}, on {view}"
+
+
+def missing_offers(play):
+    """A lone agent is not offered a useful action, though no choice of such actions can go round."""
+    game, plans = play.game, Plans(play.game)
+    if not (len(game.team) == 1 and is_achievable(game) and game.is_open_book and plans.is_still):
+        return
+    graph = explore(play.starts, lambda n: ((after_job(play, plans, n, j), 0) for j in plans.useful(n[0])))
+    for node in () if has_cycle(graph, lambda _: True) else graph:
+        for job in plans.useful(node[0]):
+            if not is_offered(play, node, job):
+                yield f"{job[0]} is not offered in {game.states[node[0][0]]}"
+
+
+def _work_seen(play, plans):
+    """Each member, with the nodes before and after an offered job of its own that changes its view."""
     game = play.game
-    is_timed = is_achievable(game)
-    for index, work, numbers in _kinds_of_work(play) if is_timed or kind_of(game.monitor) == "safety" else ():
-        machines = list(play.machines)
-        for number in numbers:
-            machines[index] = changed(machines[index], number, action="wait")
-        lazy = Play(game, machines)
-        if all(lazy.following.values()) and not has_cycle(lazy.following, game.is_loss, game.goal_marks):
-            lengths = zip(_lengths(lazy), _lengths(play), strict=True)
-            if not is_timed or all(without <= now < float("inf") for without, now in lengths):
-                yield f"{game.team[index]} need not {work}"
+    for node in play.following if game.kind != "safety" and plans.is_still else ():
+        for job, (index, agent) in product(plans.jobs(node[0]), enumerate(game.team)):
+            after = after_job(play, plans, node, job)
+            is_seen = game.view(agent, node[0][0]) != game.view(agent, after[0][0])
+            is_unpaid = not any(play.states(each)[index].accepting for each in (node, after))
+            if job[index] != "wait" and is_offered(play, node, job) and is_seen and is_unpaid:
+                yield index, job[index], node, after
 
 
-def _kinds_of_work(play):
-    """For each machine, the states that ask for one action, and with memory, those that ask though paid."""
-    for index, machine in enumerate(play.machines):
-        groups = defaultdict(list)
-        for number, state in enumerate(machine.states):
-            if state.action != "wait":
-                groups[state.action].append(number)
-                if state.accepting and not play.game.task.memoryless:
-                    groups["work while it accepts"].append(number)
-        visited = {node[1][index] for node in play.following}
-        yield from ((index, work, numbers) for work, numbers in groups.items() if visited & set(numbers))
+def flat_progress(play):
+    """An agent sees an offered action done, and its progress does not rise."""
+    for index, action, node, after in _work_seen(play, Plans(play.game)):
+        if play.progress(index, after) <= play.progress(index, node):
+            yield f"{play.game.team[index]} gains nothing by {action} in {play.game.states[node[0][0]]}"
+
+
+def kept_progress(play):
+    """An agent sees its work undone, and its progress does not fall. A lap may keep what it has passed."""
+    plans = Plans(play.game)
+    for index, action, node, after in _work_seen(play, plans) if play.game.kind == "finishing" else ():
+        for job, position in plans.jobs(after[0]).items():
+            back = after_job(play, plans, after, job)
+            is_undone = position == node[0] and not is_offered(play, after, job)
+            if is_undone and play.progress(index, back) >= play.progress(index, after) > 0:
+                yield f"{play.game.team[index]} keeps the progress of {action} after {job}"
 
 
 CHECKS = (
     unpunished_violations,
+    unpaid_successes,
     unasked_laps,
-    punished_detours,
+    abandoned_strays,
+    narrow_shields,
     work_after_the_end,
     long_plans,
-    needless_actions,
+    needless_offers,
+    missing_offers,
+    flat_progress,
+    kept_progress,
 )

@@ -1,10 +1,11 @@
 """Replays a run that the compiler reports, with no automata and no search."""
 
 from itertools import pairwise
-from typing import NamedTuple
 
 from teamc.compiler.logic.ltl.lasso import holds_on
 from teamc.compiler.model import interpret
+
+from .play import Play
 
 
 def is_possible(task, run):
@@ -32,46 +33,60 @@ def meets(formula, run):
     return holds_on(formula, run.prefix, run.cycle, lambda atom, step: interpret.evaluate(atom, step.state))
 
 
-class Reading(NamedTuple):
-    """What one machine makes of a run."""
+class Replay:
+    """What the machines make of a run: `nodes` has one for each step, and `cycle` those that repeat."""
 
-    is_followed: bool
-    fails: bool
-    keeps_accepting: bool
-    ends_accepting: bool
-    asks_the_impossible: bool
+    def __init__(self, game, machines, run):
+        self.play, self._steps, self.nodes, self.cycle = Play.of(game, machines), [], [], []
+        self._automata, self._currents = (0,) * len(game.monitor.parts), [m.initial for m in self.play.machines]
+        self._read(run.prefix)
+        entered = {}
+        while run.cycle and (key := (self._automata, tuple(self._currents))) not in entered:
+            entered[key] = len(self.nodes)
+            self._read(run.cycle)
+        if run.cycle:
+            self.cycle = self.nodes[entered[key] :]
 
+    def _read(self, steps):
+        game = self.play.game
+        for step in steps:
+            self._automata, _ = game.read(self._automata, state := game.number(step.state))
+            self._currents = self.play.read(tuple(self._currents), state)
+            self.nodes.append(((state, self._automata), self._currents))
+            self._steps.append(step)
 
-def reading(task, machine, run):
-    # After as many rounds as it has states, the machine is in its own cycle, and as many more cover that.
-    rounds = list(run.cycle) * len(machine.states)
-    steps, current, states = [*run.prefix, *rounds, *rounds], machine.initial, []
-    for step in steps:
-        current, _ = machine.step(current, {name: step.state[name] for name in machine.sees})
-        states.append(machine.states[current])
-    pairs, agent = list(zip(steps, states, strict=True)), task.agent[machine.name]
-    return Reading(
-        all(step.actions.get(agent.name, state.action) == state.action for step, state in pairs),
-        states[-1].failed,
-        any(state.accepting for state in states[len(run.prefix) + len(rounds) :]),
-        states[-1].accepting,
-        any(state.action not in interpret.enabled_actions(agent, step.state) for step, state in pairs),
-    )
+    @property
+    def is_followed(self):
+        return all(
+            step.actions.get(agent, offers[0]) in offers
+            for step, node in zip(self._steps, self.nodes, strict=True)
+            for agent, offers in zip(self.play.game.team, self.play.offers(node), strict=True)
+        )
+
+    @property
+    def keeps_accepting(self):
+        if self.play.game.kind == "finishing":
+            return any(map(self.play.has_ended, self.cycle))
+        columns = zip(*map(self.play.states, self.cycle), strict=True)
+        return all(any(state.accepting for state in column) for column in columns)
 
 
 def refutes(game, machines, run):
     """Whether the run shows that following the machines does not win, or that they can be cheated."""
     if not is_possible(game.task, run):
         return False
-    readings = [reading(game.task, machine, run) for machine in machines.values()]
-    is_followed = all(each.is_followed for each in readings)
-    if any(each.fails or each.asks_the_impossible for each in readings) and is_followed:
+    replay = Replay(game, machines, run)
+    play, last = replay.play, replay.nodes[-1]
+    if replay.is_followed and any(map(play.is_stuck, replay.nodes)):
         return True
     if not run.cycle:
-        automata = (0,) * len(game.monitor.parts)
-        for step in run.prefix:
-            automata, _ = game.read(automata, state := game.number(step.state))
-        is_true = game.has_achieved(automata) and (state, automata) in game.winnable
-        return all(each.ends_accepting for each in readings) and not is_true
-    all_accept, is_won = all(each.keeps_accepting for each in readings), meets(game.formula, run)
-    return not (all_accept and is_won) if is_followed else all_accept and not is_won
+        return play.has_ended(last) and not game.may_end(last[0])
+    is_paid, is_won = replay.keeps_accepting, meets(game.formula, run)
+    return not (is_paid and is_won) if replay.is_followed else is_paid and not is_won
+
+
+def goes_unpaid(game, machines, run):
+    """Whether the run is fair and meets the goal, but its episode fails or some machine is not paid."""
+    replay = Replay(game, machines, run)
+    is_paid = replay.keeps_accepting or any(map(replay.play.has_ended, replay.nodes))
+    return bool(run.cycle) and is_possible(game.task, run) and meets(game.formula, run) and not is_paid

@@ -48,7 +48,7 @@ class Labelling:
         game = Game(self._text)
         game.team, game.monitor, game.states = team, translate(formula), self.game.states
         parts = len(game.monitor.parts)
-        game.goal_marks, game.fair_marks = (1 << parts) - 1, ((1 << len(game.task.fairness)) - 1) << parts
+        game.goal_marks, game.fair_marks = (1 << parts) - 1, ((1 << len(game.stepper.fairness)) - 1) << parts
         start = {state: (state, game.read((0,) * parts, state)[0]) for state in self.reachable}
         game.starts = list(start.values())
         hopeful = {position for position in game.graph if position[1] not in game.violated}

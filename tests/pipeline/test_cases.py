@@ -4,9 +4,8 @@ import csv
 from itertools import permutations
 
 import pytest
-from oracle.game import Game
-from oracle.guarantees import broken_guarantees
-from support.compiling import CASES, build, case, decide
+from oracle.builds import checked
+from support.compiling import CASES, LEAST, build, case, decide
 
 ROWS = list(csv.DictReader((CASES / "expected.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"))
 VERDICTS = [(row["file"].removesuffix(".team"), row["name"], row["verdict"]) for row in ROWS]
@@ -38,6 +37,7 @@ def one_by_one(*propositions):
 @pytest.mark.parametrize(("name", "goal", "verdict"), VERDICTS)
 def test_verdict(name, goal, verdict):
     assert decide(case(name), goal).verdict == verdict
+    assert decide(case(name), goal, LEAST).verdict in (verdict, "unknown")
 
 
 @pytest.mark.parametrize(("name", "goal"), BUILDS)
@@ -47,7 +47,7 @@ def test_what_holds_is_built_and_certified(name, goal):
     assert result.machines
     assert result.certified
     if name not in CERTIFIER_ONLY:
-        assert broken_guarantees(Game(case(name), goal), result.machines) == {}
+        checked(case(name), result, goal)
     assert any(machine.clocked for machine in result.machines.values()) == (name == "bridge_clock")
 
 
@@ -60,6 +60,11 @@ def test_what_fails_is_not_built(name, goal):
 def test_buttons_has_the_machines_of_the_paper():
     machines = build(case("buttons")).machines
     assert {name: live_states(machine) for name, machine in machines.items()} == {"a1": 4, "a2": 4, "a3": 3}
+    assert [[state.fixed_offers for state in each.states] for each in machines.values()] == [
+        [("press_yellow",), ("wait",), ("to_goal",), ("wait",)],
+        [("wait",), ("press_green",), ("press_red",), ("wait",)],
+        [("wait",), ("press_red",), ("wait",)],
+    ]
     run = one_by_one("yellow", "green", "red", "goal")
     assert [play(machine, run)[1].index(1) for machine in machines.values()] == [4, 3, 3]
 
@@ -68,6 +73,7 @@ def test_buttons_has_the_machines_of_the_paper():
 def test_rendezvous_has_three_states_for_each_robot(robots):
     machines = build(case("rendezvous").replace("N = 3", f"N = {robots}")).machines
     assert list(map(live_states, machines.values())) == [3] * robots
+    assert all(len(state.fixed_offers) == 1 for each in machines.values() for state in each.states)
 
 
 def test_errands_pays_for_either_order_with_or_without_the_radio():
@@ -76,7 +82,7 @@ def test_errands_pays_for_either_order_with_or_without_the_radio():
         state, rewards = play(clerk, one_by_one(*errands, "delivered"))
         assert state.accepting
         assert rewards == [0] * (len(errands) + 1) + [1]
-    assert "switch_on" not in {state.action for state in clerk.states}
+    assert "switch_on" not in {offer.action for state in clerk.states for offer in state.candidates}
 
 
 def test_order_fails_a_painter_who_starts_early_or_at_the_same_moment():

@@ -10,10 +10,16 @@ from oracle.full_view import wins_with_full_view
 from oracle.game import Game
 from oracle.graphs import explore, has_cycle
 from oracle.verdicts import allowed_verdicts
-from support.compiling import case, decide
+from support.compiling import LEAST, case, decide
 from support.random_tasks import KINDS, mazes, random_task, shrink, tasks
 
 both_timings = pytest.mark.parametrize("lockstep", [False, True], ids=["async", "lockstep"])
+
+
+def assert_verdict(text, allowed, **settings):
+    """With the least effort it may also be `unknown`."""
+    assert decide(text, **settings).verdict in allowed
+    assert decide(text, effort=LEAST, **settings).verdict in {*allowed, "unknown"}
 
 
 @both_timings
@@ -22,7 +28,7 @@ def test_random_tasks(kind, lockstep):
     @given(tasks(kind=kind, lockstep=lockstep, variables=3))
     @settings(max_examples=30)
     def agrees(text):
-        assert decide(text).verdict in allowed_verdicts(Game(text))
+        assert_verdict(text, allowed_verdicts(Game(text)))
 
     agrees()
 
@@ -30,20 +36,20 @@ def test_random_tasks(kind, lockstep):
 @given(mazes(memoryless=True))
 @settings(max_examples=60)
 def test_without_memory_the_verdict_is_exact(text):
-    assert decide(text).verdict == ("fails" if find_controllers(Game(text)) is None else "holds")
+    assert_verdict(text, {"fails" if find_controllers(Game(text)) is None else "holds"})
 
 
 @given(mazes(memoryless=False))
 @settings(max_examples=60)
 def test_with_memory_no_strategy_is_missed_or_invented(text):
-    assert decide(text, max_memory=2).verdict in allowed_verdicts(Game(text), tries=300)
+    assert_verdict(text, allowed_verdicts(Game(text), tries=300), max_memory=2)
 
 
 @given(tasks(memoryless=False) | mazes(memoryless=False))
 @settings(max_examples=60)
 def test_with_perfect_information_the_verdict_is_exact(text):
     expected = "holds" if wins_with_full_view(Game(text)) else "fails"
-    assert decide(text, perfect_information=True).verdict == expected
+    assert_verdict(text, {expected}, perfect_information=True)
 
 
 @pytest.mark.parametrize(

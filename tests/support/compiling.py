@@ -1,12 +1,18 @@
 """The compiler's answers for a task given as text."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
+from teamc.compiler.base.context import Context
+from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
 from teamc.compiler.model.results import Options
 from teamc.compiler.pipeline import pipeline
 
 CASES = Path(__file__).resolve().parents[1] / "cases"
+# With every size gate at its minimum, small tasks reach the code that is meant for large ones.
+LEAST = Effort().scaled(1e-12)
+EFFORTS = (None, LEAST)
 
 
 def case(name):
@@ -19,15 +25,22 @@ def _open(text, goal, options):
     return pipeline.open_game(task, options), query
 
 
-def decide(text, goal="goal", **settings):
+def working_at(effort):
+    return Context(effort).entered() if effort else nullcontext()
+
+
+def decide(text, goal="goal", effort=None, **settings):
     options = Options(**settings)
-    return pipeline.decide(*_open(text, goal, options), options)
+    with working_at(effort):
+        return pipeline.decide(*_open(text, goal, options), options)
 
 
-def build(text, goal="goal", **settings):
+def build(text, goal="goal", effort=None, **settings):
     options = Options(**settings)
-    return pipeline.synthesise(*_open(text, goal, options), options)
+    with working_at(effort):
+        return pipeline.synthesise(*_open(text, goal, options), options)
 
 
-def verify(text, machines, goal="goal"):
-    return pipeline.verify(*_open(text, goal, Options()), machines)
+def verify(text, machines, goal="goal", effort=None):
+    with working_at(effort):
+        return pipeline.verify(*_open(text, goal, Options()), machines)

@@ -3,7 +3,7 @@
 from teamc.compiler.loading import loads
 from teamc.compiler.machines.annotate import describe
 from teamc.compiler.model.results import Certificate, Result, Verdict
-from teamc.runtime import BOOLEAN, Edge, Machine, State
+from teamc.runtime import BOOLEAN, Edge, Machine, Offer, State
 
 BUTTONS = """
 agents a1, a2, a3
@@ -33,6 +33,11 @@ DONE = State(accepting=True)
 
 def on(target, **values):
     return Edge([values], target)
+
+
+def offering(*actions, **fields):
+    """A state. Each action is a name, or an `Offer` with a guard."""
+    return State("", offers=[Offer(each) if isinstance(each, str) else each for each in actions], **fields)
 
 
 def machine(name, sees, *states, kind="finishing"):
