@@ -259,7 +259,8 @@ def test_a_partner_outside_the_team_is_not_assumed_to_come():
 )
 def test_without_memory_one_view_has_one_choice(later, broken):
     first = offering("light", "strike", edges=[LIT, BROKEN, on(3, lit=False, broken=False)])
-    ticking = evolve(lighter(), states=[first, *lighter().states[1:], lighter(*later).states[0]], clocked=True)
+    states = [first, *lighter().states[1:], lighter(*later).states[0], State(edges=[on(0)])]
+    ticking = evolve(lighter(), states=states, initial=4, clocked=True)
     assert broken_by(TWO_WAYS + "memory none", ticking) == broken
 
 
@@ -308,7 +309,7 @@ def test_mutants_of_the_cases(name):
     assert any(FOLLOWING in broken for broken in found)
 
 
-@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(), st.integers(0, 2**32))
+@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(full_view=True), st.integers(0, 2**32))
 @settings(max_examples=60)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines
