@@ -39,7 +39,7 @@ def with_first_edge(machine, **changes):
 CHANGES = {
     "action": lambda machine: changed(machine, 1, action="to_goal"),
     "accepting": lambda machine: changed(machine, 1, accepting=True),
-    "failed": lambda machine: changed(machine, 1, failed=True),
+    "failed": lambda machine: changed(machine, 3, accepting=False, failed=True),
     "offers": lambda machine: changed(machine, 0, offers=[Offer("press_yellow"), Offer("wait")]),
     "progress": lambda machine: changed(machine, 0, progress=[Share(0.5, [{"red": True}])]),
     "guard": lambda machine: with_first_edge(machine, guard=[{"red": False}]),

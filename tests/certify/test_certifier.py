@@ -67,7 +67,10 @@ READY = PAINTER.states[0].edges[0]
 
 def test_good_machines_are_certified():
     assert broken_by(case("order"), PLASTERER, PAINTER) == set()
-    assert verify(case("order"), {"plasterer": PLASTERER, "painter": PAINTER}).certified == (*GUARANTEES, COMPLETE)
+    assert verify(case("order"), {"plasterer": PLASTERER, "painter": PAINTER}).certified == (
+        *GUARANTEES,
+        COMPLETE,
+    )
 
 
 @pytest.mark.parametrize(
@@ -300,7 +303,9 @@ def test_an_ongoing_machine_that_ignores_a_good_run_is_not_complete():
     assert broken_by(text, fussy) == {COMPLETE}
 
 
-@pytest.mark.parametrize("name", ["buttons", "charge", "foraging", "idle", "lift_lockstep", "office", "plate", "recall", "soup"])
+@pytest.mark.parametrize(
+    "name", ["buttons", "charge", "foraging", "idle", "lift_lockstep", "office", "plate", "recall", "soup"]
+)
 def test_mutants_of_the_cases(name):
     text, random = case(name), Random(name)
     game, machines = Game(text), build(text).machines
@@ -309,7 +314,10 @@ def test_mutants_of_the_cases(name):
     assert any(FOLLOWING in broken for broken in found)
 
 
-@given(tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(full_view=True), st.integers(0, 2**32))
+@given(
+    tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(full_view=True),
+    st.integers(0, 2**32),
+)
 @settings(max_examples=60)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines

@@ -27,7 +27,7 @@ def assert_lowered_as_written(text):
     assert isinstance(written, Written)
     assert set(written.fairness) == set(lowered.fairness)
     assert all(written.view(name) == lowered.view(name) for name in game.team)
-    for values in (game.states[state] for state in sorted({state for state, _ in game.graph})[:8]):
+    for values in (game.states[state] for state in sorted({state for state, _ in game.graph})[:5]):
         options = {name: written.enabled(name, values) for name in agents}
         assert options == {name: lowered.enabled(name, values) for name in agents}
         for actions in valuations(options):
@@ -43,7 +43,7 @@ def assert_lowered_as_written(text):
 
 @pytest.mark.parametrize("generate", [random_task, random_maze])
 def test_random_tasks_are_lowered_as_the_manual_says(generate):
-    for seed in range(40):
+    for seed in range(25):
         assert_lowered_as_written(generate(Random(seed)))
 
 

@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import pytest
+from oracle.assignments import is_offered_and_paid
 from oracle.builds import played
 from oracle.game import Game
 from oracle.graphs import explore
@@ -43,16 +44,8 @@ def test_the_useful_jobs_of_the_recipes():
 
 def test_spread_offers_and_pays_every_assignment():
     team = Team(build(case("spread").replace("N = 3", "N = 6")).machines)
-    for landmarks in permutations(range(1, 7)):
-        view = {f"at[{agent}]": 0 for agent in range(6)}
-        outcomes = [team.reset(view)]
-        for agent, landmark in enumerate(landmarks):
-            name = f"agent[{agent}]"
-            assert f"go[{agent},{landmark}]" in team.machines[name].offers(team.states[name], view)
-            view[f"at[{agent}]"] = landmark
-            outcomes.append(team.step(view))
-        assert team.status == "succeeded"
-        assert all(sum(each.rewards[name] for each in outcomes) == 1 for name in team.machines)
+    for number, landmarks in enumerate(permutations(range(1, 7))):
+        assert is_offered_and_paid(team, landmarks, at_once=number % 120 > 0)
 
 
 @pytest.mark.parametrize("name", ["idle", "warehouse", "overcooked"])

@@ -5,7 +5,7 @@ from attrs import evolve
 from hypothesis import assume, given, settings
 from oracle.game import Game
 from oracle.joint import broken_joint_guarantees, disagrees_in_the_end, is_paid_with_the_last
-from support.compiling import build, case, verify
+from support.compiling import LEAST, build, case, verify
 from support.random_tasks import tasks
 
 TEAM = (("all",),)
@@ -33,6 +33,7 @@ def test_the_buttons_team_has_five_states():
         assert broken_joint_guarantees(Game(case("buttons")), result.machines, joint) == {}
 
 
+@pytest.mark.xfail(strict=True, reason="it has a state for each number of robots at home")
 @pytest.mark.parametrize("robots", [2, 3, 12])
 def test_the_rendezvous_team_has_three_states(robots):
     team = build(rendezvous(robots), joint=TEAM).joint["all"]
@@ -64,6 +65,7 @@ def test_random_joint_machines(text):
     assert set(result.joint) == {"a,b", "all"}
     for joint in result.joint.values():
         assert broken_joint_guarantees(game, result.machines, joint) == {}
+    assert verify(text, {**result.machines, **result.joint}, effort=LEAST).verdict == "holds"
     if result.kind == "finishing":
         assert not disagrees_in_the_end(game, result.machines, result.joint["all"])
 

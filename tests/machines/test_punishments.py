@@ -5,6 +5,7 @@ import pytest
 from attrs import evolve
 from hypothesis import given, settings
 from oracle.equilibria import fewest_losers, has_good_cycle
+from support.compiling import LEAST, working_at
 from support.ltl_samples import randoms
 from support.places import ROOT, SHARED, needs_shared
 from support.random_tables import move_of, random_table
@@ -22,10 +23,13 @@ class Play:
         self.successors = cache(self.successors)
         self.start = self.enter(0, [m.initial for m in self.machines], (0,) * len(self.goals))
 
-    def enter(self, state, machine_states, ats):
-        view = {
+    def view(self, state):
+        return {
             name: state if name == "s" else bool(state >> int(name[1]) & 1) for name in self.machines[0].sees
         }
+
+    def enter(self, state, machine_states, ats):
+        view = self.view(state)
         return (
             state,
             tuple(m.step(at, view)[0] for m, at in zip(self.machines, machine_states, strict=True)),
@@ -37,13 +41,14 @@ class Play:
 
     def successors(self, node):
         state, machine_states, ats = node
-        asked = move_of({i: each.action for i, each in enumerate(self.states(node))})
+        offers = [m.offers(at, self.view(state)) for m, at in zip(self.machines, machine_states, strict=True)]
+        asked = [{move_of({i: action})[0] for action in actions} for i, actions in enumerate(offers)]
         bound = [i for i in self.table.players if i not in self.free]
         assert all(
-            not self.states(node)[i].failed and asked[i] in self.table.enabled[state][i] for i in bound
+            not self.states(node)[i].failed and asked[i] <= set(self.table.enabled[state][i]) for i in bound
         )
         ats = tuple(goal.read(at, state)[0] for goal, at in zip(self.goals, ats, strict=True))
-        moves = (move for move in self.table.moves(state) if all(move[i] == asked[i] for i in bound))
+        moves = (move for move in self.table.moves(state) if all(move[i] in asked[i] for i in bound))
         return {self.enter(self.table.after[state, move], machine_states, ats) for move in moves}
 
     def can(self, win=(), miss=(), paid=(), unpaid=()):
@@ -94,6 +99,8 @@ def build_and_replay(table):
         assert result.verdict == "fails"
     elif result.verdict == "holds":
         assert_guarantees(table, result)
+        with working_at(LEAST):
+            assert verify(loads(str(table)), result.machines).results[0].certified == result.certified
     else:
         assert result.verdict == "unknown" and hides_the_deviator(table, max(expected)), (
             f"{result.reason}\n{table}"
@@ -151,7 +158,7 @@ def test_the_guard_locks_once_the_door_is_picked_and_is_paid():
     ]
     assert replay(report.machines["guard"], "", "door", "door inside")[-1] == ("failed", 0)
     assert replay(report.machines["thief[1]"], "", "door") == [("wait", 0), ("failed", -1)]
-    assert len(report.results[0].certified) == 6
+    assert len(report.results[0].certified) == 7
     assert verify(loads(VAULT), report.machines).results[0].losers == ("thief[1]",)
 
 
@@ -204,7 +211,8 @@ def test_each_of_many_losers_has_its_own_punishment():
     assert report.results[0].losers == ("thief[2]", "thief[3]", "thief[4]")
     for i in (2, 3, 4):
         views = ("", "paid[1]", f"paid[1] door[{i}]", f"paid[1] door[{i}] locked[{i}]")
-        expected = [("pay[1]", 0), ("wait", 1), (f"lock[{i}]", 0), ("wait", 1)]
+        # The guard gives its pay back while there is a vault to lock, so its return stays 1.
+        expected = [("pay[1]", 0), ("wait", 1), (f"lock[{i}]", -1), ("wait", 1)]
         assert replay(report.machines["guard"], *views) == expected
 
 

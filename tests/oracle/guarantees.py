@@ -121,4 +121,6 @@ def is_complete(play):
     if any(play.has_failed(node) and node[0] in game.winnable for node in play.episodes):
         return False
     avoidable = game.goal_marks | sum(play.marks)
-    return not has_cycle(play.episodes, lambda seen: game.is_win(seen) and not play.all_accept(seen), avoidable)
+    return not has_cycle(
+        play.episodes, lambda seen: game.is_win(seen) and not play.all_accept(seen), avoidable
+    )

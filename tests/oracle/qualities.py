@@ -59,21 +59,34 @@ def unpaid_successes(play):
 
 
 def unasked_laps(play):
-    """Taking offers is paid only so often, but one agent can earn for ever by straying, all on its own."""
+    """Taking offers is paid only so often, but one agent can earn for ever by straying where it can tell."""
     for index, agent in enumerate(play.game.team):
-
-        def straying(node, index=index):
-            if play.is_stuck(node):
-                return ()
-            options = list(play.offers(node))
-            options[index] = play.game.enabled(play.game.team[index], node[0][0])
-            return play.steps(node, product(*options), alone=True)
-
-        strayed = explore(play.starts, straying)
+        strayed = _strayed(play, index)
         if _pays_for_ever(play, index, strayed) and not _pays_for_ever(
             play, index, explore(strayed, play.following_steps)
         ):
             yield f"{agent} earns laps by undoing its work"
+
+
+def _strayed(play, index):
+    """The runs on which one member may also take steps that look like none in which it takes an offer."""
+    game, agent = play.game, play.game.team[index]
+
+    def look(node, after):
+        return node[1][index], game.view(agent, node[0][0]), game.view(agent, after[0][0])
+
+    def moves(node, own):
+        return product(*(own if n == index else offers for n, offers in enumerate(play.offers(node))))
+
+    innocent = {look(node, after) for node in play.free for after, _ in play.following_steps(node)}
+
+    def edges_from(node):
+        if not play.is_stuck(node):
+            yield from play.steps(node, product(*play.offers(node)), alone=True)
+            steps = play.steps(node, moves(node, game.enabled(agent, node[0][0])), alone=True)
+            yield from (edge for edge in steps if look(node, edge[0]) not in innocent)
+
+    return explore(play.starts, edges_from)
 
 
 def _pays_for_ever(play, index, graph):
@@ -119,7 +132,11 @@ def work_after_the_end(play):
     game = play.game
     for node in play.following if game.is_open_book and game.kind == "finishing" else ():
         for agent, offers in zip(game.team, play.offers(node), strict=True):
-            if node[0][1] in game.achieved and offers != ("wait",) and "wait" in game.enabled(agent, node[0][0]):
+            if (
+                node[0][1] in game.achieved
+                and offers != ("wait",)
+                and "wait" in game.enabled(agent, node[0][0])
+            ):
                 yield f"{agent} is offered {offers} after the goal is achieved"
 
 
@@ -201,7 +218,8 @@ def _work_seen(play, plans):
             after = after_job(play, plans, node, job)
             is_seen = game.view(agent, node[0][0]) != game.view(agent, after[0][0])
             is_unpaid = not any(play.states(each)[index].accepting for each in (node, after))
-            if job[index] != "wait" and is_offered(play, node, job) and is_seen and is_unpaid:
+            is_followed = is_offered(play, node, job) and after in dict(play.following[node])
+            if job[index] != "wait" and is_followed and is_seen and is_unpaid:
                 yield index, job[index], node, after
 
 

@@ -38,7 +38,10 @@ class Replay:
 
     def __init__(self, game, machines, run):
         self.play, self._steps, self.nodes, self.cycle = Play.of(game, machines), [], [], []
-        self._automata, self._currents = (0,) * len(game.monitor.parts), [m.initial for m in self.play.machines]
+        self._automata, self._currents = (
+            (0,) * len(game.monitor.parts),
+            [m.initial for m in self.play.machines],
+        )
         self._read(run.prefix)
         entered = {}
         while run.cycle and (key := (self._automata, tuple(self._currents))) not in entered:

@@ -117,7 +117,9 @@ class Written:
 
     def enabled(self, agent, values):
         scope = self._constants | values
-        work = [name for name, each in self._actions.items() if agent in each.agents and eval(each.pre, scope)]
+        work = [
+            name for name, each in self._actions.items() if agent in each.agents and eval(each.pre, scope)
+        ]
         return work if work and agent in self._restless else ["wait", *work]
 
     def outcomes(self, values, actions):
@@ -135,7 +137,9 @@ class Written:
 
     def _may_complete(self, done, undone):
         winners = [sum(action in rivals for action in done) for rivals in self._exclusive]
-        beaten = {name for rivals, won in zip(self._exclusive, winners, strict=True) if won for name in rivals}
+        beaten = {
+            name for rivals, won in zip(self._exclusive, winners, strict=True) if won for name in rivals
+        }
         return max(winners, default=0) <= 1 and (not self._is_lockstep or beaten.issuperset(undone))
 
     def _landed(self, values, done):

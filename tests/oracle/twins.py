@@ -57,7 +57,10 @@ class Twinned:
             later, known = self._later(possible, after)
             marks = own | known
             found += [
-                ((after, (targets, other, later)), marks | self._alive | (its & game.goal_marks) << self._shift)
+                (
+                    (after, (targets, other, later)),
+                    marks | self._alive | (its & game.goal_marks) << self._shift,
+                )
                 for other, its in twin_steps
                 if self._look_alike(after, other[0])
             ] or [((after, (targets, None, later)), marks)]
@@ -72,4 +75,6 @@ class Twinned:
     def is_loss(self, repeated):
         game = self._game
         twin_misses = repeated & self._alive and not game.meets_goal(repeated >> self._shift)
-        return game.is_loss(repeated) or bool(game.is_fair(repeated) and (twin_misses or not repeated & self._known))
+        return game.is_loss(repeated) or bool(
+            game.is_fair(repeated) and (twin_misses or not repeated & self._known)
+        )

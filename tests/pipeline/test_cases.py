@@ -15,6 +15,8 @@ BUILDS = [
 ]
 # The explicit checker knows of no losers, and takes too long on thousands of states.
 CERTIFIER_ONLY = ("deterrent", "castles")
+# The first counts steps. In the others, complete machines must pay for a lap in a single step.
+CLOCKED = ("bridge_clock", "coop", "gossip", "soup")
 
 
 def live_states(machine):
@@ -48,7 +50,7 @@ def test_what_holds_is_built_and_certified(name, goal):
     assert result.certified
     if name not in CERTIFIER_ONLY:
         checked(case(name), result, goal)
-    assert any(machine.clocked for machine in result.machines.values()) == (name == "bridge_clock")
+    assert any(machine.clocked for machine in result.machines.values()) == (name in CLOCKED)
 
 
 @pytest.mark.parametrize(("name", "goal"), [row[:2] for row in VERDICTS if row[2] == "fails"])

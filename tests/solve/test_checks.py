@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from oracle.graphs import TooLargeError
 from oracle.runs import is_possible
 from oracle.state_formulas import Labelling
-from support.compiling import case, decide
+from support.compiling import LEAST, case, decide, working_at
 from support.random_tasks import GOALS, KINDS, random_maze, random_task
 from teamc.compiler.base.budget import LimitError
 from teamc.compiler.loading import loads
@@ -93,6 +93,16 @@ def test_with_a_full_view_every_state_is_decided(seed):
         len(agent.view) == len(game.task.variables) for agent in game.task.agents if not agent.is_environment
     ):
         assert_exact(game, query, labelling)
+
+
+@given(seeds, st.booleans())
+@settings(max_examples=30)
+def test_with_the_least_effort_bounds_are_sound(seed, memoryless):
+    with working_at(LEAST):
+        game, query, labelling = random_check(seed, memoryless=memoryless, full_view=not memoryless)
+        bounds = Checker(game, Options()).evaluate(query.formula, game.system.reachable)
+        true = diagram(game, labelling, labelling.states(query.formula))
+        assert bounds.lower.imp(true).valid() and true.imp(bounds.upper).valid()
 
 
 @given(seeds)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from oracle.equilibria import fewest_losers, punishable
 from oracle.runs import is_possible, meets
+from support.compiling import LEAST, working_at
 from support.ltl_samples import randoms
 from support.places import ROOT, SHARED, needs_shared
 from support.random_tables import ANYTHING, move_of, number_of, random_table, swapped
@@ -71,6 +72,9 @@ def test_random_games_agree_with_the_explicit_algorithm():
     def compare(random):
         table = random_table(random)
         compare_with_explicit(table)
+        if seen["games"] % 3 == 0:
+            with working_at(LEAST):
+                compare_with_explicit(table)
         losers = fewest_losers(table, ANYTHING)
         seen.update(games=1, conflicts=losers != [()], unstable=not losers, three=len(table.wants) == 3)
 

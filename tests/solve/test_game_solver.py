@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from oracle.full_view import winning_positions
 from oracle.game import Game
 from oracle.graphs import explore, has_cycle
+from support.compiling import both_efforts, working_at
 from support.random_tasks import mazes, tasks
 from teamc.compiler.game.game import encode
 from teamc.compiler.logic.bdd import first_solution, meets
@@ -43,10 +44,15 @@ class Solved:
                     yield (state, after), marks
 
 
+@both_efforts
 @given(games)
-@settings(max_examples=100)
-def test_the_winning_regions_are_equal(text):
-    solved = Solved(text)
+@settings(max_examples=50)
+def test_the_winning_regions_are_equal(effort, text):
+    with working_at(effort):
+        assert_equal_regions(Solved(text))
+
+
+def assert_equal_regions(solved):
     game, winning = solved.game, winning_positions(solved.game)
     nodes = {(state, (0,) * len(automata)) for state, automata in game.starts}
     nodes |= {(target[0], source[1]) for source, edges in game.graph.items() for target, _ in edges}
@@ -54,10 +60,15 @@ def test_the_winning_regions_are_equal(text):
         assert meets(solved.plan.region, solved.diagram(node)) == (solved.position(node) in winning)
 
 
+@both_efforts
 @given(games)
-@settings(max_examples=100)
-def test_any_choice_of_best_moves_wins(text):
-    solved = Solved(text)
+@settings(max_examples=50)
+def test_any_choice_of_best_moves_wins(effort, text):
+    with working_at(effort):
+        assert_best_moves_win(Solved(text))
+
+
+def assert_best_moves_win(solved):
     game = solved.game
     starts = [(state, (0,) * len(solved.arena.memories)) for state, _ in game.starts]
     runs = explore((n for n in starts if meets(solved.plan.region, solved.diagram(n))), solved.best_steps)

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 from oracle.staying import OutOfScopeError, Staying
-from support.compiling import CASES
+from support.compiling import CASES, LEAST, working_at
 from support.random_ispl import Model
 from teamc.compiler import build, check, loads, verify
 from teamc.compiler.cli.main import main
@@ -37,8 +37,10 @@ def test_a_verdict_is_withheld_exactly_when_staying_changes_it(uniform):
         if "no-start" in codes or not codes & {"dead-end", "overflow"}:
             continue
         oracle = Staying(task)
-        for query, theirs, ours in zip(
-            task.queries, report.results, answers(task, uniform=uniform), strict=True
+        with working_at(LEAST):
+            hasty = answers(task, uniform=uniform)
+        for query, theirs, ours, least in zip(
+            task.queries, report.results, answers(task, uniform=uniform), hasty, strict=True
         ):
             try:
                 holds = (oracle.holds_uniformly if uniform else oracle.holds)(query.formula)
@@ -48,6 +50,7 @@ def test_a_verdict_is_withheld_exactly_when_staying_changes_it(uniform):
                 seed,
                 query.name,
             )
+            assert least in (ours, "unknown")
             seen[ours] += 1
     assert min(seen[verdict] for verdict in ("holds", "fails", "unknown")) >= 5, seen
 

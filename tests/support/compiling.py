@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from pathlib import Path
 
+import pytest
 from teamc.compiler.base.context import Context
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
@@ -13,6 +14,7 @@ CASES = Path(__file__).resolve().parents[1] / "cases"
 # With every size gate at its minimum, small tasks reach the code that is meant for large ones.
 LEAST = Effort().scaled(1e-12)
 EFFORTS = (None, LEAST)
+both_efforts = pytest.mark.parametrize("effort", EFFORTS, ids=["usual effort", "least effort"])
 
 
 def case(name):
