@@ -1,4 +1,4 @@
-"""The share of small random tasks with a winning strategy that also get certified machines, and complete ones.
+"""The share of small random tasks with a winning strategy that get certified machines, and complete ones.
 
 python benchmarks/random_builds.py [--tasks 2000] [--first-seed 0] [--mazes | --hidden] [--check]
 """

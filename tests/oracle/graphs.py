@@ -93,7 +93,7 @@ def can_reach_cycle(graph, accepts, avoidable=0):
 
 
 def has_gainful_cycle(graph):
-    """Here an edge has a reward in place of marks. Whether some cycle's sum is positive, by Bellman and Ford."""
+    """Edges have rewards in place of marks. Whether some cycle's sum is positive, by Bellman and Ford."""
     for nodes in components(graph):
         edges = [(node, *edge) for node, own in within(graph, nodes).items() for edge in own]
         best = dict.fromkeys(nodes, 0)

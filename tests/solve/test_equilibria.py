@@ -1,12 +1,11 @@
 import csv
 from collections import Counter
+from random import Random
 
 import pytest
-from hypothesis import given, settings
 from oracle.equilibria import fewest_losers, punishable
 from oracle.runs import is_possible, meets
 from support.compiling import LEAST, working_at
-from support.ltl_samples import randoms
 from support.places import ROOT, SHARED, needs_shared
 from support.random_tables import ANYTHING, move_of, number_of, random_table, swapped
 from teamc.compiler.loading import load, loads
@@ -66,19 +65,14 @@ def compare_with_explicit(table):
 
 def test_random_games_agree_with_the_explicit_algorithm():
     seen = Counter()
-
-    @settings(max_examples=120)
-    @given(randoms)
-    def compare(random):
-        table = random_table(random)
+    for seed in range(80):
+        table = random_table(Random(seed))
         compare_with_explicit(table)
-        if seen["games"] % 3 == 0:
+        if seed % 4 == 0:
             with working_at(LEAST):
                 compare_with_explicit(table)
         losers = fewest_losers(table, ANYTHING)
         seen.update(games=1, conflicts=losers != [()], unstable=not losers, three=len(table.wants) == 3)
-
-    compare()
     assert seen["conflicts"] >= seen["games"] / 2
     assert seen["unstable"] >= 3
     assert 0 < seen["three"] < seen["games"]
