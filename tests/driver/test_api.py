@@ -150,7 +150,8 @@ def test_verify_claims_only_what_it_can_check():
 def test_verify_warns_of_a_machine_that_is_honest_because_it_never_pays():
     text = "agents a  props p, stuck  a sees stuck\n action set by a { post p }  goal: F p"
     assert [found.code for found in verify(text, {"a": waiting_for("a", "stuck")}).diagnostics] == [
-        "never-paid"
+        "never-paid",
+        "incomplete",
     ]
     assert not verify(text, {"a": waiting_for("a", "p")}).diagnostics
 
