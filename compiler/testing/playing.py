@@ -1,7 +1,9 @@
 """Plays a Gymnasium or a PettingZoo parallel environment, and collects its labels."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sized
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from ...runtime.observation import Labelled
 
@@ -42,16 +44,20 @@ def play(
                 action = _sample(spaces[None], observation, info)
             observation, _, terminated, truncated, info = env.step(action)
             yield Sighting(f"in step {step} with seed {episode_seed}", False, label(env, observation, info))
-            is_over = not env.agents if is_parallel else (terminated or truncated)
+            is_over = not env.agents if is_parallel else (np.all(terminated) or np.all(truncated))
             if is_over:
                 break
 
 
 def _sample(space: Any, *holders: Any) -> Any:
     """A random action, within the `action_mask` of the first holder that has one."""
+    if isinstance(getattr(space, "spaces", None), tuple) and _is_by_agent(space, holders[0]):
+        return tuple(map(_sample, space.spaces, holders[0]))
     for holder in holders:
         if hasattr(holder, "keys") and "action_mask" in holder:
-            import numpy as np
-
             return space.sample(mask=np.asarray(holder["action_mask"], dtype=np.int8))
     return space.sample()
+
+
+def _is_by_agent(space: Any, observation: Any) -> bool:
+    return isinstance(observation, (tuple, list)) and len(cast("Sized", observation)) == len(space.spaces)

@@ -19,10 +19,10 @@ def status_info(status: Status) -> Info:
 class AgentInfo(Info):
     """An agent's `info`, whose `words` can be looked up but are not listed.
 
-    TorchRL makes a tensor of every item that a PettingZoo environment lists, and a word has none.
+    TorchRL makes a tensor of every item that an environment lists, and EPyMARL a sum. A word has neither.
     """
 
-    words: Mapping[str, str | tuple[str, ...]] = {}
+    words: Mapping[str, str | tuple[Any, ...]] = {}
 
     def __missing__(self, key: str) -> Any:
         return self.words[key]

@@ -33,7 +33,7 @@ NAMES = {
     "runtime.formats.json": "dumps loads",
     "runtime.formats.icarte": "export parse",
     "runtime.formats.neary": "export parse",
-    "runtime.adapters.gymnasium": "MachineWrapper",
+    "runtime.adapters.gymnasium": "MachineWrapper TupleWrapper",
     "runtime.adapters.pettingzoo": "TeamWrapper",
     "runtime.adapters.solo": "SoloWrapper",
     "runtime.adapters.vector": "VectorMachineWrapper",
