@@ -56,6 +56,32 @@ class Effort:
     solo_nodes: int = _switch(2_000)
     joined_nodes: int = _switch(300_000)
 
+    # Offers.
+    chained_conditions: int = 5_000  # That the goal lacks, and what those lack in turn.
+    chained_values: int = 32  # Of a variable that is compared with others.
+    chained_nodes: int = 3_000_000  # Summed over all the sets of states that are passed down.
+    reach_nodes: int = 2_000  # Past that, a condition counts as within reach everywhere.
+    dead_end_nodes: int = 2_000  # Of the open states, past which an endless goal's dead ends are not sought.
+    widening_nodes: int = 60_000  # Of the offers and the states that they reach, summed over the rounds.
+    guiding_nodes: int = 8_000  # The same, for agents that have left the offers.
+    guiding_rule_nodes: int = 4_000  # Off its own runs, a larger strategy would not fit into guards.
+    straying_controller_states: int = 10_000  # Of the team. Off their own runs, controllers fall out of step.
+    distances_compared: int = 64
+    repairing_rounds: int = 24  # For offers that give up.
+    agents_studied_alone: int = 8  # By what takes a pass over the whole game for each, as beliefs do.
+
+    # Machines.
+    paritised_states: int = 256  # In the search for a Büchi automaton that a goal's form hides.
+    machine_beliefs: int = 250
+    machine_edges: int = 40_000
+    local_states_told_apart: int = 64
+    progress_nodes: int = 25_000  # Summed over the levels. Past that, they would not fit into guards.
+    # Past these, the edges between unfolded states would dwarf the guards of offers.
+    unfolded_cell_nodes: int = 3_000
+    unfolded_edge_nodes: int = 20_000
+    acceptance_rounds: int = 240  # Shared among the observers.
+    acceptance_nodes: int = 150
+
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.
     explanation_work_per_verdict_work: int = 4
     lint_work: int = 5_000_000

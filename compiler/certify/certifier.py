@@ -11,6 +11,7 @@ from ..game.encoder import Encoder
 from ..game.game import Game
 from ..logic.bdd import Bdd
 from ..logic.expr import Modal, state_formulas
+from ..logic.ltl.assuming import AssumingMonitor
 from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.kinds import kind_of
 from ..logic.printing import show
@@ -31,6 +32,7 @@ class Claim:
     # Where each state formula in the goal is true. A search found that out, so it is only assumed.
     assumed: Mapping[Modal, Bdd] = field(factory=dict[Modal, Bdd], kw_only=True)
     is_equilibrium: bool = field(default=False, kw_only=True)  # One that everybody wins.
+    is_try: bool = field(default=False, kw_only=True)  # Following need not win, but must never give up.
 
     @cached_property
     def kind(self) -> Kind:
@@ -79,7 +81,9 @@ class Claim:
         )
         checked = {
             Guarantee.LOCAL: is_local,
-            Guarantee.FOLLOWING_WINS: self.can_follow(machines),
+            Guarantee.FOLLOWING_WINS: self.can_follow(machines) and not self.is_try,
+            Guarantee.NEVER_GIVES_UP: self.can_follow(machines)
+            and (self.is_try or isinstance(self.monitor, AssumingMonitor)),
             Guarantee.HONEST: True,
             Guarantee.PAID_ONCE: True,
             Guarantee.PATIENT: not any(machine.clocked for machine in machines),
@@ -92,14 +96,14 @@ class Claim:
             yield from shape_violations(self.game, self.kind, machine, table)
         yield from wrong_endings(self.kind, machines)
         if self.can_follow(machines):
-            yield from product.failures()
+            yield from product.failures(is_try=self.is_try)
         yield from product.honesty_violations()
 
     def _joint_violations(self, machines: Collection[Machine], joint: Machine) -> Iterator[Violation]:
         alone = self._product((), [joint])
         yield from shape_violations(self.game, self.kind, joint, alone.tables[0])
         if self.can_follow(machines):
-            yield from self._product(machines, [joint]).failures()
+            yield from self._product(machines, [joint]).failures(is_try=self.is_try)
         if set(joint.members) >= set(self.team):
             yield from wrong_endings(self.kind, [joint])
             yield from alone.honesty_violations()

@@ -9,17 +9,18 @@ from functools import cached_property, partial
 
 from attrs import evolve
 
+from ...runtime.machine import Kind
 from ..game.block import Block, mover, now_bits
-from ..game.continuations import winnable
+from ..game.continuations import accepted_from, winnable
 from ..game.cycles import Cycles, FairHull
 from ..game.encoder import Encoder
 from ..game.game import Game, Player
-from ..game.goal_product import watch
+from ..game.goal_product import Goal, watch
 from ..game.partners import with_partners_meeting
 from ..game.system import System
 from ..game.traces import bottom_component, lasso, path_to
 from ..logic.bdd import Bdd, and_exists, meets, within
-from ..logic.ltl.acceptance import both, complement
+from ..logic.ltl.acceptance import ACCEPT, both, complement
 from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
 from .violation import Guarantee, Violation
@@ -46,7 +47,8 @@ class Product:
         self._watched = system
         self._closures: dict[Bdd, Bdd] = {}
         self._cycles: dict[Bdd, Cycles] = {}
-        self._finishes = self.goal.kind == "finishing"
+        self.kind: Kind = self.goal.kind  # The runs are judged as for a goal of this kind.
+        self._finishes = self.kind == "finishing"
         wanted = [(f"{t.name} machine", len(t.rows), _place(t)) for t in self.tables]
         wider, self.blocks = system.with_blocks(wanted)
         firsts = (
@@ -101,10 +103,10 @@ class Product:
         seen = ((block, states.exists(self.free.all_but([block]))) for block in self.blocks)
         return [{n for n in range(len(block.values)) if meets(some, block.at(n))} for block, some in seen]
 
-    def safety_violations(self) -> Iterator[Violation]:
+    def safety_violations(self, *, may_fail: bool = False) -> Iterator[Violation]:
         """Where a run that follows the machines cannot go on."""
         system, game = self.following, self.game
-        for states, cause in self._obstacles():
+        for states, cause in self._obstacles(may_fail):
             if meets(system.reachable, states):
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(path_to, system, states))
         if game.task.memoryless:
@@ -113,13 +115,15 @@ class Product:
                     cause = f"the offers of {table.name} depend on more than its view, under `memory none`"
                     yield Violation(Guarantee.LOCAL, cause)
 
-    def _obstacles(self) -> Iterator[tuple[Bdd, str]]:
+    def _obstacles(self, may_fail: bool) -> Iterator[tuple[Bdd, str]]:
         manager, game, reachable = self._manager, self.game, self.following.reachable
-        if not within(reachable, self.alive):
+        if not may_fail and not within(reachable, self.alive):
+            assumption = self.goal.assumption
+            unexcused = self._winnable(assumption, reachable & ~self.alive) if assumption else manager.true
             for table, block in self._each():
-                failed = _where(table, block, lambda row: row.failed)
+                failed = unexcused & _where(table, block, lambda row: row.failed)
                 yield failed, f"the machine of {table.name} fails though everyone does as asked"
-        able = {player: self.able(player) for player in self.offered}
+        able = {player: self.able(player) | ~self.alive for player in self.offered}
         if not within(reachable, manager.all_of(able.values())):
             for player, states in able.items():
                 yield ~states & ~game.idle, f"{player.name} is asked for an action that is not enabled"
@@ -165,9 +169,13 @@ class Product:
             for steps in (self.offered[player], self.first[player])
         )
 
-    def failures(self) -> Iterator[Violation]:
-        """All that can go wrong when everyone takes offers."""
-        yield from self.safety_violations()
+    def failures(self, *, is_try: bool = False) -> Iterator[Violation]:
+        """All that can go wrong when everyone takes offers. A team that need only try may lose."""
+        yield from self.safety_violations(may_fail=is_try)
+        if is_try or self.goal.assumption:
+            yield from self._giving_up()
+        if is_try:
+            return
         yield from self._endless_failures(self._following_cycles, "everyone does as asked")
         if self.following.fairness != self.free.fairness:
             system = self.free.restricted(self.first.values())
@@ -177,13 +185,30 @@ class Product:
 
     def _endless_failures(self, cycles: Cycles, runs: str) -> Iterator[Violation]:
         marks, recurs = self._marks(self.accepting)
+        assumed = self.goal.assumption.acceptance if self.goal.assumption else ACCEPT
         for what, wanted in (
             ("the goal is missed", self.goal.acceptance),
             ("some machine stops accepting", both(recurs)),
         ):
-            if hull := cycles.find(complement(wanted), marks):
+            if hull := cycles.find(both([assumed, complement(wanted)]), marks):
                 cause = f"{what} on a fair run on which {runs}"
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(lasso, cycles.system, hull))
+
+    def _giving_up(self) -> Iterator[Violation]:
+        """Wherever the goal could still be met with the assumptions kept, offers must do so, and be paid."""
+        system, winning = self.following, self.goal.winning
+        marks, recurs = self._marks(self.accepting)
+        hopeful = self._winnable(winning, system.reachable)
+        paid = accepted_from(system, both([winning.acceptance, *recurs]), marks, hopeful, hopeful)
+        if (states := hopeful & ~paid).satisfiable():
+            cause = "the goal can still be met, but by no run that takes offers and is paid"
+            yield Violation(Guarantee.NEVER_GIVES_UP, cause, partial(path_to, system, states))
+
+    def _winnable(self, goal: Goal, states: Bdd) -> Bdd:
+        """Those of the states from which some fair run, of any actions, meets this goal."""
+        return states & winnable(
+            self._watched, goal, states.exists(self._manager.cube(now_bits(self.blocks)))
+        )
 
     def unpaid_success(self) -> Violation | None:
         """A fair run, of any actions, that meets the goal and is not paid.
@@ -192,12 +217,12 @@ class Product:
         """
         system, goal, paid = self._unhurried, self.goal, self._all_in(self.accepting)
         marks, recurs = self._marks(self.accepting)
-        if goal.kind == "ongoing" and not self._finishes:
+        if self.kind == "ongoing" and not self._finishes:
             inside, wanted = ~goal.lost, both([goal.acceptance, complement(both(recurs))])
         else:
             inside, wanted = ~goal.lost & ~(paid if self._finishes else self._manager.false), goal.acceptance
         states = self._reached(inside)
-        if goal.kind != "ongoing" or self._finishes:
+        if self.kind != "ongoing" or self._finishes:
             states &= goal.achieved & ~paid
         hull = states.satisfiable() and self._cycles_in(states).find(wanted, marks)
         if not hull:
@@ -223,8 +248,7 @@ class Product:
         if (early := ended & ~self.goal.achieved).satisfiable():
             cause = "all machines accept, which ends the episode, though the goal is not achieved"
             yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, early))
-        states = ended.exists(self._manager.cube(now_bits(self.blocks)))
-        if (doomed := ended & ~winnable(self._watched, self.goal, states)).satisfiable():
+        if (doomed := ended & ~self._winnable(self.goal, ended)).satisfiable():
             cause = "all machines accept, which ends the episode, though the goal can no longer be kept"
             yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, doomed))
 
@@ -237,7 +261,7 @@ class Product:
         """Fair cycles, of any actions, on which all machines accept but the goal is missed."""
         marks, recurs = self._marks(accepting)
         region = self._tolerated
-        if self.goal.kind != "ongoing":
+        if self.kind != "ongoing":
             region &= marks[-1]
         if not region.satisfiable():
             return None
@@ -248,7 +272,7 @@ class Product:
 
     def _marks(self, accepting: Accepting) -> tuple[list[Bdd], list[Inf]]:
         """The goal's marks, then the machines'. Only those of an ongoing goal may accept in turn."""
-        if self.goal.kind == "ongoing":
+        if self.kind == "ongoing":
             sets = [block.among(states) for block, states in zip(self.blocks, accepting, strict=True)]
         else:
             sets = [self._all_in(accepting)]

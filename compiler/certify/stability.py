@@ -60,7 +60,7 @@ class StableClaim(Claim):
         for machine, table in zip(machines, tables, strict=True):
             yield from shape_violations(self.game, "ongoing", machine, table)
         # Whatever the goal's kind, a punisher may stop accepting and be paid again.
-        product.goal = evolve(product.goal, kind="ongoing")
+        product.kind = "ongoing"
         yield from product.failures()
         for number, machine in enumerate(machines):
             violations = shape_violations(self.game, self.kind, machine, _as_followed(product, number))

@@ -17,6 +17,7 @@ class Guarantee(StrEnum):
     PATIENT = "patient"
     STABLE = "stable"
     COMPLETE = "complete"
+    NEVER_GIVES_UP = "never gives up"
 
 
 @frozen(eq=False, slots=False)

@@ -1,6 +1,9 @@
-"""Where a goal can still be met, if everyone helps."""
+"""Where a goal can still be met, if everyone helps and chance is kind."""
+
+from collections.abc import Sequence
 
 from ..logic.bdd import Bdd, within
+from ..logic.ltl.automaton import Acceptance
 from .cycles import Cycles
 from .goal_product import Goal
 from .system import System
@@ -13,8 +16,18 @@ def winnable(system: System, goal: Goal, states: Bdd) -> Bdd:
     if undecided.satisfiable():
         region = system.graph.closure(undecided, ~goal.lost)
         found = system.graph.closure(goal.won, region, backward=True)
-        ends = region & ~found if goal.kind == "ongoing" else region & ~found & goal.achieved
-        hulls = Cycles(system, ends).hulls(goal.acceptance, goal.marks)
-        while ends.satisfiable() and not within(undecided, found) and (hull := next(hulls, None)):
-            found = system.graph.closure(found | hull.states, region, backward=True)
+        rest = region & ~found
+        if goal.kind == "ongoing" or (rest & goal.achieved).satisfiable():
+            found |= accepted_from(system, goal.acceptance, goal.marks, undecided & rest, rest)
     return states & (found | goal.won)
+
+
+def accepted_from(
+    system: System, acceptance: Acceptance, marks: Sequence[Bdd], states: Bdd, region: Bdd
+) -> Bdd:
+    """Those of `states` from which some fair run is accepted that stays in the region."""
+    found = system.manager.false
+    hulls = Cycles(system, region).hulls(acceptance, marks)
+    while not within(states, found) and (hull := next(hulls, None)):
+        found = system.graph.closure(found | hull.states, region, backward=True)
+    return states & found

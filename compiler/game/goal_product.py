@@ -7,12 +7,13 @@ sets of states, and its next value is already settled.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...runtime.machine import Kind
 from ..base.recursion import deeply_recursive
 from ..logic.bdd import Bdd, Manager, and_exists, support
-from ..logic.ltl.acceptance import both, clauses_of, leaves_of
+from ..logic.ltl.acceptance import ACCEPT, both, clauses_of, complement, leaves_of
+from ..logic.ltl.assuming import AssumingMonitor
 from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.ltl.kinds import Demand, demand_of, kind_of
 from .block import Block
@@ -46,12 +47,69 @@ class Goal:
     monitor: Monitor
     memories: tuple[Memory, ...]
     marks: tuple[Bdd, ...]
-    acceptance: Acceptance
-    kind: Kind
-    won: Bdd  # From these states every run is accepted.
-    lost: Bdd  # And from these, none.
-    recurring: tuple[Inf | Fin, ...]  # The conditions on parts that may never be settled.
-    met: Mapping[Inf | Fin, Bdd]  # Where each condition is achieved, still kept, or met for now.
+    sinking: tuple[Mapping[bool, Bdd], ...]  # Where each part enters its marked and its unmarked sink.
+
+    @property
+    def acceptance(self) -> Acceptance:
+        return self.monitor.acceptance
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.monitor)
+
+    @cached_property
+    def won(self) -> Bdd:
+        """From these states every run is accepted."""
+        return evaluate(self.manager, self.acceptance, self._in_good_sink)
+
+    @cached_property
+    def lost(self) -> Bdd:
+        """And from these, none."""
+        return ~evaluate(self.manager, self.acceptance, self._outside_bad_sink)
+
+    @cached_property
+    def recurring(self) -> tuple[Inf | Fin, ...]:
+        """The conditions on parts that may never be settled."""
+        return tuple(leaf for leaf, demand in self._demands.items() if demand == "repeat")
+
+    @cached_property
+    def met(self) -> Mapping[Inf | Fin, Bdd]:
+        """Where each condition is achieved, still kept, or met for now."""
+
+        def met(leaf: Inf | Fin, demand: Demand) -> Bdd:
+            if demand == "repeat":
+                return accepts_at_rest(self.manager, leaf, self.marks)
+            return self._outside_bad_sink(leaf) if demand == "keep" else self._in_good_sink(leaf)
+
+        return {leaf: met(leaf, demand) for leaf, demand in self._demands.items()}
+
+    def judging(self, acceptance: Acceptance) -> "Goal":
+        """Another condition on the same automata."""
+        return evolve(self, monitor=Monitor(self.monitor.parts, acceptance))
+
+    @cached_property
+    def assumption(self) -> "Goal | None":
+        return self.judging(self.monitor.assumed) if isinstance(self.monitor, AssumingMonitor) else None
+
+    @cached_property
+    def winning(self) -> "Goal":
+        """The goal, with the assumptions kept."""
+        return self.judging(both([self.assumption.acceptance, self.acceptance])) if self.assumption else self
+
+    @property
+    def losing(self) -> Acceptance:
+        """The runs that keep the assumptions and miss the goal."""
+        return both([self.assumption.acceptance if self.assumption else ACCEPT, complement(self.acceptance)])
+
+    @cached_property
+    def _demands(self) -> Mapping[Inf | Fin, Demand]:
+        return {leaf: demand_of(leaf, self.monitor.parts) for leaf in leaves_of(self.acceptance)}
+
+    def _in_good_sink(self, leaf: Inf | Fin) -> Bdd:
+        return self.sinking[leaf.mark][isinstance(leaf, Inf)]
+
+    def _outside_bad_sink(self, leaf: Inf | Fin) -> Bdd:
+        return ~self.sinking[leaf.mark][isinstance(leaf, Fin)]
 
     @cached_property
     def achieved(self) -> Bdd:
@@ -113,31 +171,5 @@ def watch(system: System, encoder: Encoder, monitor: Monitor) -> tuple[System, G
         entering.append(
             {m: manager.any_of(s for e, s in taken if e.target == sink) for m, sink in sinks.items()}
         )
-
-    def good_sink(leaf: Inf | Fin) -> Bdd:
-        return entering[leaf.mark][isinstance(leaf, Inf)]
-
-    def not_bad_sink(leaf: Inf | Fin) -> Bdd:
-        return ~entering[leaf.mark][isinstance(leaf, Fin)]
-
-    def met(leaf: Inf | Fin, demand: Demand) -> Bdd:
-        if demand == "repeat":
-            return accepts_at_rest(manager, leaf, marks)
-        return not_bad_sink(leaf) if demand == "keep" else good_sink(leaf)
-
-    demands: dict[Inf | Fin, Demand] = {
-        leaf: demand_of(leaf, monitor.parts) for leaf in leaves_of(monitor.acceptance)
-    }
-    goal = Goal(
-        manager,
-        monitor,
-        tuple(memories),
-        tuple(marks),
-        monitor.acceptance,
-        kind_of(monitor),
-        won=evaluate(manager, monitor.acceptance, good_sink),
-        lost=~evaluate(manager, monitor.acceptance, not_bad_sink),
-        recurring=tuple(leaf for leaf, demand in demands.items() if demand == "repeat"),
-        met={leaf: met(leaf, demand) for leaf, demand in demands.items()},
-    )
+    goal = Goal(manager, monitor, tuple(memories), tuple(marks), tuple(entering))
     return system.restricted(each.update for each in memories), goal

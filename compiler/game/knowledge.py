@@ -42,10 +42,13 @@ class Knower:
 def readable_parts(goal: Goal, view: Sequence[Block]) -> tuple[Memory, ...]:
     """The goal's automata that have states, and that read nothing but the view."""
     seen = now_bits(view)
+    assumed = marks_of(goal.assumption.acceptance) if goal.assumption else ()
     return tuple(
         each
-        for each in goal.memories
-        if each.block.now and each.update.reads.difference(each.block.now, each.block.next) <= seen
+        for mark, each in enumerate(goal.memories)
+        if mark not in assumed
+        and each.block.now
+        and each.update.reads.difference(each.block.now, each.block.next) <= seen
     )
 
 

@@ -150,7 +150,7 @@ class _Undone:
             return leaving
         followed = self._observer.next_views(node.states, self._followed())
         if not self._laps_again():
-            return leaving & ~followed
+            return leaving
         if meets(node.states, self._busy) or not meets(followed, node.views):  # It was not meant to last.
             return manager.false
         return leaving & ~followed & ~(self.excused(number) if meets(leaving, followed) else followed)

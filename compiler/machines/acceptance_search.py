@@ -7,6 +7,7 @@ so far. An agent that cannot see `p` in `G F p` may so be paid for a change of v
 
 from collections.abc import Mapping, Sequence
 
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.product import Product
 from ..certify.tables import Row, Table
@@ -16,15 +17,12 @@ from .observers import Observer
 from .outputs import Output
 from .quotient import QuotientState
 
-_ROUNDS = 240  # Shared among the observers.
-_MOST_NODES = 150
-
 
 def searched_acceptance(
     claim: Claim, graphs: Mapping[Observer, tuple[Sequence[QuotientState], Output, Bdd]]
 ) -> list[Bdd] | None:
     """The local states that accept, for observers that come with their nodes, their output and a guess."""
-    if sum(len(nodes) for nodes, _, _ in graphs.values()) > _MOST_NODES:
+    if sum(len(nodes) for nodes, _, _ in graphs.values()) > current().effort.acceptance_nodes:
         return None
     tables = [_table(observer, nodes, output) for observer, (nodes, output, _) in graphs.items()]
     product = Product(claim.game, claim.monitor, tables)
@@ -57,7 +55,7 @@ def _search(product: Product, guess: Sequence[set[int]]) -> list[set[int]] | Non
         [sat.variable(node in liked) for node in range(len(table.rows) - 1)]
         for table, liked in zip(product.tables, guess, strict=True)
     ]
-    for _ in range(_ROUNDS // len(literals)):
+    for _ in range(current().effort.acceptance_rounds // len(literals)):
         chosen = sat.solve([])
         if chosen is None:
             return None

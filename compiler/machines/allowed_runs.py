@@ -13,7 +13,7 @@ from ..game.system import System
 from ..logic.bdd import Bdd, and_exists
 from ..logic.ltl.acceptance import ACCEPT
 from .observers import Observer, Projector
-from .offering import Offering
+from .offers.offering import Offering
 
 
 class Tolerance(IntEnum):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from attrs import evolve, frozen
 
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, meets
 from ..model.ir import WAIT
@@ -16,14 +17,11 @@ from .acceptance import Draft, Undoing, draft, resting_once_paid
 from .allowed_runs import AllowedRuns, Tolerance
 from .finish import MOST_UNFOLDED
 from .observers import Observer
-from .offering import Offering
+from .offers.offering import Offering
 from .outputs import Output, asking, offers_of, working
 from .progress import levels_of
 from .quotient import MachineSizeError, QuotientState, quotient
 from .tracking import with_belief
-
-_SMALL_TEAM = 8  # Beliefs take a pass over the whole game for each observer, so only so many may have them.
-_MOST_CELL_NODES = 3_000  # Past that, the edges between unfolded states would dwarf the guards of offers.
 
 
 class Recall(Enum):
@@ -87,9 +85,11 @@ class Candidates:
         self.precisions = [
             Precision(tolerance, recall, pay)
             for tolerance, recall in self._in_order(tolerances)
-            if recall in (Recall.VIEWS, Recall.TIMED_VIEWS) or len(observers) <= _SMALL_TEAM
+            if recall in (Recall.VIEWS, Recall.TIMED_VIEWS)
+            or len(observers) <= current().effort.agents_studied_alone
             for pay in _PAYS[self._kind]
         ]
+        self._may_lose = prospects.is_exact or bool(offering.arena.goal.assumption)
         self._runs = cache(self._new_runs)
         self._recalling = cache(self._new_recall)
         self._graph = cache(self._new_graph)
@@ -107,6 +107,9 @@ class Candidates:
         inside = states = None
         if tolerance is Tolerance.COMPLETE:
             inside, states = self._prospects.live, self._prospects.live_in(self._offering.arena)
+        elif tolerance is Tolerance.STRICT and self._may_lose:
+            system = self._offering.system
+            states = system.graph.closure(system.initial, self._prospects.live)
         elif tolerance is Tolerance.LENIENT:
             inside = self._offering.winning_states(self._runs(Tolerance.COMPLETE).states)
         return AllowedRuns(
@@ -167,13 +170,16 @@ class Candidates:
         is_patient = precision.recall in (Recall.VIEWS, Recall.BELIEFS)
         states, output = runs.may(observer, runs.states), Output(offers_of(runs, observer))
         done = done or self._done(runs, observer, output, precision.pay.is_eager)
-        if self._kind != "safety":
+        # A joint machine for one plan is the papers', whose few states tell its progress.
+        is_brief = observer.is_joint and self._offering.is_one_plan
+        if self._kind != "safety" and not is_brief:
             unpaid = states if self._kind == "ongoing" else states & ~done
             output = evolve(output, levels=levels_of(observer, unpaid, done, runs.followed(observer)))
         sides = (states & done, states & ~done)
         cells = list(islice((cell for side in sides for cell in output.cells(side)), 2 * MOST_UNFOLDED + 1))
         is_unfolded = (
-            len(cells) <= 2 * MOST_UNFOLDED and sum(c.node_count() for c in cells) <= _MOST_CELL_NODES
+            len(cells) <= 2 * MOST_UNFOLDED
+            and sum(c.node_count() for c in cells) <= current().effort.unfolded_cell_nodes
         )
         # One that sees its goal learns from its own memory when that is lost, and needs no changes.
         by_changes = is_unfolded or precision.tolerance is not Tolerance.COMPLETE or not observer.sees_goal

@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 from ...runtime.machine import Machine
 from ..base.budget import stage
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..model.results import Certificate, Plans
@@ -16,13 +17,11 @@ from ..solve.symbolic.prospects import Prospects, prospects_of
 from .allowed_runs import Tolerance
 from .candidates import Candidates
 from .observers import Observer, observer_for
-from .offering import Offering, only
+from .offers.attempts import attempt, given_up
+from .offers.offering import Offering, only
+from .offers.widening import Widening
 from .refinement import Refinement
 from .tracking import with_goal, with_laps
-from .widening import Widening
-
-_LARGEST_RULE = 4_000  # Nodes. Off its own runs, a larger strategy would not fit into guards.
-_MOST_CONTROLLER_STATES = 10_000  # Of the whole team. Off their own runs, controllers fall out of step.
 
 Verdict = Certificate | Violation | None  # None if all machines would be too large.
 
@@ -34,6 +33,13 @@ class Design:
     prospects: Prospects
     tolerances: Sequence[Tolerance]
     guides_strays: bool = True  # Whether an agent that has left the offers gets new ones.
+
+    @property
+    def gives_up(self) -> bool:
+        """Whether the offers may lead to where they cannot meet the goal, though other actions could."""
+        return given_up(
+            self.offering, self.offering.system.reachable & self.prospects.promising
+        ).satisfiable()
 
     def cut(self) -> "Design":
         return evolve(self, offering=self.offering.first_only())
@@ -63,7 +69,7 @@ class Design:
             return Refinement(claim, candidates, self.observers, judge).search()
 
 
-def designs_for(strategy: Strategy, *, one_plan: bool, deters: bool) -> Iterator[Design]:
+def designs_for(strategy: Strategy, *, deters: bool = False) -> Iterator[Design]:
     """Those that offer most come first."""
     tried: list[Offering] = []
     designs = _designs(strategy, deters)
@@ -72,7 +78,6 @@ def designs_for(strategy: Strategy, *, one_plan: bool, deters: bool) -> Iterator
             design = next(designs, None)
         if not design:
             return
-        design = design.cut() if one_plan else design
         if not any(_is_same(design.offering, other) for other in tried):
             tried.append(design.offering)
             yield design
@@ -82,31 +87,44 @@ def unplanned_design(arena: Arena, winning: Strategy | None = None) -> Design | 
     """From nothing but what looks useful. It needs no strategy, and so none of a strategy's memory."""
     with stage("making offers"):
         prospects = prospects_of(arena)
-        rules = {player.name: Rule(resting_rule(arena.game, player)) for player in arena.team}
-        base, observers = _equipped(Strategy(arena, rules), prospects, winning)
+        base, observers = _equipped(_resting(arena), prospects, winning)
         offering = Widening(base, observers, prospects, wins=False).widest()
-        return offering and Design(offering, observers, prospects, tuple(Tolerance))
+        return offering and Design(offering, observers, prospects, _tolerances(arena))
+
+
+def attempted_design(arena: Arena, plan: Strategy | None) -> Design:
+    """For a goal that cannot be forced. The actions of a `plan` are offered first."""
+    with stage("making offers"):
+        prospects = Prospects(arena, is_exact=True)
+        base, observers = _equipped(plan or _resting(arena), prospects, None)
+        offering = attempt(base, observers, prospects, is_plan=bool(plan))
+        return Design(offering, observers, prospects, (Tolerance.COMPLETE, Tolerance.STRICT))
+
+
+def _resting(arena: Arena) -> Strategy:
+    return Strategy(arena, {player.name: Rule(resting_rule(arena.game, player)) for player in arena.team})
+
+
+def _tolerances(arena: Arena) -> tuple[Tolerance, ...]:
+    """Under an assumption the offers do not always win, so that is no test of a detour."""
+    return tuple(each for each in Tolerance if each is not Tolerance.LENIENT or not arena.goal.assumption)
 
 
 def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
     arena, rules = strategy.arena, strategy.rules.values()
     prospects = prospects_of(arena.keeping(()))
     controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
-    is_large = max(rule.action.node_count() for rule in rules) > _LARGEST_RULE
-    tolerances = tuple(Tolerance)[deters:]
-    if controllers > _MOST_CONTROLLER_STATES:
+    is_large = max(rule.action.node_count() for rule in rules) > current().effort.guiding_rule_nodes
+    tolerances = _tolerances(arena)[deters:]
+    if controllers > current().effort.straying_controller_states:
         tolerances = (Tolerance.STRICT,)
     elif is_large:
         tolerances = tuple(each for each in tolerances if each is not Tolerance.LENIENT)
     has_memory = arena.memories != prospects.arena.memories
-    if (
-        (has_memory or arena.game.is_wide)
-        and not deters
-        and (design := unplanned_design(prospects.arena, strategy))
-    ):
+    if has_memory and not deters and (design := unplanned_design(prospects.arena, strategy)):
         yield design
     base, observers = _equipped(strategy, prospects, strategy)
-    if deters or is_large or controllers > _MOST_CONTROLLER_STATES:
+    if deters or is_large or controllers > current().effort.straying_controller_states:
         yield Design(only(base, Plans.ONE), observers, prospects, tolerances, guides_strays=not is_large)
         return
     widening = Widening(base, observers, prospects, wins=True)

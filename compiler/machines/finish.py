@@ -6,6 +6,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from ...runtime.machine import Edge, Machine, Offer, Share, State
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, Manager, meets
 from ..model.ir import WAIT
@@ -17,7 +18,6 @@ from .outputs import Output
 
 MOST_UNFOLDED = 64
 _MOST_STATES_TO_CATCH_UP = 12
-_MOST_EDGE_NODES = 20_000  # Past that, the edges between unfolded states would dwarf the guards of offers.
 _DIGITS = 6
 
 # A state's edges: each target, the views that must take it, those that may, and its own reward.
@@ -36,7 +36,10 @@ def finish(claim: Claim, observer: Observer, draft: Draft) -> Machine:
     manager, kind = observer.manager, claim.kind
     rows = _merged(manager, [_fixed(manager, state) for state in draft.states]) if draft.is_unfolded else ()
     is_unfolded = 0 < len(rows) <= MOST_UNFOLDED + (not _is_entered(rows, len(rows) - 1))
-    is_unfolded &= sum(views.node_count() for row in rows for views, _ in row.edges) <= _MOST_EDGE_NODES
+    is_unfolded &= (
+        sum(views.node_count() for row in rows for views, _ in row.edges)
+        <= current().effort.unfolded_edge_nodes
+    )
     if not is_unfolded:
         rows = _merged(manager, draft.states)
     writer = GuardWriter(claim, observer.view)

@@ -7,11 +7,10 @@ grass, but the longest takes six without it and five with it. Where ways go roun
 
 from collections.abc import Sequence
 
+from ..base.context import current
 from ..game.block import next_bits
 from ..logic.bdd import Bdd, and_exists, meets
 from .observers import Observer
-
-_MOST_NODES = 25_000  # Summed over the layers. Past that, they would not fit into guards.
 
 Levels = tuple[tuple[float, Bdd], ...]  # They do not overlap. Elsewhere progress is 0.
 
@@ -43,6 +42,6 @@ def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Se
         left &= ~layer
         near |= before(layer & ~accepting)
         spent += layer.node_count()
-        if spent > _MOST_NODES:
+        if spent > current().effort.progress_nodes:
             return None
     return layers

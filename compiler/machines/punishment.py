@@ -29,7 +29,7 @@ from ..solve.strategy import Strategy, resting_rule
 from .allowed_runs import AllowedRuns
 from .minimise import shifted, trimmed
 from .observers import Observer, observer_for
-from .offering import only
+from .offers.offering import only
 from .outputs import Output, asking, offers_of, resting_action, working
 from .quotient import MachineSizeError, quotient
 

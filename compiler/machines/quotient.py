@@ -9,14 +9,12 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve, frozen
 
+from ..base.context import current
 from ..game.block import Edges
 from ..logic.bdd import Bdd, and_exists, meets
 from ..solve.symbolic.beliefs import explore
 from .allowed_runs import AllowedRuns
 from .observers import Observer
-
-_FEW_LOCAL_STATES = 64
-_MOST_EDGES = 40_000
 
 
 class MachineSizeError(Exception):
@@ -52,9 +50,12 @@ class _QuotientBuilder:
         self._runs, self._observer, self._cells, self._patient = runs, observer, cells, patient
         self._states = runs.may(observer, runs.states)
         self._changes = (runs.allowed(observer), runs.possible(observer)) if by_changes else None
-        self._edges_left = _MOST_EDGES
+        self._edges_left = current().effort.machine_edges
         local_bits = observer.view_bits | observer.new_bits
-        is_few = by_changes and self._manager.count(self._states, len(local_bits)) <= _FEW_LOCAL_STATES
+        is_few = (
+            by_changes
+            and self._manager.count(self._states, len(local_bits)) <= current().effort.local_states_told_apart
+        )
         self._named_bits = local_bits if is_few else observer.new_bits
         self._nodes: dict[Bdd, QuotientState] = {}
 

@@ -12,6 +12,7 @@ from itertools import chain, cycle
 from typing import NamedTuple
 
 from ...runtime.machine import Machine
+from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Guarantee, Violation
 from ..game.traces import Trace
@@ -22,8 +23,6 @@ from .candidates import Candidates
 from .finish import finish
 from .observers import Observer
 from .quotient import MachineSizeError
-
-_SMALL_TEAM = 8  # In a larger one, all who could reject a run do so at once, to save rounds.
 
 
 class _Choice(NamedTuple):
@@ -71,10 +70,8 @@ class Refinement:
     ) -> dict[Observer, _Choice]:
         """The next different machine of each, or nothing if one of them has none."""
         changes: dict[Observer, _Choice] = {}
-        for observer, current in ranks.items():
-            later = (
-                self._at(observer, rank) for rank in range(current + 1, len(self._candidates.precisions))
-            )
+        for observer, last in ranks.items():
+            later = (self._at(observer, rank) for rank in range(last + 1, len(self._candidates.precisions)))
             old = chosen.get(observer)
             choice = next((each for each in later if each and not (old and each.draft == old.draft)), None)
             if not choice:
@@ -96,7 +93,9 @@ class Refinement:
             changes = {o: choice for o in strayed or able if (choice := self._at(o, rank))}
             if changes:
                 return (
-                    changes if strayed or len(chosen) > _SMALL_TEAM else dict([next(iter(changes.items()))])
+                    changes
+                    if strayed or len(chosen) > current().effort.agents_studied_alone
+                    else dict([next(iter(changes.items()))])
                 )
         return {}
 

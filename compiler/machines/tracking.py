@@ -5,13 +5,14 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from ..base.context import current
 from ..game.block import Edges
 from ..game.cycles import Cycles
 from ..game.goal_product import Memory
 from ..game.knowledge import followable_parts
 from ..game.laps import Duty, Record, Tally, duties_of, share_out
 from ..logic.bdd import Bdd, support
-from ..logic.ltl.acceptance import ACCEPT
+from ..logic.ltl.acceptance import ACCEPT, marks_of
 from ..solve.strategy import Strategy
 from ..solve.symbolic.beliefs import as_memory, explore
 from ..solve.symbolic.prospects import Prospects
@@ -19,14 +20,13 @@ from .allowed_runs import AllowedRuns
 from .observers import Observer
 from .quotient import MachineSizeError
 
-_MOST_BELIEFS = 250
-
 _Strategy = TypeVar("_Strategy", bound=Strategy)
 
 
 def with_goal(prospects: Prospects, observers: Sequence[Observer]) -> list[Observer]:
     system, goal = prospects.arena.system, prospects.arena.goal
-    read = frozenset[int]().union(*(each.update.reads for each in goal.memories), *map(support, goal.marks))
+    parts = marks_of(goal.acceptance)
+    read = frozenset[int]().union(*(goal.memories[n].update.reads | support(goal.marks[n]) for n in parts))
     read &= prospects.arena.game.system.now
     return [
         evolve(
@@ -122,7 +122,7 @@ def _belief_edges(runs: AllowedRuns, observer: Observer, patient: bool) -> Seque
             return split(later & ~allowed.exists(hidden), nothing)
         return split(later, system.graph.after(allowed | others))
 
-    found = explore(split(system.initial, system.initial), expand, _MOST_BELIEFS)
+    found = explore(split(system.initial, system.initial), expand, current().effort.machine_beliefs)
     if not found:
         raise MachineSizeError
     return found.edges

@@ -9,7 +9,7 @@ from ..base.budget import stage
 from ..certify.certifier import Claim
 from ..game.game import Game
 from ..logic.expr import Modal, Modality, has_state_formula, state_formulas, walk
-from ..logic.ltl.translate import translate
+from ..logic.ltl.buchi_type import translate_goal
 from ..model.ir import Query, Question, Task
 from ..model.results import Options, Result, Verdict
 from ..solve.search import Search
@@ -51,7 +51,7 @@ def _decided(game: Game, query: Query, options: Options) -> Result:
 
         return decide(game, query, options)
     claim = claim_of(game, query, options)
-    search = _search(claim, options)
+    search = Search(arena_for(game, claim.team, claim.monitor), options.max_memory)
     if next(iter(search), None):
         return Result(query.name, Verdict.HOLDS, kind=claim.kind)
     return _unsolved(query, claim, search)
@@ -87,12 +87,15 @@ def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
 
 
 def _synthesised(game: Game, query: Query, options: Options) -> Result:
-    from .synthesis import machines_for
+    from .synthesis import machines_for, machines_without_search
 
     claim = claim_of(game, query, options)
-    search = _search(claim, options, for_machines=True)
+    arena = arena_for(game, claim.team, claim.monitor)
+    search = Search(arena, options.max_memory, for_machines=True)
     is_equilibrium = query.question is Question.EQUILIBRIUM
-    result = machines_for(query, claim, search, options)
+    result = machines_without_search(query, claim, arena, options) or machines_for(
+        query, claim, search, options
+    )
     if not is_equilibrium:
         return result or _unsolved(query, claim, search)
     if result and result.verdict is Verdict.HOLDS:
@@ -141,16 +144,10 @@ def claim_of(game: Game, query: Query, options: Options, part: Slice | None = No
         return Claim(
             game,
             query.team,
-            translate(formula),
+            translate_goal(formula),
             assumed=assumed,
             is_equilibrium=query.question is Question.EQUILIBRIUM,
         )
-
-
-def _search(claim: Claim, options: Options, *, for_machines: bool = False) -> Search:
-    return Search(
-        arena_for(claim.game, claim.team, claim.monitor), options.max_memory, for_machines=for_machines
-    )
 
 
 def _unsolved(query: Query, claim: Claim, search: Search) -> Result:

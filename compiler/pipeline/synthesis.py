@@ -11,10 +11,11 @@ from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
-from ..machines.designs import Design, designs_for
+from ..machines.designs import Design, designs_for, unplanned_design
 from ..model.ir import Query, Question
 from ..model.results import Certificate, Options, Result, Verdict
 from ..solve.strategy import Strategy
+from ..solve.symbolic.arena import Arena
 
 
 def machines_for(
@@ -29,13 +30,11 @@ def machines_for(
         tried += 1
         if not claim.team:
             return verified(query.name, claim, ())
-        for design in designs_for(strategy, one_plan=options.one_plan, deters=deters):
-            verdict = design.machines(claim)
-            if isinstance(verdict, Certificate):
-                result = _with_joint(query, claim, design, verdict, options)
-                shows_run = query.question is Question.EQUILIBRIUM and result.machines
-                return evolve(result, run=strategy.sample_run()) if shows_run else result
-            violation = violation or verdict
+        for design in designs_for(strategy, deters=deters):
+            built = built_from(query, claim, design, options)
+            if isinstance(built, Result):
+                return built
+            violation = violation or built
     if not tried:
         return None
     what = "the goal holds, but no machines could be certified"
@@ -43,6 +42,24 @@ def machines_for(
     if tried < most:
         return result
     return evolve(result, reason=f"{result.reason}; the search stopped at strategy {most} (--effort)")
+
+
+def machines_without_search(query: Query, claim: Claim, arena: Arena, options: Options) -> Result | None:
+    """For a wide task, where a search for a strategy may never end."""
+    design = unplanned_design(arena) if arena.game.is_wide and arena.team else None
+    built = design and built_from(query, claim, design, options)
+    return built if isinstance(built, Result) else None
+
+
+def built_from(query: Query, claim: Claim, design: Design, options: Options) -> Result | Violation | None:
+    """None if all its machines would be too large."""
+    design = design.cut() if options.one_plan else design
+    verdict = design.machines(claim)
+    if not isinstance(verdict, Certificate):
+        return verdict
+    result = _with_joint(query, claim, design, verdict, options)
+    shows_run = query.question is Question.EQUILIBRIUM and result.machines
+    return evolve(result, run=design.offering.first_only().sample_run()) if shows_run else result
 
 
 def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:

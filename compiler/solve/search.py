@@ -15,6 +15,7 @@ from ..logic.bdd import within
 from .strategy import Strategy
 from .symbolic.arena import Arena, Plan
 from .symbolic.attractor import Ranking, rank
+from .symbolic.prospects import prospects_of
 from .uniform.action_pruning import thrifty
 from .uniform.candidates import Guesses
 
@@ -55,6 +56,9 @@ class Search:
             self._is_shortest = True
             yield hopeful_strategy(self._arena)
             self._is_shortest = False
+            if not within(self._arena.system.initial, prospects_of(self._arena).live):
+                self.refutation = Refutation.FULL_VIEW
+                return
         arena, ranking = self._arena, rank(self._arena)
         plan, guesses = ranking.plan, None
         if plan.is_won:

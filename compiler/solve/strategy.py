@@ -88,6 +88,8 @@ class Strategy:
     def doomed(self) -> Bdd:
         """The states in which it has already lost."""
         arena = self.arena
+        if arena.goal.assumption:
+            return arena.manager.false  # It may be excused.
         if not arena.dead_ends.satisfiable():
             return arena.lost
         return (

@@ -4,18 +4,17 @@ from functools import cached_property
 
 from attrs import frozen
 
-from ...base.context import remembered
+from ...base.context import current, remembered
 from ...game.continuations import winnable
 from ...game.system import System
 from ...logic.bdd import Bdd
 from .arena import Arena
 
-_LARGEST_SEARCHED = 2_000  # Nodes of the open states, past which an endless goal's dead ends are not sought.
-
 
 @frozen(eq=False, slots=False)
 class Prospects:
     arena: Arena  # With no memory but the goal's.
+    is_exact: bool = False  # Whether `live` must hold nothing else, whatever that costs.
 
     @cached_property
     def open(self) -> Bdd:
@@ -40,9 +39,29 @@ class Prospects:
         goal = self.arena.goal
         if not self.arena.game.task.is_always_fair:
             return self.open
-        if goal.kind != "finishing" and self.open.node_count() > _LARGEST_SEARCHED:
+        is_large = self.open.node_count() > current().effort.dead_end_nodes
+        if goal.kind != "finishing" and is_large and not (self.is_exact or goal.assumption):
             return self.open
         return winnable(self.arena.system, goal, self.open)
+
+    @cached_property
+    def promising(self) -> Bdd:
+        """The live states, less those in which the goal cannot be met with the assumptions kept."""
+        goal = self.arena.goal
+        return winnable(self.arena.system, goal.winning, self.live) if goal.assumption else self.live
+
+    @cached_property
+    def excused(self) -> Bdd:
+        """Where an assumption is surely broken, so that nothing is asked of the team."""
+        assumption = self.arena.goal.assumption
+        if not assumption:
+            return self.arena.manager.false
+        return self.seen & ~winnable(self.arena.system, assumption, self.seen)
+
+    @property
+    def ruined(self) -> Bdd:
+        """Where the team has lost. It cannot mend that by breaking an assumption."""
+        return ~self.promising & ~self.excused
 
     def live_in(self, arena: Arena) -> Bdd:
         """The live states, with the values that the arena's further memories have in them."""

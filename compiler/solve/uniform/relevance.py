@@ -13,6 +13,7 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ...base.budget import checkpoint
+from ...base.context import current
 from ...game.block import Block, now_bits
 from ...game.game import Game
 from ...logic.bdd import Bdd, and_exists, meets, support
@@ -31,11 +32,6 @@ from ...logic.expr import (
     variables_of,
     walk,
 )
-
-_MOST_CONDITIONS = 5_000
-_MOST_VALUES = 32  # Of a variable that is compared with others.
-_MOST_NODES = 3_000_000  # Summed over all the sets of states that are passed down.
-_LARGEST_HOPE = 2_000  # Nodes. Past that, a condition counts as within reach everywhere.
 
 
 class Usefulness(NamedTuple):
@@ -83,9 +79,9 @@ def useful_actions(game: Game, wanted: Iterable[tuple[Expr, Bdd]]) -> Uses:
                 for part, _ in condition.parts:
                     choose(part, states, fact)
 
-    while roots and spent < _MOST_NODES:
+    while roots and spent < current().effort.chained_nodes:
         pending, roots = _gathered(roots), []
-        while pending and spent < _MOST_NODES:
+        while pending and spent < current().effort.chained_nodes:
             game.manager.checkpoint()
             condition, states = pending.pop()
             known = lacking.get(condition, false)
@@ -100,7 +96,7 @@ def useful_actions(game: Game, wanted: Iterable[tuple[Expr, Bdd]]) -> Uses:
                 (roots if condition.variable else pending).append((part, grown & helps))
         depth += 1
     found = {choice: Usefulness(states, depths[choice]) for choice, states in _undominated(game, uses)}
-    return Uses(found, graph.is_whole and spent < _MOST_NODES)
+    return Uses(found, graph.is_whole and spent < current().effort.chained_nodes)
 
 
 def _undominated(game: Game, uses: Mapping[Chose, Mapping[_Condition, Bdd]]) -> Iterator[tuple[Chose, Bdd]]:
@@ -144,7 +140,7 @@ def _within_reach(game: Game, conditions: Sequence[_Condition]) -> dict[_Conditi
         combine = manager.all_of if condition.needs_all else manager.any_of
         states = hope[condition] | combine(hope[part] for part, _ in condition.parts)
         if states != hope[condition]:
-            hope[condition] = states if states.node_count() <= _LARGEST_HOPE else manager.true
+            hope[condition] = states if states.node_count() <= current().effort.reach_nodes else manager.true
             pending |= dict.fromkeys(condition.wholes)
     return hope
 
@@ -173,7 +169,7 @@ class _Conditions:
     def add_causes(self) -> None:
         for block, fact in self._facts:  # The list grows.
             checkpoint()
-            if len(self.conditions) > _MOST_CONDITIONS:
+            if len(self.conditions) > current().effort.chained_conditions:
                 self.is_whole = False
                 return
             for guard, value in self._writes.get(block.name, ()):
@@ -234,7 +230,7 @@ class _Conditions:
         manager = self._manager
         untrue = ~states & manager.all_of(block.valid for block in blocks)
         for block in blocks:
-            if len(block.values) > _MOST_VALUES:
+            if len(block.values) > current().effort.chained_values:
                 self.is_whole = False
                 continue
             own, others = manager.cube(block.now), manager.cube(now_bits(blocks).difference(block.now))

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from attrs import evolve, frozen
 
-from ..game.game import Player
-from ..game.knowledge import Knower
-from ..game.partners import with_partners_meeting
-from ..game.system import System
-from ..logic.bdd import Bdd
-from ..model.results import Plans
-from ..solve.strategy import Strategy
-from ..solve.symbolic.arena import Rule
+from ...game.game import Player
+from ...game.knowledge import Knower
+from ...game.partners import with_partners_meeting
+from ...game.system import System
+from ...logic.bdd import Bdd
+from ...model.results import Plans
+from ...solve.strategy import Strategy
+from ...solve.symbolic.arena import Rule
 
 
 @frozen(eq=False, slots=False)
@@ -42,6 +42,11 @@ class Offering(Strategy):
             player: self.knower(player).states(self.rules[player.name].action) for player in arena.team
         }
         return with_partners_meeting(system, arena.game, offered, choosy)
+
+    @property
+    def is_one_plan(self) -> bool:
+        """Whether nobody ever has a choice."""
+        return all(rule.action == self.first[name] for name, rule in self.rules.items())
 
     def knower(self, player: Player) -> Knower:
         return Knower(self.arena.system, player.view, self.rules[player.name].memories)

@@ -1,0 +1,1 @@
+"""From a strategy, or from none, to the actions that each agent is offered."""
