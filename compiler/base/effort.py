@@ -29,6 +29,7 @@ class Effort:
     lap_layer_nodes: int = 6_000  # Past that, a plan heads for the nearest target, not the shortest lap.
     hastened_plan_nodes: int = 20_000
     polishing_nodes: int = 40_000  # Visited in checking candidates, only to find a better strategy.
+    fewest_polishing_trials: int = _switch(8)  # Fewer seldom find anything.
     stray_nodes: int = 5_000  # Summed over the layers of states that an agent off the plan can reach.
     strategies_tried: int = 8  # For machines that can be certified.
     fruitless_searches: int = 4  # For one `<<team>>` in a check. Each may take seconds.

@@ -61,7 +61,9 @@ class Arena:
         diagrams = (self.region, *self.goal.marks, *(part.diagram for part in self.system.conjuncts))
         # A check passes over the diagrams once for each set that a fair cycle must meet or avoid.
         passes = 1 + len(self.system.fairness) + len(self.goal.marks)
-        return current().effort.polishing_nodes // (passes * sum(each.node_count() for each in diagrams))
+        effort = current().effort
+        trials = effort.polishing_nodes // (passes * sum(each.node_count() for each in diagrams))
+        return trials if trials >= effort.fewest_polishing_trials else 0
 
     @cached_property
     def strays(self) -> Bdd:
