@@ -21,7 +21,9 @@ from .vocabulary import Cover, Phrase, Vocabulary
 _FEW_TERMS = 3
 _FEW_ENTRIES = 8  # A plain guard of this size is not worth improving.
 _MOST_TERMS = 48
-_TRIAL_TERMS = 4  # So many show whether conditions help, and whether terms will cover a large diagram.
+_MOST_ENTRIES = 120  # In the terms of one guard, not counting its conditions.
+_MOST_FRUITLESS = 2  # Terms in a row that conditions did not widen, before they are no longer tried.
+_TRIAL_TERMS = 4  # So many show whether terms will cover a large diagram.
 _LARGE_DIAGRAM = 200
 MOST_VIEWS_REMEMBERED = 64
 
@@ -72,7 +74,7 @@ class Covers:
         def term(true: frozenset[int]) -> Phrase:
             nonlocal fruitless
             simple = finder.plain(true)
-            rich = finder.rich(true) if fruitless < _TRIAL_TERMS else simple
+            rich = finder.rich(true) if fruitless < _MOST_FRUITLESS else simple
             fruitless = fruitless + 1 if rich.views == simple.views else 0
             return rich
 
@@ -82,12 +84,16 @@ class Covers:
     def _terms(self, needed: Bdd, term: Callable[[frozenset[int]], Phrase], most: int) -> Cover | None:
         words, left = self.words, needed
         terms: list[Phrase] = []
+        entries = 0
         while left.satisfiable():
             words.manager.checkpoint()
-            if len(terms) == most or (len(terms) == _TRIAL_TERMS and self._is_hopeless(needed, left)):
+            if len(terms) == most or (len(terms) > _FEW_TERMS and entries > _MOST_ENTRIES):
+                return None
+            if len(terms) == _TRIAL_TERMS and self._is_hopeless(needed, left):
                 return None
             terms.append(term(frozenset(first_solution(left))))
             left &= ~terms[-1].views
+            entries += len(terms[-1].term)
         for each in terms[:-1]:
             others = [other for other in terms if other is not each]
             if within(needed, words.any_of(others).views):
