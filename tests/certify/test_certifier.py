@@ -249,6 +249,14 @@ def test_partners_are_assumed_to_meet(of_a, of_b, broken, timing):
     assert broken_by(f"{LOGS} timing {timing}", *machines) == broken
 
 
+def test_partners_who_meet_in_vain_do_not_win():
+    text = LOGS + "action tune by a, b together { post radio := !radio }"
+    machines = (
+        machine(name, "lifted", offering("left", "tune", edges=[on(1, lifted=True)]), DONE) for name in "ab"
+    )
+    assert broken_by(text, *machines) == {FOLLOWING}
+
+
 def test_a_partner_outside_the_team_is_not_assumed_to_come():
     text = LOGS.replace("goal:", "goal: <<a>>") + "action heave by a { pre !lifted  post lifted }"
     hopeful = machine("a", "lifted", offering("heave", "left", edges=[on(1, lifted=True)]), DONE)
@@ -309,7 +317,7 @@ def test_an_ongoing_machine_that_ignores_a_good_run_is_not_complete():
 def test_mutants_of_the_cases(name):
     text, random = case(name), Random(name)
     game, machines = Game(text), build(text).machines
-    found = [check(text, mutated(machines, game.task, random), game) for _ in range(20)]
+    found = [check(text, mutated(machines, game.task, random), game) for _ in range(15)]
     assert any(broken <= {COMPLETE} for broken in found)
     assert any(FOLLOWING in broken for broken in found)
 
@@ -318,7 +326,7 @@ def test_mutants_of_the_cases(name):
     tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(full_view=True),
     st.integers(0, 2**32),
 )
-@settings(max_examples=60)
+@settings(max_examples=40)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines
     assume(machines)

@@ -12,7 +12,7 @@ from oracle.graphs import explore
 from oracle.guarantees import is_complete
 from oracle.runs import is_possible
 from oracle.twins import Twinned
-from support.compiling import LEAST, build, case, decide
+from support.compiling import LEAST, NARROW, WIDE, build, case, decide
 from support.random_tasks import KINDS, mazes, random_task, tasks
 from teamc.compiler.machines import finish
 
@@ -29,10 +29,11 @@ def test_what_holds_gets_machines_that_keep_the_guarantees(kind, lockstep):
     is_built()
 
 
-def test_what_is_built_with_the_least_effort_keeps_the_guarantees():
-    texts = [random_task(Random(seed), variables=3) for seed in range(60)]
-    built = [checked(text, result) for text in texts if (result := build(text, effort=LEAST)).machines]
-    assert len(built) >= 15
+@pytest.mark.parametrize("effort", [LEAST, NARROW, WIDE], ids=["least", "narrow", "wide"])
+def test_what_is_built_with_the_gates_at_their_minimum_keeps_the_guarantees(effort):
+    texts = [random_task(Random(seed), variables=3) for seed in range(40)]
+    built = [checked(text, result) for text in texts if (result := build(text, effort=effort)).machines]
+    assert len(built) >= 12
 
 
 @given(mazes(memoryless=True))

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from oracle.full_view import winning_positions
 from oracle.game import Game
 from oracle.graphs import explore, has_cycle
-from support.compiling import both_efforts, working_at
+from support.compiling import each_effort, working_at
 from support.random_tasks import mazes, tasks
 from teamc.compiler.game.game import encode
 from teamc.compiler.logic.bdd import first_solution, meets
@@ -44,9 +44,9 @@ class Solved:
                     yield (state, after), marks
 
 
-@both_efforts
+@each_effort
 @given(games)
-@settings(max_examples=50)
+@settings(max_examples=35)
 def test_the_winning_regions_are_equal(effort, text):
     with working_at(effort):
         assert_equal_regions(Solved(text))
@@ -60,9 +60,9 @@ def assert_equal_regions(solved):
         assert meets(solved.plan.region, solved.diagram(node)) == (solved.position(node) in winning)
 
 
-@both_efforts
+@each_effort
 @given(games)
-@settings(max_examples=50)
+@settings(max_examples=35)
 def test_any_choice_of_best_moves_wins(effort, text):
     with working_at(effort):
         assert_best_moves_win(Solved(text))

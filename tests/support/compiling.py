@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from attrs import evolve, fields
 from teamc.compiler.base.context import Context
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
@@ -13,8 +14,13 @@ from teamc.compiler.pipeline import pipeline
 CASES = Path(__file__).resolve().parents[1] / "cases"
 # With every size gate at its minimum, small tasks reach the code that is meant for large ones.
 LEAST = Effort().scaled(1e-12)
-EFFORTS = (None, LEAST)
-both_efforts = pytest.mark.parametrize("effort", EFFORTS, ids=["usual effort", "least effort"])
+# The same changes of method, but with searches that go on until they find machines.
+_SWITCHES = {each.name: 1 for each in fields(Effort) if "most" in each.metadata}
+WIDE = Effort(**_SWITCHES)
+# And for a task that is large, but whose agents do not take turns.
+NARROW = evolve(WIDE, bits_taken_in_turns=Effort().bits_taken_in_turns, wide_bits=Effort().wide_bits)
+EFFORTS = (None, LEAST, NARROW)
+each_effort = pytest.mark.parametrize("effort", EFFORTS, ids=["usual", "least", "narrow"])
 
 
 def case(name):

@@ -1,0 +1,76 @@
+"""The search for fair cycles, state by state against the explicit one."""
+
+from random import Random
+
+import pytest
+from oracle.game import Game
+from oracle.graphs import can_reach_cycle
+from oracle.runs import is_possible, meets
+from support.compiling import each_effort, working_at
+from support.random_tasks import random_maze, random_task
+from teamc.compiler.game.continuations import winnable
+from teamc.compiler.game.cycles import Cycles
+from teamc.compiler.game.game import encode
+from teamc.compiler.game.goal_product import watch
+from teamc.compiler.game.traces import lasso
+from teamc.compiler.logic.ltl.acceptance import complement
+
+# Nobody may rest, and a long way leads to the only cycle.
+RING = """agents a  var at: 0..5 = 0  a must act
+    action on by a { post at := if at == 5 then 3 else at + 1 }  goal: G F at == 4 & F G at != 2"""
+
+
+def assert_same_cycles(text):
+    explicit = Game(text)
+    game = encode(explicit.task)
+    system, goal = watch(game.system, game.encoder, explicit.monitor)
+    # A diagram holds the automata before they read the state, and a position after.
+    nodes = [(start, (0,) * len(start[1])) for start in explicit.starts]
+    nodes += {(target, source[1]) for source, edges in explicit.graph.items() for target, _ in edges}
+
+    def diagram(positions):
+        return game.manager.any_of(
+            game.manager.all_of(
+                game.blocks[name].equals(value) for name, value in explicit.states[at[0]].items()
+            )
+            & game.manager.all_of(memory.block.at(n) for memory, n in zip(goal.memories, before, strict=True))
+            for at, before in nodes
+            if at in positions
+        )
+
+    assert system.reachable == diagram(explicit.graph)
+    assert winnable(system, goal, system.reachable) == diagram(explicit.winnable)
+    cycles = Cycles(system, system.reachable)
+    for acceptance, accepts in (
+        (goal.acceptance, explicit.is_win),
+        (complement(goal.acceptance), explicit.is_loss),
+    ):
+        expected = can_reach_cycle(explicit.graph, accepts, explicit.goal_marks)
+        assert cycles.starts(acceptance, goal.marks) == diagram(expected), text
+        for hull in cycles.hulls(acceptance, goal.marks):
+            run = lasso(system, hull).run(game)
+            assert is_possible(explicit.task, run)
+            assert meets(explicit.formula, run) == (accepts == explicit.is_win)
+
+
+@each_effort
+@pytest.mark.parametrize("generate", [random_task, random_maze])
+def test_random_games(generate, effort):
+    with working_at(effort):
+        for seed in range(30):
+            assert_same_cycles(generate(Random(seed), full_view=True))
+
+
+@each_effort
+def test_a_cycle_at_the_end_of_a_long_way(effort):
+    with working_at(effort):
+        assert_same_cycles(RING)
+
+
+@each_effort
+@pytest.mark.parametrize("timing", ["async", "lockstep"])
+def test_rivals_do_not_both_win(timing, effort):
+    with working_at(effort):
+        assert_same_cycles(f"""timing {timing}  agents a, b, c  props taken, p, q, r  goal: F (p & q) | F r
+            action x by a {{ pre !taken  post taken, p }}  action y by b {{ pre !taken  post taken, q }}
+            action z by c {{ pre !taken  post taken, r }}  exclusive x, y, z""")
