@@ -68,6 +68,8 @@ def main() -> int:
     chosen = [mutant for mutant in mutants() if any(word in mutant.name for word in words)]
     if not chosen:
         parser.error("no mutant has such a name")
+    for mutant in chosen:
+        mutant.source()  # One that does not apply stops the run before it begins.
     if status_of(dict.fromkeys(mutant.test for mutant in chosen)) != PASSED:
         sys.exit("The tests do not pass without a mutant.")
     caught = 0

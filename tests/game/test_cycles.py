@@ -74,3 +74,19 @@ def test_rivals_do_not_both_win(timing, effort):
         assert_same_cycles(f"""timing {timing}  agents a, b, c  props taken, p, q, r  goal: F (p & q) | F r
             action x by a {{ pre !taken  post taken, p }}  action y by b {{ pre !taken  post taken, q }}
             action z by c {{ pre !taken  post taken, r }}  exclusive x, y, z""")
+
+
+@each_effort
+def test_a_cycle_that_delays_someone_for_ever_does_not_count(effort):
+    with working_at(effort):
+        assert_same_cycles("""agents a, b  props p, q  b must act  goal: G F p & G F !p & G !q
+            action flip by a { post p := !p }  action spoil by b { post q }""")
+
+
+@each_effort
+@pytest.mark.parametrize("steady", ["p", "q"])
+def test_either_alternative_may_have_the_only_cycle(steady, effort):
+    moving = "pq".replace(steady, "")
+    with working_at(effort):
+        assert_same_cycles(f"""agents a  props p, q  init {steady}  a must act  goal: F G p | F G q
+            action flip by a {{ post {moving} := !{moving} }}""")
