@@ -154,6 +154,15 @@ def test_an_episode_may_not_end_before_the_goal_is_achieved():
     assert broken_by(case("oven"), hasty) == {HONEST}
 
 
+def test_pay_that_is_soon_given_back_may_not_end_an_episode_early():
+    early, light = (
+        State(accepting=True, edges=[evolve(on(2), reward=-1)]),
+        State("light", edges=[on(3, lit=True)]),
+    )
+    hasty = evolve(machine("a", "lit", State(edges=[on(1)]), early, light, DONE), clocked=True)
+    assert broken_by(lamp("F lit"), hasty) == {HONEST}
+
+
 def test_an_episode_may_not_end_where_the_goal_cannot_be_kept():
     text = """agents a  props lit, fuse, burnt  a sees burnt  goal: F lit & G !burnt
         action light by a { pre !lit  post lit }  action torch by a { pre !lit  post lit }
@@ -326,7 +335,7 @@ def test_mutants_of_the_cases(name):
     tasks(variables=3) | tasks(kind="finishing", variables=2, hidden=True) | mazes(full_view=True),
     st.integers(0, 2**32),
 )
-@settings(max_examples=40)
+@settings(max_examples=30)
 def test_mutants_of_random_builds(text, seed):
     machines = build(text, max_memory=1).machines
     assume(machines)

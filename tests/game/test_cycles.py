@@ -84,9 +84,8 @@ def test_a_cycle_that_delays_someone_for_ever_does_not_count(effort):
 
 
 @each_effort
-@pytest.mark.parametrize("steady", ["p", "q"])
-def test_either_alternative_may_have_the_only_cycle(steady, effort):
-    moving = "pq".replace(steady, "")
+def test_each_alternative_has_its_own_cycle(effort):
     with working_at(effort):
-        assert_same_cycles(f"""agents a  props p, q  init {steady}  a must act  goal: F G p | F G q
-            action flip by a {{ post {moving} := !{moving} }}""")
+        assert_same_cycles("""agents a  props p, q  init p, q  var left: bool = unknown  a must act
+            action x by a { pre left  post p := !p }  action y by a { pre !left  post q := !q }
+            goal: F G p | F G q""")
