@@ -36,6 +36,12 @@ class Effort:
     restored_steps: int = 10_000  # Added to a run, until the variables that were sliced away repeat too.
     # In multiples of a fixed size, since with less no task could be answered.
     small_task_room: int = 1  # For the diagrams of a task with few bits.
+    machine_room: int = 1  # For the edges of one machine.
+    automaton_room: int = 1  # For the states and edges of a formula's automaton.
+
+    # Translating formulas.
+    guard_comparisons: int = 100_000  # When looking for states with the same language.
+    members_compared: int = 12  # Comparing each pair would make long conjunctions quadratic.
 
     # Games and fair cycles.
     ordering_rounds: int = 12
@@ -74,7 +80,6 @@ class Effort:
     # Machines.
     paritised_states: int = 256  # In the search for a Büchi automaton that a goal's form hides.
     machine_beliefs: int = 250
-    machine_edges: int = 40_000
     local_states_told_apart: int = 64
     progress_nodes: int = 25_000  # Summed over the levels. Past that, they would not fit into guards.
     # Past these, the edges between unfolded states would dwarf the guards of offers.

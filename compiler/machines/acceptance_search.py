@@ -32,7 +32,9 @@ def searched_acceptance(
         {n for n, node in enumerate(nodes) if meets(node.states, done)} for nodes, _, done in graphs.values()
     ]
     found = _search(product, guess)
-    return found and [
+    if found is None:
+        return None
+    return [
         claim.game.manager.any_of(nodes[number].states for number in sorted(paid))
         for paid, (nodes, _, _) in zip(_thinned(product, found), graphs.values(), strict=True)
     ]

@@ -82,11 +82,12 @@ class Candidates:
     ) -> None:
         self._offering, self._observers, self._prospects = offering, observers, prospects
         self._kind, self._guides_strays = offering.arena.goal.kind, guides_strays
+        is_small = len(observers) <= current().effort.agents_studied_alone
+        believing = (tolerances if guides_strays else (Tolerance.STRICT,)) if is_small else ()
         self.precisions = [
             Precision(tolerance, recall, pay)
             for tolerance, recall in self._in_order(tolerances)
-            if recall in (Recall.VIEWS, Recall.TIMED_VIEWS)
-            or len(observers) <= current().effort.agents_studied_alone
+            if recall in (Recall.VIEWS, Recall.TIMED_VIEWS) or tolerance in believing
             for pay in _PAYS[self._kind]
         ]
         self._may_lose = prospects.is_exact or bool(offering.arena.goal.assumption)
@@ -170,6 +171,8 @@ class Candidates:
         is_patient = precision.recall in (Recall.VIEWS, Recall.BELIEFS)
         states, output = runs.may(observer, runs.states), Output(offers_of(runs, observer))
         done = done or self._done(runs, observer, output, precision.pay.is_eager)
+        if self._ends_early(runs, observer, done) and precision != evolve(self.precisions[0], pay=Pay()):
+            return None
         # A joint machine for one plan is the papers', whose few states tell its progress.
         is_brief = observer.is_joint and self._offering.is_one_plan
         if self._kind != "safety" and not is_brief:
@@ -190,6 +193,12 @@ class Candidates:
         except MachineSizeError:
             return None
         return _Graph(runs, observer, nodes, output, done, is_unfolded)
+
+    def _ends_early(self, runs: AllowedRuns, observer: Observer, done: Bdd) -> bool:
+        """Whether it is alone, and would accept before the goal is achieved. That spares the certifier."""
+        arena = self._offering.arena
+        is_alone = self._kind == "finishing" and len(observer.members) == len(arena.team)
+        return is_alone and meets(done, runs.may(observer, runs.states & ~arena.goal.achieved))
 
     def _done(self, runs: AllowedRuns, observer: Observer, output: Output, is_eager: bool) -> Bdd:
         """The local states in which its part is done: for good, or for this lap."""

@@ -115,6 +115,8 @@ def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
     prospects = prospects_of(arena.keeping(()))
     controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
     is_large = max(rule.action.node_count() for rule in rules) > current().effort.guiding_rule_nodes
+    # So would the ways round many dead ends.
+    is_large |= (prospects.seen & ~prospects.live).node_count() > current().effort.guiding_rule_nodes
     tolerances = _tolerances(arena)[deters:]
     if controllers > current().effort.straying_controller_states:
         tolerances = (Tolerance.STRICT,)

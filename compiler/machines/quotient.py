@@ -16,6 +16,8 @@ from ..solve.symbolic.beliefs import explore
 from .allowed_runs import AllowedRuns
 from .observers import Observer
 
+_EDGES = 40_000
+
 
 class MachineSizeError(Exception):
     """This way of making machines would give too large ones."""
@@ -50,7 +52,7 @@ class _QuotientBuilder:
         self._runs, self._observer, self._cells, self._patient = runs, observer, cells, patient
         self._states = runs.may(observer, runs.states)
         self._changes = (runs.allowed(observer), runs.possible(observer)) if by_changes else None
-        self._edges_left = current().effort.machine_edges
+        self._edges_left = _EDGES * current().effort.machine_room
         local_bits = observer.view_bits | observer.new_bits
         is_few = (
             by_changes

@@ -1,6 +1,6 @@
 """What an observer may remember besides its strategy: the goal's automata, its laps, and its beliefs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from attrs import evolve
@@ -52,6 +52,7 @@ def with_laps(
         told = tuple(duty.met for duty in duties if support(duty.met) <= observer.bits)
         shares[observer] = tuple(dict.fromkeys(plain if is_plain else exact or told))
 
+    shares = _one_each(shares) or shares
     records: dict[tuple[Bdd, ...], Record] = {
         tuple(each.tally.duties): each for each in arena.records if each.memory in arena.memories
     }
@@ -77,6 +78,29 @@ def with_laps(
     if used:
         strategy = evolve(strategy, arena=evolve(strategy.arena, records=tuple(used)))
     return strategy, list(map(lapping, observers))
+
+
+def _one_each(shares: Mapping[Observer, Sequence[Bdd]]) -> dict[Observer, tuple[Bdd, ...]] | None:
+    """A single duty for each observer, if that leaves none out. Then nobody need count, or be clocked.
+
+    This is a bipartite matching, by Kuhn's augmenting paths.
+    """
+    duties = list(dict.fromkeys(duty for own in shares.values() for duty in own))
+    if len(duties) > len(shares) or all(len(own) < 2 for own in shares.values()):
+        return None
+    matched: dict[Observer, Bdd] = {}
+
+    def place(duty: Bdd, tried: set[Observer]) -> bool:
+        for observer in (each for each, own in shares.items() if each not in tried and duty in own):
+            tried.add(observer)
+            if observer not in matched or place(matched[observer], tried):
+                matched[observer] = duty
+                return True
+        return False
+
+    if not all(place(duty, set()) for duty in duties):
+        return None
+    return {each: (matched[each],) if each in matched else tuple(own[:1]) for each, own in shares.items()}
 
 
 def _with_leaves(record: Record, duties: Sequence[Duty]) -> Record:

@@ -82,7 +82,7 @@ def certified_again(claim: Claim, result: Result) -> Result | None:
 
 def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Violation | None) -> Result:
     run = violation.trace.run(claim.game) if violation and violation.trace else None
-    cause = str(violation or "they would be too large")
+    cause = str(violation or "they would be too large (--effort)")
     return Result(name, verdict, f"{what}: {cause}" if what else cause, claim.kind, run=run)
 
 

@@ -90,7 +90,6 @@ def test_with_full_views_a_goal_with_a_deterministic_buchi_automaton_is_complete
     assert is_complete(played(text))
 
 
-@pytest.mark.xfail(strict=True, reason="the acceptance condition keeps an `F G` that no run needs")
 def test_a_goal_that_only_seems_to_need_persistence_is_complete():
     play = played("""agents a, b  var at: 0..2 = 0  a, b sees everything
         action back by a { pre at == 1  post at := 0 }  action on by b { pre at < 2  post at := at + 1 }

@@ -33,7 +33,6 @@ def test_the_buttons_team_has_five_states():
         assert broken_joint_guarantees(Game(case("buttons")), result.machines, joint) == {}
 
 
-@pytest.mark.xfail(strict=True, reason="it has a state for each number of robots at home")
 @pytest.mark.parametrize("robots", [2, 3, 12])
 def test_the_rendezvous_team_has_three_states(robots):
     team = build(rendezvous(robots), joint=TEAM).joint["all"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ...base.budget import LimitError
+from ...base.context import current
 from .. import bdd
 from ..bdd import Bdd
 
@@ -59,6 +60,8 @@ def explore(start: State, moves: Callable[[State], Iterable[tuple[Bdd, State, in
 
 
 def check_size(states: int, moves: int = 0) -> None:
-    if states > MOST_STATES or moves > MOST_MOVES:
-        limit = f"{MOST_STATES:,} states" if states > MOST_STATES else f"{MOST_MOVES:,} edges"
-        raise LimitError(f"translating the formula takes more than {limit}")
+    room = current().effort.automaton_room
+    if states > room * MOST_STATES or moves > room * MOST_MOVES:
+        is_long = states > room * MOST_STATES
+        limit = f"{room * MOST_STATES:,} states" if is_long else f"{room * MOST_MOVES:,} edges"
+        raise LimitError(f"translating the formula takes more than {limit} (--effort)")
