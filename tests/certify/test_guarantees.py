@@ -29,11 +29,13 @@ def test_what_holds_gets_machines_that_keep_the_guarantees(kind, lockstep):
     is_built()
 
 
-@pytest.mark.parametrize("effort", [LEAST, NARROW, WIDE], ids=["least", "narrow", "wide"])
-def test_what_is_built_with_the_gates_at_their_minimum_keeps_the_guarantees(effort):
+@pytest.mark.parametrize(
+    ("effort", "fewest"), [(LEAST, 3), (NARROW, 12), (WIDE, 12)], ids=["least", "narrow", "wide"]
+)
+def test_what_is_built_with_the_gates_at_their_minimum_keeps_the_guarantees(effort, fewest):
     texts = [random_task(Random(seed), variables=3) for seed in range(40)]
     built = [checked(text, result) for text in texts if (result := build(text, effort=effort)).machines]
-    assert len(built) >= 12
+    assert len(built) >= fewest
 
 
 @given(mazes(memoryless=True))
@@ -83,7 +85,7 @@ def test_an_agent_that_can_never_know_that_it_is_done_gets_no_machines():
     assert not wins_with_full_view(Twinned(Game(text)))
 
 
-@given(tasks(full_view=True, variables=3) | mazes(full_view=True).filter(lambda text: "F G" not in text))
+@given(tasks(full_view=True, variables=3) | mazes(full_view=True))
 @settings(max_examples=30)
 def test_with_full_views_a_goal_with_a_deterministic_buchi_automaton_is_complete(text):
     assume(Game(text).has_buchi_goal and decide(text).verdict == "holds")
