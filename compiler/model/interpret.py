@@ -3,11 +3,15 @@
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..base.recursion import deeply_recursive
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Value, Var
 from .ir import Agent, State, Step, Task, Update
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+    from random import Random
 
 _OPERATIONS: Mapping[Op, Callable[..., Value]] = {
     Op.NOT: operator.not_,
@@ -75,6 +79,27 @@ def enabled_actions(agent: Agent, state: State) -> list[str]:
 def is_allowed(task: Task, step: Step) -> bool:
     """Whether the world may make this step's choices."""
     return all(map(evaluator(step), task.constraints))
+
+
+def draw_chances(task: Task, random: "Random") -> dict[str, Value]:
+    """A value for each chance, by its weights. Delays are the caller's to pick."""
+    return {chance.name: random.choices(chance.domain, chance.weights)[0] for chance in task.chances}
+
+
+def chance_outcomes(task: Task, step: Step) -> Iterator[tuple[Step, "Fraction | int"]]:
+    """The step with each way in which the chances that matter in it can fall, and its probability."""
+    settled = {**step.choices, **{chance.name: chance.domain[0] for chance in task.chances}}
+    pending: list[tuple[int, dict[str, Value], Fraction | int]] = [(0, settled, 1)]
+    while pending:
+        at, choices, probability = pending.pop()
+        so_far = Step(step.state, step.actions, choices)
+        if at == len(task.chances):
+            yield so_far, probability
+        elif evaluator(so_far)((chance := task.chances[at]).drawn):
+            for value, weight in zip(chance.domain, chance.weights, strict=True):
+                pending.append((at + 1, {**choices, chance.name: value}, probability * weight))
+        else:
+            pending.append((at + 1, choices, probability))
 
 
 def outcomes(task: Task, step: Step) -> list[list[dict[str, Value]]]:

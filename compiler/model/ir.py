@@ -3,7 +3,8 @@
 One step from a state:
 
 1. Each agent chooses an action whose `enabled` holds.
-2. The world gives each of `choices` a value, such that every one of `constraints` holds.
+2. The world gives each of `choices` a value, such that every one of `constraints` holds. It picks the
+   delays first. Then each chance is drawn by its weights, independently of all else.
 3. In each group of `updates`, one member whose guard holds fires. If none holds, the group's
    variables keep their values, as do those that the member does not assign. A member that assigns
    a value outside a domain gives no successor.
@@ -14,12 +15,15 @@ A state in which some step cannot be taken is a dead end. Only ISPL has those.
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attrs import field, frozen
 
 from ..base.diagnostics import Diagnostic, Source, Span
 from ..logic.expr import FALSE, TRUE, Chose, Expr, Value, walk
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 WAIT = "wait"
 BOOLEAN = (False, True)
@@ -33,6 +37,20 @@ class Variable:
     name: str
     domain: Domain
     span: Span | None = field(default=None, eq=False)
+
+
+class ChoiceKind(StrEnum):
+    DELAY = "delay"  # Or the winner of an `exclusive`. A goal must hold whatever is picked.
+    CHANCE = "chance"
+
+
+@frozen
+class Choice(Variable):
+    """The values of a chance number its branches. If they leave something of 1, the last is for nothing."""
+
+    kind: ChoiceKind = ChoiceKind.DELAY
+    weights: tuple["Fraction", ...] = ()  # Of a chance, for each value. They are above 0, and add up to 1.
+    drawn: Expr = TRUE  # In other steps, no update depends on a chance.
 
 
 @frozen
@@ -85,6 +103,14 @@ class Fairness:
     agent: str | None = None  # Set when it says that this agent is not delayed for ever.
 
 
+@frozen
+class Assumption:
+    """A temporal formula. The team need win only on runs that meet it."""
+
+    formula: Expr
+    span: Span | None = field(default=None, eq=False)
+
+
 class Question(StrEnum):
     STRATEGY = "strategy"  # Can `team` enforce the LTL formula from every starting state?
     STATE = "state"  # Is the state formula true in every starting state?
@@ -100,6 +126,7 @@ class Query:
     team: tuple[str, ...] = ()
     is_goal: bool = False  # `teamc build` may be asked for it.
     span: Span | None = field(default=None, eq=False)
+    is_try: bool = False  # It is enough that some fair run meets the formula.
 
 
 @frozen(slots=False)
@@ -111,13 +138,14 @@ class Task:
     agents: tuple[Agent, ...]  # An environment with nothing to choose may be left out.
     updates: tuple[tuple[Update, ...], ...]  # No two groups assign the same variable.
     queries: tuple[Query, ...] = ()
-    choices: tuple[Variable, ...] = ()  # Delays, and the winners of `exclusive`. Not part of the state.
+    choices: tuple[Choice, ...] = ()  # Delays, then chances. Not part of the state.
     constraints: tuple[Expr, ...] = ()
     fairness: tuple[Fairness, ...] = ()
     lockstep: bool = True  # For messages and simulators; the fields above already say what it means.
     memoryless: bool = False
     may_have_dead_ends: bool = False  # If not, every state has a step for each choice of enabled actions.
     uniform_by_default: bool = True  # If not, `<<WHO>>` ignores views unless the user asks otherwise.
+    assumptions: tuple[Assumption, ...] = ()  # Those about the first state alone are in `initial`.
     warnings: tuple[Diagnostic, ...] = field(default=(), eq=False)
 
     @cached_property
@@ -127,6 +155,10 @@ class Task:
     @cached_property
     def agent(self) -> Mapping[str, Agent]:
         return {agent.name: agent for agent in self.agents}
+
+    @cached_property
+    def chances(self) -> tuple[Choice, ...]:
+        return tuple(choice for choice in self.choices if choice.kind is ChoiceKind.CHANCE)
 
     @cached_property
     def all_updates(self) -> tuple[Update, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..logic.expr import FALSE, TRUE
 from ..logic.printing import show
-from .ir import BOOLEAN, WAIT, Agent, Domain, Query, Question, Task, Update
+from .ir import BOOLEAN, WAIT, Agent, Choice, ChoiceKind, Domain, Query, Question, Task, Update
 
 
 def show_task(task: Task) -> str:
@@ -15,7 +15,7 @@ def show_task(task: Task) -> str:
     ]
     variables = [f"var {variable.name}: {show_domain(variable.domain)}" for variable in task.variables]
     world = [
-        *(f"choice {choice.name}: {show_domain(choice.domain)}" for choice in task.choices),
+        *map(_choice, task.choices),
         *(f"constraint {show(constraint)}" for constraint in task.constraints),
         *(
             f"fair{f' to {fair.agent}' if fair.agent else ''}: {show(fair.condition)}"
@@ -28,7 +28,7 @@ def show_task(task: Task) -> str:
         *(list(_agent(agent)) for agent in task.agents),
         world,
         [line for group in task.updates for line in _group(group)],
-        [_query(query) for query in task.queries],
+        [*(f"assume {show(each.formula)}" for each in task.assumptions), *map(_query, task.queries)],
     ]
     return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
 
@@ -37,6 +37,13 @@ def show_domain(domain: Domain) -> str:
     if isinstance(domain, range):
         return f"{domain.start}..{domain.stop - 1}"
     return "bool" if domain == BOOLEAN else f"{{{', '.join(map(str, domain))}}}"
+
+
+def _choice(choice: Choice) -> str:
+    if choice.kind is ChoiceKind.DELAY:
+        return f"choice {choice.name}: {show_domain(choice.domain)}"
+    weights = ", ".join(map(str, choice.weights))
+    return f"chance {choice.name}: {show_domain(choice.domain)} with {weights} when {show(choice.drawn)}"
 
 
 def _agent(agent: Agent) -> Iterator[str]:
@@ -64,4 +71,5 @@ def _group(group: tuple[Update, ...]) -> Iterator[str]:
 def _query(query: Query) -> str:
     opening = {Question.STATE: "", Question.STRATEGY: f"<<{', '.join(query.team)}>> "}
     question = opening.get(query.question, f"{query.question} ")
+    question = f"try {question}" if query.is_try else question
     return f"{'goal' if query.is_goal else 'check'} {query.name}: {question}{show(query.formula)}"

@@ -1,6 +1,7 @@
 """Lowers what agents and rules do, what agents see and want, and what the file asks."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from ...base.diagnostics import Source, Span
 from ...base.findings import AbandonedError, independent
@@ -21,7 +22,7 @@ from ...logic.expr import (
     operands,
 )
 from ...syntax.team import tree
-from ..ir import WAIT, Action, Agent, Query, Question, Task
+from ..ir import WAIT, Action, Agent, Assumption, Query, Question, Task
 from ..printing import show_domain
 from . import errors, scopes
 from .declarations import Declarations, Placed
@@ -43,7 +44,7 @@ class Behaviour:
     def __init__(
         self, declared: Declarations, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: ErrorLog
     ) -> None:
-        self.writer = EffectWriter(symbols, evaluator, report)
+        self.writer = EffectWriter(symbols, evaluator, meter, report)
         self.updates = UpdateGroups(symbols, report)
         self._declared = declared
         self._symbols = symbols
@@ -60,6 +61,8 @@ class Behaviour:
         self._all_seeing: set[str] = set()
         self._must_act: set[str] = set()
         self._inits: dict[str, tuple[Value, Span]] = {}
+        self._assumptions: list[Assumption] = []
+        self._rule_numbers = count(1)
         self._queries: list[Query] = []
         self._query_names: dict[str, Span] = {}
         self._attempts: dict[str, list[Attempt]] = {}
@@ -112,11 +115,12 @@ class Behaviour:
             tuple(self._agents()),
             tuple(self.updates.groups()),
             tuple(self._queries),
-            self._timing.choices,
+            (*self._timing.choices, *self.updates.chances),
             self._timing.constraints,
             self._timing.fairness,
             self._lockstep,
             memoryless="memory" in self._declared.settings,
+            assumptions=tuple(self._assumptions),
         )
 
     def _statement(self, placed: Placed) -> None:
@@ -126,7 +130,7 @@ class Behaviour:
                 self._action(node, placed.member, scope)
             case tree.Rule():
                 when, effects = self.writer.guarded(node.when, node.post, scope, scopes.RULE, scopes.RULE)
-                self._write(when, effects)
+                self._write(f"rule{next(self._rule_numbers)}", when, effects)
             case tree.Init():
                 self._init(node, scope)
             case tree.Sees():
@@ -135,15 +139,17 @@ class Behaviour:
                 self._must_act.update(self._references.select_all(node.who, NameKind.AGENT, scope))
             case tree.Wants():
                 self._want(node, scope)
+            case tree.Assume():
+                formula = self.writer.formula(node.formula, scope, scopes.ASSUME)
+                self._assumptions += [Assumption(part, node.span) for part in operands(Op.AND, formula)]
             case tree.Query():
                 self._query(node, scope)
             case _:
                 pass
 
-    def _write(self, guard: Expr, effects: list[VariableEffect]) -> None:
-        self._meter.add(len(effects))
-        for effect in effects:
-            self.updates.add(guard, effect)
+    def _write(self, owner: str, guard: Expr, effects: list[VariableEffect]) -> None:
+        self._meter.add(sum(1 + len(effect.branches) for effect in effects))
+        self.updates.add(owner, guard, effects)
 
     def _action(self, node: tree.Action, name: str, scope: Scope) -> None:
         pre, effects = self.writer.guarded(node.pre, node.post, scope, scopes.PRE, scopes.POST)
@@ -151,7 +157,7 @@ class Behaviour:
         mentioned = self._evaluator.mentioned
         for attempt in self._attempts[name]:
             completes, agents = self._timing.completes[attempt], attempt.agents
-            self._write(completes, effects)
+            self._write(f"{agents[0]}.{name}", completes, effects)
             self._meter.add(len(agents) * (len(agents) + len(mentioned)) // _CHEAP)
             for position, agent in enumerate(agents):
                 partners = agents[:position] + agents[position + 1 :]
@@ -200,7 +206,11 @@ class Behaviour:
             first = self._query_names[name]
             self._report.error(errors.QUERY_TWICE, span, other=None if first == span else first, name=name)
         self._query_names.setdefault(name, span)
-        self._queries.append(Query(name, *self._question(node, scope), node.is_goal, node.span))
+        if node.try_word and (node.equilibria or not node.is_goal):
+            place = "a question about equilibria" if node.equilibria else "a check"
+            raise self._report.error(errors.MISPLACED_TRY, node.try_word, place=place)
+        is_try = node.try_word is not None
+        self._queries.append(Query(name, *self._question(node, scope), node.is_goal, node.span, is_try))
 
     def _question(self, node: tree.Query, scope: Scope) -> tuple[Question, Expr, tuple[str, ...]]:
         everyone = tuple(self._symbols.agents)

@@ -1,7 +1,9 @@
 """Checks and writes out a condition with its effects, and notes what `ranges` has to prove of them."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from attrs import frozen
 
 from ...base.diagnostics import Span
 from ...base.findings import independent
@@ -14,8 +16,19 @@ from .expressions import Evaluator
 from .names import NameKind
 from .ranges import Evaluation, Write
 from .scopes import Position, Scope
-from .symbols import Symbols
+from .symbols import Meter, Symbols
 from .terms import Type, TypedExpr
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+
+@frozen(eq=False)
+class ChanceBlock:
+    """A `chance` in one round of the `all`s round it."""
+
+    weights: tuple["Fraction", ...]
+    span: Span
 
 
 class VariableEffect(NamedTuple):
@@ -24,14 +37,16 @@ class VariableEffect(NamedTuple):
     span: Span
     guard: Expr  # Where the indices pick this variable.
     operator: str  # `:=`, `+=` or `-=`.
+    branches: tuple[tuple[ChanceBlock, int], ...] = ()  # Those that it stands in, outermost first.
 
 
 class EffectWriter:
-    def __init__(self, symbols: Symbols, evaluator: Evaluator, report: ErrorLog) -> None:
+    def __init__(self, symbols: Symbols, evaluator: Evaluator, meter: Meter, report: ErrorLog) -> None:
         self.duties: list[Write | Evaluation] = []
         self._symbols = symbols
         self._evaluator = evaluator
         self._indexer = evaluator.indexer
+        self._meter = meter
         self._report = report
 
     def formula(self, node: tree.Expression, scope: Scope, place: Position) -> Expr:
@@ -61,9 +76,36 @@ class EffectWriter:
                 if isinstance(node, tree.Each):
                     for inner in self._evaluator.references.bindings(node.binders, scope, place):
                         effects += self.effects(node.body, given, inner, place)
+                elif isinstance(node, tree.Chance):
+                    effects += self._chance(node, given, scope, place)
                 else:
                     effects += self._write(node, given, scope, place)
         return effects
+
+    def _chance(self, node: tree.Chance, given: Expr, scope: Scope, place: Position) -> list[VariableEffect]:
+        from .probabilities import Probabilities
+
+        if not place.variables:
+            raise self._report.error(errors.CHANCE_AT_START, node.span)
+        weights: list[Fraction] = []
+        with independent:
+            probabilities = Probabilities(self._symbols.names, self._evaluator, self._meter, self._report)
+            weights = [] if place.is_dead else probabilities.of(node, scope, place)
+        possible: list[list[VariableEffect]] = []
+        for number, branch in enumerate(node.branches):
+            if weights and not weights[number]:  # It is checked, and what it mentions is seen.
+                self.effects(branch.effects, FALSE, scope, place.dead())
+            else:
+                possible.append(self.effects(branch.effects, given, scope, place))
+        block = ChanceBlock(tuple(filter(None, weights)), node.span)
+        if len(block.weights) < 2:
+            return [effect for effects in possible for effect in effects]
+        self._meter.add(sum(map(len, possible)))
+        return [
+            effect._replace(branches=((block, number), *effect.branches))
+            for number, effects in enumerate(possible)
+            for effect in effects
+        ]
 
     def _evaluated(self, given: Expr, expr: Expr) -> Expr:
         divisions, marks = self._evaluator.divisions, self._indexer.marks

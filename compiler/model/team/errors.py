@@ -158,7 +158,28 @@ MAYBE_ZERO_DIVISOR = Problem(
     "test it first, as in `y != 0 & x / y > 1` or `if y != 0 then x / y else 0`",
 )
 
+# Chance and assumptions
+NOT_WHOLE = Problem("type", "only a probability can be a decimal", "numbers are whole, and a range is `1..3`")
+NEGATIVE_PROBABILITY = Problem("probability", "a probability cannot be negative, and this is {value}")
+PROBABILITIES_OVER_ONE = Problem(
+    "probability",
+    "these probabilities add up to {total}, which is over 1",
+    "sums are exact, so write a third as `1 / 3`; with what is left of 1, nothing happens",
+)
+FINE_PROBABILITY = Problem("limit", f"this probability has more than {limits.MOST_DIGITS} digits")
+NO_START = Problem(
+    "assumption",
+    "no starting state meets this assumption{others}",
+    "a variable starts at one value, unless it is declared with `= unknown`",
+)
+
 # Where things may stand
+CHANCE_AT_START = Problem(
+    "misplaced",
+    "`chance` cannot stand in `init`",
+    "declare the variable with `= unknown`, or set it in a rule",
+)
+MISPLACED_TRY = Problem("misplaced", "`try` cannot stand in {place}", "it belongs in a goal for a team")
 MISPLACED_DID = Problem(
     "misplaced", "only a rule may use `did`, not {place}", "let a rule record it in a variable"
 )

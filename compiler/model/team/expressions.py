@@ -42,6 +42,7 @@ class Evaluator:
         self._operators = Operators(self, symbols.names, report)
         self._by_node: dict[type, Callable[[Any, Scope, Position], TypedExpr]] = {
             tree.Number: self._number,
+            tree.Decimal: self._decimal,
             tree.Truth: lambda node, _scope, _place: constant(node.value),
             tree.Name: self._name,
             tree.Call: self._call,
@@ -110,7 +111,7 @@ class Evaluator:
             case tree.Name(text=name) | tree.Call(function=tree.Word(text=name)) if name in self._names.defs:
                 definition = self._names.defs[name]
                 arguments = node.arguments if isinstance(node, tree.Call) else ()
-                return self.is_coalition(definition.body, _parameters(definition, arguments, scope))
+                return self.is_coalition(definition.body, parameters_of(definition, arguments, scope))
             case _:
                 return isinstance(node, tree.Coalition)
 
@@ -119,6 +120,9 @@ class Evaluator:
         if value > LARGEST_INTEGER:
             raise self._report.error(errors.HUGE_NUMBER, node.span)
         return constant(value)
+
+    def _decimal(self, node: tree.Decimal, _scope: Scope, _place: Position) -> TypedExpr:
+        raise self._report.error(errors.NOT_WHOLE, node.span)
 
     def _name(self, node: tree.Name, scope: Scope, place: Position) -> TypedExpr:
         name = node.text
@@ -210,7 +214,7 @@ class Evaluator:
         self._meter.add(len(given))
         self._report.expansions.append(use)
         try:
-            return self.term(definition.body, _parameters(definition, given, scope), place)
+            return self.term(definition.body, parameters_of(definition, given, scope), place)
         finally:
             self._report.expansions.pop()
 
@@ -263,6 +267,6 @@ class Evaluator:
         return TypedExpr(Modal(Modality.CAN, tuple(filter(team.__contains__, self._symbols.agents)), body))
 
 
-def _parameters(definition: tree.Def, arguments: Sequence[tree.Expression], scope: Scope) -> Scope:
+def parameters_of(definition: tree.Def, arguments: Sequence[tree.Expression], scope: Scope) -> Scope:
     pairs = zip(definition.parameters, arguments, strict=True)
     return {parameter.text: Argument(argument, scope) for parameter, argument in pairs}

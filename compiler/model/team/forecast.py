@@ -53,7 +53,7 @@ class Forecast:
                 parts = (node.when, *node.post)
             case tree.Init():
                 parts = node.effects
-            case tree.Wants() | tree.Query():
+            case tree.Wants() | tree.Assume() | tree.Query():
                 parts = (node.formula,)
             case tree.Const():
                 parts = (node.value,)
@@ -85,6 +85,10 @@ class Forecast:
                 return 1 + self._expansion(node.function.text, node.arguments, local, depth)
             case tree.Assign() | tree.Increase():
                 return self._sizes((node.value,), local, depth)
+            case tree.Chance():
+                return self._sizes(
+                    (each for branch in node.branches for each in branch.effects), local, depth
+                )
             case tree.Quantified() | tree.Each():
                 setup, rounds, local = self._rounds(node.binders, local, depth)
                 body = node.body if isinstance(node, tree.Each) else (node.body,)
@@ -131,4 +135,4 @@ class Forecast:
             case tree.Word():
                 return node.text in ("+", "-", "*")
             case _:
-                return not isinstance(node, tree.Truth | tree.Conditional | tree.Coalition)
+                return not isinstance(node, tree.Truth | tree.Decimal | tree.Conditional | tree.Coalition)

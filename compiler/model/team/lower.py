@@ -7,6 +7,7 @@ behaviour     actions, rules, views, timing and queries, with `effects`, `expres
               `indexing` for what is in them
 updates       the effects on each variable, with sums and events
 ranges        no effect or index leaves its range, and nothing divides by zero
+assumptions   those about the first state become part of it
 """
 
 from collections.abc import Mapping
@@ -16,6 +17,7 @@ from attrs import evolve
 from ...base.diagnostics import Diagnostic, InputError, Source, Span
 from ...base.suggest import suggestion
 from ..ir import Task
+from .assumptions import with_assumed_start
 from .behaviour import Behaviour
 from .declarations import declare
 from .errors import ErrorLog
@@ -44,6 +46,7 @@ def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, fin
     check_ranges(task, behaviour.writer.duties, find_step, report)
     if not report.has_errors:
         warn_of_lost_updates(task, behaviour.updates, find_step, report)
+    task = with_assumed_start(task, find_step, report)
     return evolve(task, warnings=report.finish())
 
 

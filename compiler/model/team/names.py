@@ -24,6 +24,7 @@ _MISUSED_WORDS = {
     WAIT: "waiting is not an attempt; write `!did(...)` of the agent's actions",
     "unknown": "only a `var` can start at any value: `var x: bool = unknown`",
     "everything": "it stands alone: `WHO sees everything`",
+    "try": "it stands just after `:`, as in `goal: try <<a>> F p`",
     "equilibrium": "it stands only at the top: `check: equilibrium FORMULA`",
 }
 

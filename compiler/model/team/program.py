@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...base.diagnostics import Diagnostic, InputError, Label, Source
+from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
+from ...base.recursion import deeply_recursive
 from ...syntax.team import tree
 from ...syntax.team.parser import parse_team
 from .limits import MOST_FILES
@@ -53,4 +54,31 @@ def gather(source: Source, open_use: Opener) -> Statements:
     include((source,), is_standard=False)
     if errors:
         raise InputError(errors)
+    if not any(isinstance(statement, tree.Def) and statement.name.text == "try" for statement in statements):
+        statements[:] = map(_with_try, statements)
     return Statements(tuple(statements), tuple(library))
+
+
+@deeply_recursive
+def _with_try(statement: tree.Statement) -> tree.Statement:
+    """`goal: try (F a) & G b` parses as a call of `try`."""
+    if isinstance(statement, tree.Loop):
+        return statement._replace(body=tuple(map(_with_try, statement.body)))
+    if not isinstance(statement, tree.Query) or statement.try_word:
+        return statement
+    chains: list[tree.Infix] = []
+    first = statement.formula
+    while isinstance(first, tree.Infix):
+        chains.append(first)
+        first = first.operands[0]
+    match first:
+        case tree.Call(span, tree.Word(word, "try"), (formula,)) if (
+            span.start == statement.formula.span.start
+        ):
+            start = span.end - len(span.text.removeprefix("try").lstrip())
+            for chain in reversed(chains):
+                span = Span(span.source, start, chain.span.end)
+                formula = tree.Infix(span, chain.operators, (formula, *chain.operands[1:]))
+            return statement._replace(formula=formula, try_word=word)
+        case _:
+            return statement

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...logic.expr import Apply, Chose, Expr, Op, Var, all_of, any_of, negate
-from ..ir import BOOLEAN, Fairness, Variable
+from ..ir import BOOLEAN, Choice, Fairness
 from . import terms
 
 
@@ -20,7 +20,7 @@ class Attempt(NamedTuple):
 class Timing(NamedTuple):
     completes: Mapping[Attempt, Expr]
     delayed: Mapping[str, Expr]
-    choices: tuple[Variable, ...]
+    choices: tuple[Choice, ...]
     constraints: tuple[Expr, ...]
     fairness: tuple[Fairness, ...]
 
@@ -37,7 +37,7 @@ def lower_timing(
     }
 
     leaders = {attempt.agents[0] for attempt in uncertain}
-    choices = tuple(Variable(_proceeds(agent).name, BOOLEAN) for agent in agents if agent in leaders)
+    choices = tuple(Choice(_proceeds(agent).name, BOOLEAN) for agent in agents if agent in leaders)
     constraints = tuple(_at_most_one([completes[attempt] for attempt in rivals]) for rivals in contests)
     if lockstep:
         return Timing(completes, {}, choices, constraints + _someone_wins(contests, made, completes), ())

@@ -6,10 +6,10 @@ so they are one writer. An event has one more update, to false, for the steps in
 
 from collections.abc import Iterator, Sequence
 
-from ...logic.expr import FALSE, Chose, Expr, Op, all_of, any_of, negate, operands
-from ..ir import Update
+from ...logic.expr import FALSE, Chose, Expr, Op, Var, all_of, any_of, has_value, negate, operands
+from ..ir import Choice, ChoiceKind, Update
 from . import errors, terms
-from .effects import VariableEffect
+from .effects import ChanceBlock, VariableEffect
 from .errors import ErrorLog
 from .limits import LARGEST_INTEGER
 from .symbols import Symbols
@@ -20,11 +20,23 @@ class UpdateGroups:
     def __init__(self, symbols: Symbols, report: ErrorLog) -> None:
         self._symbols = symbols
         self._report = report
+        self.chances: list[Choice] = []
         self.effects: dict[str, list[tuple[Expr, VariableEffect]]] = {name: [] for name in symbols.variables}
 
-    def add(self, guard: Expr, effect: VariableEffect) -> None:
-        if guard != FALSE:
-            self.effects[effect.variable].append((all_of((guard, effect.guard)), effect))
+    def add(self, owner: str, guard: Expr, effects: Sequence[VariableEffect]) -> None:
+        """Takes the effects of one attempt or rule, which has draws of its own."""
+        draws: dict[ChanceBlock, Var] = {}
+        for effect in effects if guard != FALSE else ():
+            reached = guard
+            for block, number in effect.branches:
+                if block not in draws:
+                    draws[block] = Var(name := f"{owner}.draw{len(draws) + 1}")
+                    values = range(len(block.weights))
+                    self.chances.append(
+                        Choice(name, values, block.span, ChoiceKind.CHANCE, block.weights, reached)
+                    )
+                reached = all_of((reached, has_value(draws[block], number)))
+            self.effects[effect.variable].append((all_of((reached, effect.guard)), effect))
 
     def groups(self) -> Iterator[tuple[Update, ...]]:
         events = set(self._symbols.events)

@@ -18,18 +18,19 @@ def _set(words: str) -> frozenset[str]:
 
 RESERVED = _set("true false if then else and or not")
 STATEMENT_WORDS = _set(
-    "action agents check const def events exclusive for goal init memory props rule timing use var"
+    "action agents assume check const def events exclusive for goal init memory props rule timing use var"
 )
 _CLAUSE_WORDS = _set("by together pre post when where sees wants must in equilibrium")
 _PREFIXES = spellings("! X F G GF FG")
 _LOOSEST = _set("<< ⟨⟨ ⟪ if")
 _COMPARISONS = spellings("== != < <= > >=")
 _OPERATORS = _COMPARISONS | spellings("<-> -> | xor & U R W + - * / %")
+_BRANCHES = "branches have spaces or `;` between them, as in `chance { 0.8: p, q  0.2: r }`"
 _WORDS = {
     "STRING": "a file name in double quotes",
     "_CLOSE_QUOTE": '`"`',
     **dict.fromkeys(("XOR", "V_OR_M", "BAR"), "`*`"),
-    **dict.fromkeys(("BOUNDED", "JOINED", "_OPEN_QUOTE", "TRUTH_SIGN"), "a number"),
+    **dict.fromkeys(("DECIMAL", "BOUNDED", "JOINED", "_OPEN_QUOTE", "TRUTH_SIGN"), "a number"),
 }
 
 # Where the first is expected, the second stands for all of the third.
@@ -37,7 +38,7 @@ _GROUPS = (
     ("a number", "an expression", {"a number", "a name", "(", "-", "true", "false", *_PREFIXES, *_LOOSEST}),
     ("*", "an operator", _OPERATORS),
     ("agents", "a statement", {"a name", ";", "the end of the file", *STATEMENT_WORDS}),
-    ("!", "an effect", {"a name", "all", *_PREFIXES}),
+    ("!", "an effect", {"a name", "all", "chance", *_PREFIXES}),
 )
 
 
@@ -81,8 +82,13 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
     wants_operand = "a number" in expected
     two_back = tokens[-3] if len(tokens) > 2 else ""
     lacks_type = (".." in expected and two_back == ":") or (found == "=" and two_back == "var")
+    in_chance = _opener(tokens) == "chance"
     hints = (
         (found in ("=", "==") and ":=" in expected, "an effect assigns with `:=`"),
+        ("try" in (before, two_back), "`try` stands just after `:`, as in `goal: try <<a>> F p`"),
+        (in_chance and before == "%", "write a probability as `0.8` or `4 / 5`"),
+        (in_chance and found == ":" and two_back == "-", "a probability cannot be negative"),
+        (in_chance and (before == "," or found == ":"), _BRANCHES),
         (found in ("+", "-") and "+=" in expected, f"to count, write `{found}= 1`"),
         (found == "=" and "==" in expected, "compare with `==`"),
         (found in (":=", "==") and "=" in expected, "a declaration gives its value with `=`"),
@@ -105,6 +111,16 @@ def _hint(tokens: Sequence[Token], expected: Set[str]) -> str | None:
         (found in RESERVED and "a name" in expected and not wants_operand, f"`{found}` cannot be a name"),
     )
     return next((hint for applies, hint in hints if applies), None) or _misspelling(tokens, expected)
+
+
+def _opener(tokens: Sequence[Token]) -> str | None:
+    """The word before the innermost brace that is open at the last token."""
+    depth = 0
+    for at in range(len(tokens) - 2, 0, -1):
+        depth += (tokens[at] == "}") - (tokens[at] == "{")
+        if depth < 0:
+            return tokens[at - 1]
+    return None
 
 
 def _past(tokens: Sequence[Token], expected: Set[str]) -> str | None:

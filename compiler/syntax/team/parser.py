@@ -104,10 +104,12 @@ class TeamBuilder:
         span: Span,
         keyword: Token,
         name: Token | None,
+        tried: Token | None,
         equilibria: Literal["some", "every"] | None,
         formula: Expression,
     ) -> tree.Query:
-        return tree.Query(span, keyword == "goal", self._word(name or keyword), equilibria, formula)
+        try_word = token_span(self._source, tried) if tried else None
+        return tree.Query(span, keyword == "goal", self._word(name or keyword), equilibria, formula, try_word)
 
     def equilibrium(self, _: Span, first: Token, *_rest: Token) -> Literal["some", "every"]:
         return "every" if first == "every" else "some"
@@ -132,6 +134,9 @@ class TeamBuilder:
 
     def increase(self, span: Span, target: Name, operator: Token, value: Expression) -> tree.Increase:
         return tree.Increase(span, target, self._word(operator), value)
+
+    def chance(self, span: Span, *branches: tree.Branch) -> tree.Chance:
+        return tree.Chance(span, branches)
 
     def coalition(self, span: Span, who: _Names | None, body: Expression) -> tree.Coalition:
         return tree.Coalition(span, who or (), body)
@@ -163,6 +168,9 @@ class TeamBuilder:
     def number(self, span: Span, digits: Token) -> tree.Number:
         return tree.Number(span, str(digits))
 
+    def decimal(self, span: Span, digits: Token) -> tree.Decimal:
+        return tree.Decimal(span, str(digits))
+
     def truth(self, span: Span, word: Token) -> tree.Truth:
         return tree.Truth(span, word in ("true", "⊤"))
 
@@ -186,3 +194,4 @@ class TeamBuilder:
         tree.Wants,
     )
     range, assign, each, conditional = tree.Range, tree.Assign, tree.Each, tree.Conditional
+    assume, branch = tree.Assume, tree.Branch

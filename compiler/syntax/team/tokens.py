@@ -30,7 +30,8 @@ _MOST_READINGS = 8  # Each `X (` in a row doubles them.
 _STRAY = "STRAY"
 _SPOT_WORD = re.compile(rf"(?P<XOR>xor)|(?P<V_OR_M>[VM])|(?P<JOINED>{JOINED.pattern})")
 _TAKES_BOUNDS = re.compile("[XFG]+|next|eventually|always")
-_WEAK_KEYWORDS = ("events",)
+# Their readings. `try (` may be a call, which only the declarations can tell.
+_WEAK_KEYWORDS = {"events": ("EVENTS", "NAME"), "assume": ("ASSUME", "NAME"), "try": ("NAME", "TRY")}
 
 
 def parse_tokens(source: Source, parser: Lark, build: Build) -> Any:
@@ -122,7 +123,7 @@ class _Feeder:
         if not token.isidentifier() or token in RESERVED:
             return (token.type,)
         if token in _WEAK_KEYWORDS:
-            plain, every = ("NAME",), (token.upper(), "NAME")
+            plain, every = ("NAME",), _WEAK_KEYWORDS[token]
         elif token.type != "NAME":
             plain = every = (token.type, "NAME")
         else:

@@ -18,6 +18,11 @@ class Number(NamedTuple):
     digits: str
 
 
+class Decimal(NamedTuple):
+    span: Span
+    digits: str
+
+
 class Truth(NamedTuple):
     span: Span
     value: bool
@@ -109,7 +114,9 @@ class Quantified(NamedTuple):
     body: "Expression"
 
 
-Expression = Number | Truth | Name | Call | Prefix | Bounded | Infix | Conditional | Coalition | Quantified
+Expression = (
+    Number | Decimal | Truth | Name | Call | Prefix | Bounded | Infix | Conditional | Coalition | Quantified
+)
 
 
 class Assign(NamedTuple):
@@ -135,7 +142,18 @@ class Each(NamedTuple):
     body: tuple["Effect", ...]
 
 
-Effect = Assign | Increase | Each
+class Branch(NamedTuple):
+    span: Span
+    probability: Expression
+    effects: tuple["Effect", ...]
+
+
+class Chance(NamedTuple):
+    span: Span
+    branches: tuple[Branch, ...]
+
+
+Effect = Assign | Increase | Each | Chance
 
 
 class Const(NamedTuple):
@@ -210,6 +228,11 @@ class Wants(NamedTuple):
     formula: Expression
 
 
+class Assume(NamedTuple):
+    span: Span
+    formula: Expression
+
+
 class Loop(NamedTuple):
     span: Span
     binders: Binders
@@ -234,6 +257,7 @@ class Query(NamedTuple):
     name: Word
     equilibria: Literal["some", "every"] | None
     formula: Expression
+    try_word: Span | None = None
 
 
 Statement = (
@@ -248,6 +272,7 @@ Statement = (
     | Sees
     | MustAct
     | Wants
+    | Assume
     | Loop
     | Use
     | Setting
