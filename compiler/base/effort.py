@@ -64,6 +64,7 @@ class Effort:
     joined_nodes: int = _switch(300_000)
 
     # Offers.
+    actions_searched: int = 12  # Of each agent in a crowd. With more, what looks useful is tried first.
     chained_conditions: int = 5_000  # That the goal lacks, and what those lack in turn.
     chained_values: int = 32  # Of a variable that is compared with others.
     chained_nodes: int = 3_000_000  # Summed over all the sets of states that are passed down.

@@ -71,6 +71,24 @@ class AllowedRuns:
         """The changes while the whole team takes offers."""
         return self._changes(self.offering.system.graph.edges, self.guided)(observer).exists(observer.old)
 
+    def drift(self, observer: Observer) -> Bdd:
+        """The changes while the whole team waits."""
+        waiting = self._waiting
+        return (
+            self._changes(waiting.edges, self.guided)(observer).exists(observer.old)
+            if waiting
+            else observer.manager.false
+        )
+
+    @cached_property
+    def _waiting(self) -> Graph | None:
+        """None if nothing but the team's own actions has effects."""
+        arena, task = self.offering.arena, self.offering.arena.game.task
+        own = {action.completes for player in arena.team for action in task.agent[player.name].actions}
+        if all(update.guard in own for update in task.all_updates):
+            return None
+        return self._system.restricted(map(arena.idle, arena.team)).graph
+
     def excused(self, observer: Observer) -> Bdd:
         """What may happen through no fault of the observer's."""
         arena = self.offering.arena

@@ -177,7 +177,10 @@ class Candidates:
         is_brief = observer.is_joint and self._offering.is_one_plan
         if self._kind != "safety" and not is_brief:
             unpaid = states if self._kind == "ongoing" else states & ~done
-            output = evolve(output, levels=levels_of(observer, unpaid, done, runs.followed(observer)))
+            output = evolve(
+                output,
+                levels=levels_of(observer, unpaid, done, runs.followed(observer), runs.drift(observer)),
+            )
         sides = (states & done, states & ~done)
         cells = list(islice((cell for side in sides for cell in output.cells(side)), 2 * MOST_UNFOLDED + 1))
         is_unfolded = (

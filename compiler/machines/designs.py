@@ -92,11 +92,10 @@ def unplanned_design(arena: Arena, winning: Strategy | None = None) -> Design | 
         return offering and Design(offering, observers, prospects, _tolerances(arena))
 
 
-def attempted_design(arena: Arena, plan: Strategy | None) -> Design:
+def attempted_design(prospects: Prospects, plan: Strategy | None) -> Design:
     """For a goal that cannot be forced. The actions of a `plan` are offered first."""
     with stage("making offers"):
-        prospects = Prospects(arena, is_exact=True)
-        base, observers = _equipped(plan or _resting(arena), prospects, None)
+        base, observers = _equipped(plan or _resting(prospects.arena), prospects, None)
         offering = attempt(base, observers, prospects, is_plan=bool(plan))
         return Design(offering, observers, prospects, (Tolerance.COMPLETE, Tolerance.STRICT))
 

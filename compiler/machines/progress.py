@@ -3,6 +3,7 @@
 A local state is as far away as its *longest* way there by offers, so that every offer is progress, even one
 that begins a longer plan. In `tests/cases/recipes.team` the shortest way takes four steps, with or without
 grass, but the longest takes six without it and five with it. Where ways go round, the shortest out counts.
+What *drifts*, because it can happen while the whole team waits, never makes a way longer.
 """
 
 from collections.abc import Sequence
@@ -15,28 +16,32 @@ from .observers import Observer
 Levels = tuple[tuple[float, Bdd], ...]  # They do not overlap. Elsewhere progress is 0.
 
 
-def levels_of(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Levels | None:
+def levels_of(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd, drift: Bdd) -> Levels | None:
     """An accepting state is measured by the way to its next acceptance."""
-    layers = _layers(observer, states, accepting, changes)
+    layers = _layers(observer, states, accepting, changes, drift)
     if layers is None:
         return None
     return tuple((1 - far / len(layers), layer) for far, layer in enumerate(layers[:-1], 1))
 
 
-def _layers(observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd) -> Sequence[Bdd] | None:
+def _layers(
+    observer: Observer, states: Bdd, accepting: Bdd, changes: Bdd, drift: Bdd
+) -> Sequence[Bdd] | None:
     manager = observer.manager
     views = manager.cube(next_bits(observer.view))
     moves = changes & ~manager.all_of(block.unchanged for block in observer.view)
 
-    def before(local: Bdd) -> Bdd:
-        return and_exists(moves, observer.arriving(local), views)
+    work = moves & ~drift
+
+    def before(local: Bdd, among: Bdd = moves) -> Bdd:
+        return and_exists(among, observer.arriving(local), views)
 
     layers: list[Bdd] = []
     left, spent = states, 0
     near = before(accepting) & ~accepting
     while (near := near & left).satisfiable():
         manager.checkpoint()
-        layer = near & ~before(left & ~accepting)
+        layer = near & ~before(left & ~accepting, work)
         layer = layer if meets(layer, ~accepting) else near
         layers.append(layer)
         left &= ~layer

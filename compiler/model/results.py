@@ -60,6 +60,7 @@ class Result:
     joint: Mapping[str, Machine] = Factory(dict[str, Machine])
     certificate: Certificate | None = None
     plans: Plans | None = None
+    probability: float | None = None  # Of success, when everyone takes its first offer. Only with chance.
     run: Run | None = None  # An equilibrium's run, or a run against the best machines tried.
     winners: tuple[str, ...] = ()
     losers: tuple[str, ...] = ()

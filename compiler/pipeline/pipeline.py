@@ -8,8 +8,10 @@ from ...runtime.machine import Machine
 from ..base.budget import stage
 from ..certify.certifier import Claim
 from ..game.game import Game
-from ..logic.expr import Modal, Modality, has_state_formula, state_formulas, walk
+from ..logic.expr import Modal, Modality, all_of, has_state_formula, state_formulas, walk
+from ..logic.ltl.assuming import AssumingMonitor, assuming
 from ..logic.ltl.buchi_type import translate_goal
+from ..logic.ltl.translate import translate
 from ..model.ir import Query, Question, Task
 from ..model.results import Options, Result, Verdict
 from ..solve.search import Search
@@ -28,7 +30,26 @@ def open_game(task: Task, options: Options) -> Game:
     return encoded(task)
 
 
+def _as_asked(game: Game, query: Query) -> Query | Result:
+    """The query under the task's temporal assumptions, or why it cannot be answered under them."""
+    if game.task.chances:
+        return Result(query.name, Verdict.UNKNOWN, "a task with `chance` cannot be solved")
+    if not game.task.assumptions:
+        return query
+    from .assumptions import require_possible, under_assumptions
+
+    require_possible(game)
+    reason = (
+        "an `assume` with a temporal operator cannot be applied to an equilibrium, or to a nested `<<WHO>>`"
+    )
+    return under_assumptions(game.task, query) or Result(query.name, Verdict.UNKNOWN, reason)
+
+
 def decide(game: Game, query: Query, options: Options) -> Result:
+    asked = _as_asked(game, query)
+    if isinstance(asked, Result):
+        return asked
+    query = asked
     if query.question is Question.STATE and not _needs_search(game, query, options):
         return _decided(game, query, options)  # Fixpoints have no bound that a slice could spare them.
     part = slice_of(game, query)
@@ -51,6 +72,14 @@ def _decided(game: Game, query: Query, options: Options) -> Result:
 
         return decide(game, query, options)
     claim = claim_of(game, query, options)
+    if claim.is_try:
+        from .conditional import possible
+
+        return possible(query, claim)
+    if isinstance(claim.monitor, AssumingMonitor):
+        from .conditional import Assumed
+
+        return Assumed(query, claim, options).decided()
     search = Search(arena_for(game, claim.team, claim.monitor), options.max_memory)
     if next(iter(search), None):
         return Result(query.name, Verdict.HOLDS, kind=claim.kind)
@@ -58,6 +87,17 @@ def _decided(game: Game, query: Query, options: Options) -> Result:
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
+    asked = _as_asked(game, query)
+    if isinstance(asked, Result):
+        return asked
+    if asked.is_try:
+        forced = _on_slice(game, evolve(asked, is_try=False), options)
+        if forced.verdict is Verdict.HOLDS:
+            return forced
+    return _on_slice(game, asked, options)
+
+
+def _on_slice(game: Game, query: Query, options: Options) -> Result:
     part = slice_of(game, query, [name for names in options.joint if names != ("all",) for name in names])
     result = part.restored(_synthesised(part.game, part.query, options))
     if result.certificate and not part.is_whole:
@@ -90,6 +130,14 @@ def _synthesised(game: Game, query: Query, options: Options) -> Result:
     from .synthesis import machines_for, machines_without_search
 
     claim = claim_of(game, query, options)
+    if claim.is_try:
+        from .conditional import attempted
+
+        return attempted(query, claim, options)
+    if isinstance(claim.monitor, AssumingMonitor):
+        from .conditional import Assumed
+
+        return Assumed(query, claim, options).synthesised()
     arena = arena_for(game, claim.team, claim.monitor)
     search = Search(arena, options.max_memory, for_machines=True)
     is_equilibrium = query.question is Question.EQUILIBRIUM
@@ -110,6 +158,10 @@ def _synthesised(game: Game, query: Query, options: Options) -> Result:
 def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
     from .synthesis import verified
 
+    asked = _as_asked(game, query)
+    if isinstance(asked, Result):
+        return asked
+    query = asked
     if query.question is Question.EQUILIBRIUM:
         from .equilibrium import verify_with_losers
 
@@ -141,10 +193,14 @@ def claim_of(game: Game, query: Query, options: Options, part: Slice | None = No
                 game.encoder.define(node, part.widened(part.game.encoder.condition(node)))
     assumed = {node: game.encoder.condition(node) for node in state_formulas(formula)}
     with stage("translating"):
+        monitor = translate_goal(formula)
+        if game.task.assumptions and (query.team or query.is_try):
+            monitor = assuming(monitor, translate(all_of(each.formula for each in game.task.assumptions)))
         return Claim(
             game,
             query.team,
-            translate_goal(formula),
+            monitor,
+            is_try=query.is_try,
             assumed=assumed,
             is_equilibrium=query.question is Question.EQUILIBRIUM,
         )

@@ -37,18 +37,23 @@ def machines_for(
             violation = violation or built
     if not tried:
         return None
-    what = "the goal holds, but no machines could be certified"
-    result = refusal(query.name, claim, Verdict.UNKNOWN, what, violation)
+    result = uncertified(query.name, claim, violation)
     if tried < most:
         return result
     return evolve(result, reason=f"{result.reason}; the search stopped at strategy {most} (--effort)")
 
 
 def machines_without_search(query: Query, claim: Claim, arena: Arena, options: Options) -> Result | None:
-    """For a wide task, where a search for a strategy may never end."""
-    design = unplanned_design(arena) if arena.game.is_wide and arena.team else None
+    """Where a search over the team's joint actions would take long, or never end."""
+    design = unplanned_design(arena) if arena.team and (arena.game.is_wide or _is_crowded(arena)) else None
     built = design and built_from(query, claim, design, options)
     return built if isinstance(built, Result) else None
+
+
+def _is_crowded(arena: Arena) -> bool:
+    """Whether three or more members, each with a long list of actions, write one variable."""
+    busy = [set(p.action.now) for p in arena.team if len(p.action.values) > current().effort.actions_searched]
+    return any(sum(not bits.isdisjoint(each.reads) for bits in busy) > 2 for each in arena.game.updates)
 
 
 def built_from(query: Query, claim: Claim, design: Design, options: Options) -> Result | Violation | None:
@@ -78,6 +83,12 @@ def certified_again(claim: Claim, result: Result) -> Result | None:
     task, own, joint = claim.game.task, result.certificate.machines, result.certificate.joint
     verdict = claim.certify(restored_machines(task, claim.team, claim.kind, own, joint))
     return _described(claim, result, verdict) if isinstance(verdict, Certificate) else None
+
+
+def uncertified(name: str, claim: Claim, violation: Violation | None) -> Result:
+    return refusal(
+        name, claim, Verdict.UNKNOWN, "the goal holds, but no machines could be certified", violation
+    )
 
 
 def refusal(name: str, claim: Claim, verdict: Verdict, what: str, violation: Violation | None) -> Result:

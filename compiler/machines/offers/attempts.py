@@ -22,7 +22,7 @@ def attempt(
     base: Strategy, observers: Sequence[Observer], prospects: Prospects, *, is_plan: bool
 ) -> Offering:
     """The action of `base` comes first wherever it is offered. If it is a plan, it always is."""
-    return _Attempt(Menus(base, observers, prospects)).offering(is_plan)
+    return _Repair(Menus(base, observers, prospects)).offering(is_plan)
 
 
 def given_up(offering: Offering, states: Bdd) -> Bdd:
@@ -30,7 +30,7 @@ def given_up(offering: Offering, states: Bdd) -> Bdd:
     return states & ~winnable(offering.system, offering.arena.goal.winning, states)
 
 
-class _Attempt:
+class _Repair:
     def __init__(self, menus: Menus) -> None:
         self._menus, self._arena = menus, menus.arena
         self._states = menus.states & menus.prospects.promising

@@ -1,0 +1,104 @@
+"""Goals under `assume` and `try`, whose machines are honest for the goal itself, and never give up."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from attrs import evolve, field, frozen
+
+from ..base.context import current
+from ..certify.certifier import Claim
+from ..logic.bdd import Bdd, meets, within
+from ..logic.ltl.acceptance import complement
+from ..machines.designs import Design, attempted_design, designs_for, unplanned_design
+from ..model.ir import Query
+from ..model.results import Options, Result, Verdict
+from ..solve.search import Search
+from ..solve.strategy import Strategy
+from ..solve.symbolic.arena import Arena, arena_for
+from ..solve.symbolic.prospects import Prospects, prospects_of
+from .synthesis import built_from, uncertified
+
+
+class Assumed:
+    """The search for offers that win on the runs that keep the assumptions."""
+
+    def __init__(self, query: Query, claim: Claim, options: Options) -> None:
+        self._query, self._claim, self._options = query, claim, options
+        self._arena = arena_for(claim.game, claim.team, claim.monitor)
+        self._unsolved = Result(query.name, Verdict.UNKNOWN, kind=claim.kind)
+
+    def decided(self) -> Result:
+        if next(self._designs(), None):
+            return Result(self._query.name, Verdict.HOLDS, kind=self._claim.kind)
+        return self._unsolved
+
+    def synthesised(self) -> Result:
+        violation, holds = None, False
+        for design in self._designs():
+            built = built_from(self._query, self._claim, design, self._options)
+            if isinstance(built, Result):
+                return built
+            violation, holds = violation or built, True
+        return uncertified(self._query.name, self._claim, violation) if holds else self._unsolved
+
+    def _designs(self) -> Iterator[Design]:
+        """Sets `_unsolved` to why there are no more."""
+        arena, prospects = self._arena, prospects_of(self._arena)
+        if not within(arena.system.initial, ~prospects.ruined):
+            reason = "from some start, no run that keeps the assumptions meets the goal"
+            self._unsolved = evolve(self._unsolved, verdict=Verdict.FAILS, reason=reason)
+            return
+        if (design := unplanned_design(arena)) and not design.gives_up:
+            yield design
+        search = Search(_hoping(prospects), self._options.max_memory, for_machines=True)
+        for strategy in map(Strategy.trimmed, islice(search, current().effort.strategies_tried)):
+            system, memories = strategy.arena.system, strategy.arena.memories
+            restated = Strategy(evolve(arena, system=system, memories=memories), strategy.rules)
+            yield from (design for design in designs_for(restated) if not design.gives_up)
+        gave_up = (
+            search.gave_up or "every strategy that was found wins by keeping an assumption from being met"
+        )
+        verdict = Verdict.FAILS if search.refutation else Verdict.UNKNOWN
+        self._unsolved = evolve(self._unsolved, verdict=verdict, reason=search.refutation or gave_up)
+
+
+@frozen(eq=False, slots=False)
+class _Hoping(Arena):
+    """The team wins unless the assumptions are kept and the goal is missed, but may not give the goal up."""
+
+    prospects: Prospects = field(kw_only=True)
+
+    @cached_property
+    def dead_ends(self) -> Bdd:
+        prospects, control = self.prospects, self.prospects.arena.control
+        moves = prospects.promising & control.enabled
+        return control.into(~prospects.promising, moves) | (prospects.seen & prospects.ruined)
+
+
+def _hoping(prospects: Prospects) -> Arena:
+    arena = prospects.arena
+    goal = arena.goal.judging(complement(arena.goal.losing))
+    return _Hoping(arena.game, arena.team, goal, arena.system, arena.memories, None, prospects=prospects)
+
+
+def possible(query: Query, claim: Claim) -> Result:
+    """The verdict on a goal that need only be tried."""
+    return _possible(query, claim, Prospects(arena_for(claim.game, claim.team, claim.monitor), is_exact=True))
+
+
+def attempted(query: Query, claim: Claim, options: Options) -> Result:
+    """Machines for a goal that is not known to be one that the team can force."""
+    prospects = Prospects(arena_for(claim.game, claim.team, claim.monitor), is_exact=True)
+    verdict = _possible(query, claim, prospects)
+    if verdict.verdict is not Verdict.HOLDS or not claim.team:
+        return verdict
+    built = built_from(query, claim, attempted_design(prospects, None), options)
+    return built if isinstance(built, Result) else uncertified(query.name, claim, built)
+
+
+def _possible(query: Query, claim: Claim, prospects: Prospects) -> Result:
+    if meets(prospects.arena.system.initial, prospects.promising):
+        return Result(query.name, Verdict.HOLDS, kind=claim.kind)
+    runs = "fair run that keeps the assumptions" if prospects.arena.goal.assumption else "fair run"
+    return Result(query.name, Verdict.FAILS, f"no {runs} meets the goal", claim.kind)
