@@ -61,7 +61,7 @@ class _Writer:
 class _Causes:
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._effects = effects(game.task)
+        self._own = {update for own in effects(game.task).values() for update in own}
         self._updates: dict[str, list[Update]] = {}
         for update in game.task.all_updates:
             for name, _ in update.assignments:
@@ -101,7 +101,7 @@ class _Causes:
             if not any(isinstance(node, Chose) for node in walk(part))
             and all(name in task.variable for name in variables_of(part))
         ]
-        is_own = not frontend_of(task).has_rules or update in self._effects.get(update.guard, ())
+        is_own = not frontend_of(task).has_rules or update in self._own
         action = next(iter(actions), None) if is_own else None
         return _Writer(gives, update, action, all_of([*(each.enabled for each in actions), *on_state]))
 

@@ -20,7 +20,7 @@ from ..model.ir import WAIT, Action, Query, Task, Variable
 from ..model.results import Options, Result, Verdict
 from .goal_lints import goal_lints
 from .reach import is_never, varying
-from .steps import effects
+from .steps import effects, read_by
 from .wording import listed, quoted, value_text, warning
 
 if TYPE_CHECKING:
@@ -151,8 +151,8 @@ def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
     for agent in (agent for agent in task.agents if not agent.is_environment):
         unexplained = unknown.difference(variables_of(*(action.enabled for action in agent.actions)))
         for update in (update for action in agent.actions for update in own[action.completes]):
-            ((target, value),) = update.assignments
-            for name in (target, *variables_of(value)):
+            ((target, _),) = update.assignments
+            for name in (target, *read_by(update)):
                 if name in unexplained and not is_told(agent.name, name):
                     unexplained.remove(name)
                     leaks.setdefault(update.span, (agent.name, name))

@@ -14,7 +14,7 @@ from ..model.ir import Action, Query, Task
 from ..model.results import Options, Result, Verdict
 from ..pipeline import pipeline
 from .minimal import minimal
-from .steps import effects
+from .steps import effects, read_by
 from .wording import listed, warning
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _rivals(task: Task) -> Iterator[tuple[str, Action, Action]]:
     users: dict[str, list[tuple[set[str], Action]]] = {}
     for guard, updates in effects(task).items():
         agent, action = attempts[guard]
-        read = variables_of(action.enabled, *(value for u in updates for _, value in u.assignments))
+        read = {*variables_of(action.enabled), *(name for update in updates for name in read_by(update))}
         for name in (name for name in action.writes if name in read):
             users.setdefault(name, []).append(({agent, *action.partners}, action))
     for name, some in users.items():

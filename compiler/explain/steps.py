@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 
 from ..base.diagnostics import Span
-from ..logic.expr import Expr, Value
+from ..logic.expr import Chose, Expr, Op, Value, all_of, operands, variables_of, walk
 from ..model.interpret import evaluator
 from ..model.ir import Action, Run, Step, Task, Update
 from .wording import value_text
@@ -23,9 +23,19 @@ def effects(task: Task) -> dict[Expr, list[Update]]:
     writes = {action.completes: action.writes for agent in task.agents for action in agent.actions}
     found: dict[Expr, list[Update]] = {guard: [] for guard in writes}
     for update in task.all_updates:
-        if update.guard in writes and any(name in writes[update.guard] for name, _ in update.assignments):
-            found[update.guard].append(update)
+        # An effect's own conditions, such as those on an index, come after the attempt's.
+        parts = operands(Op.AND, update.guard)
+        starts = (all_of(parts[:length]) for length in range(len(parts), 0, -1))
+        guard = next((start for start in starts if start in writes), None)
+        if guard and any(name in writes[guard] for name, _ in update.assignments):
+            found[guard].append(update)
     return found
+
+
+def read_by(update: Update) -> tuple[str, ...]:
+    """The variables in an action's effect. A sum of `+=` holds other actions' too, and so has none."""
+    values = [value for _, value in update.assignments]
+    return () if any(isinstance(node, Chose) for node in walk(*values)) else variables_of(*values)
 
 
 def fired(task: Task, step: Step) -> Iterator[tuple[Update, str, Value]]:
