@@ -15,7 +15,20 @@ from ...runtime.algebra import conjoin
 from ...runtime.guards import Term, Value, Values, allowed, pack
 from ...runtime.machine import Event, Machine
 from ..base.budget import checkpoint
-from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, all_of, operands, variables_of
+from ..logic.expr import (
+    TRUE,
+    Apply,
+    Chose,
+    Const,
+    Expr,
+    Op,
+    Var,
+    all_of,
+    operands,
+    rewrite,
+    variables_of,
+    walk,
+)
 from ..model.interpret import evaluate
 from ..model.ir import Task
 from .cover import ViewCover
@@ -32,6 +45,7 @@ class _Write(NamedTuple):
     condition: Expr
     assignments: Mapping[str, Expr]
     reads: tuple[str, ...]
+    needs_company: bool = False  # It differs from another write only when other agents act too.
 
 
 def start_values(task: Task) -> Term:
@@ -102,7 +116,8 @@ class Events:
                 yield Event(action, tuple(write.actions), when, sets | anything, adds, self._planned(write))
 
     def _planned(self, write: _Write) -> bool:
-        return all(action in self._asked.get(agent, (action,)) for agent, action in write.actions.items())
+        asked = (action in self._asked.get(agent, (action,)) for agent, action in write.actions.items())
+        return all(asked) and not write.needs_company
 
     def _summary(self, name: str) -> Event:
         if name not in self._summaries:
@@ -149,8 +164,27 @@ def _writes(task: Task) -> Iterator[_Write]:
         chosen = [part for part in operands(Op.AND, guard) if isinstance(part, Chose)]
         players = [part for part in chosen if not task.agent[part.agent].is_environment] or chosen
         condition = all_of([*(task.agent[part.agent].action[part.action].enabled for part in chosen), guard])
+        actions = {part.agent: part.action for part in players}
         reads = tuple(dict.fromkeys((*assignments, *variables_of(condition, *assignments.values()))))
-        yield _Write({part.agent: part.action for part in players}, condition, assignments, reads)
+        alone = {name: _alone(value, guard) for name, value in assignments.items()}
+        yield _Write(actions, condition, alone, reads)
+        if alone != assignments:
+            yield _Write(actions, condition, assignments, reads, needs_company=True)
+
+
+def _alone(value: Expr, guard: Expr) -> Expr:
+    """A sum of `+=`, in a step in which nobody else adds to it."""
+
+    def share(node: Expr) -> Expr | None:
+        match node:
+            case Apply(Op.IF, (test, amount, Const(0) as zero)) if any(
+                isinstance(n, Chose) for n in walk(test)
+            ):
+                return amount if test == guard else zero
+            case _:
+                return None
+
+    return rewrite(value, share) if guard != TRUE and guard in walk(value) else value
 
 
 def _added(name: str, value: Expr) -> int | None:
