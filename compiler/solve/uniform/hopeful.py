@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from ....runtime.digraphs import reaching
+from ....runtime.digraphs import components, reaching
 from ...game.game import Player
 from ...game.goal_product import Memory, evaluate
 from ...game.knowledge import Knower, followable_parts
@@ -94,9 +94,13 @@ class Hopes:
         if isinstance(acceptance, Inf | Fin):
             memory, part = goal.memories[acceptance.mark], goal.monitor.parts[acceptance.mark]
             states &= self._awaited(acceptance)
+            alike: dict[Expr, list[Bdd]] = {}  # A counter has many states that want the same.
             for state, edges in enumerate(self._onward(part, isinstance(acceptance, Inf))):
-                here = memory.leading_to(memory.block.at(state, next=True))
-                yield any_of(edge.guard for edge in edges), states & here
+                alike.setdefault(any_of(edge.guard for edge in edges), []).append(
+                    memory.block.at(state, next=True)
+                )
+            for wanted, values in alike.items():
+                yield wanted, states & memory.leading_to(arena.manager.any_of(values))
             return
         if not isinstance(acceptance, Both):
             states &= ~evaluate(arena.manager, acceptance, goal.met.__getitem__)
@@ -126,14 +130,18 @@ class Hopes:
         good = [[edge for edge in edges if edge.marked == wants_marks] for edges in rows]
         alive = reaching(pairs, (state for state, edges in enumerate(good) if edges))
         onward = [[edge for edge in edges if edge.target in alive] for edges in good]
-        nearer = {state for state, edges in enumerate(onward) if edges}
-        while layer := {source for source, target in pairs if target in nearer} - nearer:
+        component = components({state: [edge.target for edge in edges] for state, edges in enumerate(rows)})
+        sources: dict[int, list[int]] = {}
+        for source, target in pairs:
+            sources.setdefault(target, []).append(source)
+        layer = nearer = {state for state, edges in enumerate(onward) if edges}
+        while layer := {source for target in layer for source in sources.get(target, ())} - nearer:
             for state in layer:
-                returning = reaching(pairs, [state])
                 onward[state] = [
                     edge
                     for edge in rows[state]
-                    if edge.target in nearer or (edge.target in alive and edge.target not in returning)
+                    if edge.target in nearer
+                    or (edge.target in alive and component[edge.target] != component[state])
                 ]
             nearer |= layer
         return onward
