@@ -58,6 +58,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         default = getattr(usual, name)
         summary = f"of Q-learning; by default, {default}"
         add(f"--{name}", type=_fraction, default=default, metavar="X", help=summary)
+    add("--shaping", action="store_true", help="Q-learners are also paid for their machines' progress")
+    add("--ways", type=Path, metavar="FILE", help="start from the ways in an explorer.npz of this world")
     add("-o", "--output", type=Path, metavar="DIR", help="by default, ./STEM_training, after the world")
     add("--no-pictures", dest="pictures", action="store_false", help="skip the curve and the animation")
     add_solver_arguments(parser)
@@ -67,6 +69,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from ..driver.api import build
     from ..train.grid_arrays import GridArrays
+    from ..train.saved_ways import read_ways
     from ..train.session import Session
 
     settings = _settings(arguments)
@@ -84,6 +87,8 @@ def run(arguments: Namespace) -> int:
     if not report.machines:
         raise InputError(Diagnostic("goal", "the goal's team is empty, so there is nobody to train"))
     arena = limited(arguments, lambda: GridArrays(world, report.machines, *report.results[0].joint.values()))
+    if arguments.ways:
+        settings = evolve(settings, ways=read_ways(arguments.ways, arena))
     session = Session(arena, settings)
     with held_signals() as signals:
         ending = _train(arguments, session, signals)
@@ -100,9 +105,13 @@ def run(arguments: Namespace) -> int:
 
 
 def _settings(arguments: Namespace) -> Settings:
-    names = ("learner", "steps", "test_every", "test", "rate", "discount", "temperature")
+    names = ("learner", "steps", "test_every", "test", "rate", "discount", "temperature", "shaping")
     seeds = range(arguments.seed, arguments.seed + arguments.seeds)
     settings = Settings(seeds=seeds, **{name: getattr(arguments, name) for name in names})
+    if arguments.ways and settings.learner != "explorer":
+        raise InputError(
+            Diagnostic("usage", f"--ways is for `explorer`, and `{settings.learner}` learns no ways")
+        )
     if len(seeds) * math.ceil(settings.total_steps / settings.test_every) > _MOST_TESTS:
         hint = "raise --test-every, or lower --steps or --seeds"
         raise InputError(Diagnostic("limit", f"that would be more than {_MOST_TESTS:,} tests", hint=hint))
@@ -197,7 +206,7 @@ def _milestones(curve: "Curve") -> Sequence[int]:
     """The test before training, those numbered 1, 2, 5, 10, 20 and so on, and the last."""
     count = len(curve.steps) - 1
     rounds = [digit * 10**power for power in range(7) for digit in (1, 2, 5) if digit * 10**power < count]
-    return [0, *rounds[-_SUMMARY_ROWS:], count]
+    return [0, *rounds[-_SUMMARY_ROWS:], count] if curve.steps[-1] else [count]
 
 
 def _write(folder: OutputFolder, files: Mapping[str, bytes]) -> None:

@@ -23,7 +23,8 @@ ByAgent = dict[str, Any]
 
 class GridEnv(ParallelEnv[str, Ints, Any]):
     """| Agents      | those with machines; without machines, all that have a start                      |
-    | Observation | the agent's row, its column and its machine's state, which is 0 without machines |
+    | Observation | the agent's row, its column and its machine's state, which is 0 without machines; |
+    |             | if any machine is guarded, then a 0 or 1 for each of its `mask_actions`          |
     | Actions     | up, right, down, left, stay, and then the agent's chosen actions: see `moves`    |
     | Rewards     | the machine's, or 0 without machines                                             |
     | End         | a pit, a failed machine, or a finished task; truncated after `episode` steps     |
@@ -49,8 +50,11 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         self.possible_agents, self.agents = list(arena.walkers), []
         self.moves = arena.moves
         sizes = {agent: len(machines[agent].states) if machines else 1 for agent in arena.walkers}
+        is_guarded = any(machine.is_guarded for machine in machines.values())
+        self._masked = {agent: machines[agent].mask_actions if is_guarded else () for agent in arena.walkers}
         self.observation_spaces = {
-            agent: spaces.MultiDiscrete([world.height, world.width, size]) for agent, size in sizes.items()
+            agent: spaces.MultiDiscrete([world.height, world.width, size, *[2] * len(self._masked[agent])])
+            for agent, size in sizes.items()
         }
         self.action_spaces = {agent: spaces.Discrete(len(moves)) for agent, moves in arena.moves.items()}
 
@@ -111,17 +115,25 @@ class GridEnv(ParallelEnv[str, Ints, Any]):
         operate(self._arena.rules, self._arena.terrain, self._arena.controls, self._play, afresh)
 
     def _observations(self) -> ByAgent:
-        rows = np.zeros((len(self.possible_agents), 3), np.int64)
-        rows[:, 0], rows[:, 1] = np.divmod(self._play.cells, self._arena.world.width)
-        rows[:, 2] = self._arena.machine_states(self._play.registers) or 0
-        return dict(zip(self.possible_agents, rows, strict=True))
+        arena, registers, found = self._arena, self._play.registers, dict[str, Ints]()
+        states = arena.machine_states(registers)
+        for walker, (agent, masked) in enumerate(self._masked.items()):
+            offers = arena.offers(registers, walker) if masked else ()
+            cell, state = divmod(self._play.cells[walker], arena.world.width), states[walker] if states else 0
+            found[agent] = np.array([*cell, state, *(action in offers for action in masked)], np.int64)
+        return found
 
     def _infos(self) -> ByAgent:
         code = self._play.registers[STATUS]
         status = (
             Status.RUNNING if code == RUNNING else Status.SUCCEEDED if code == SUCCEEDED else Status.FAILED
         )
-        return {agent: agent_info(status_info(status)) for agent in self.possible_agents}
+        infos = {agent: status_info(status) for agent in self.possible_agents}
+        for walker in range(len(self._arena.machines)):
+            infos[self.possible_agents[walker]]["machine_offers"] = self._arena.offers(
+                self._play.registers, walker
+            )
+        return {agent: agent_info(info) for agent, info in infos.items()}
 
     def _text(self) -> str:
         """The map, with `@` for each agent, and without the doors that are open."""

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from ...runtime.machine import Machine
-from ..base.diagnostics import Diagnostic, InputError, Label
-from ..model.ir import WAIT
-from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, STAY, TOGETHER, Controls, Terrain
+from ..base.diagnostics import Diagnostic, InputError
+from ..logic.expr import variables_of
+from .feasibility import require_a_plan
+from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, PLAIN, STAY, TOGETHER, Controls, Terrain
 from .kernel.jit import Ints
 from .kernel.rng import new_dice
-from .kernel.rules import FIRST_DOOR, FLOOR, WALL
+from .kernel.rules import FIRST_DOOR, FLOOR, WALL, WHOLE
 from .kernel.team import Play
 from .program import Program
 from .world import Cell, Place, World
@@ -23,7 +24,7 @@ class GridArrays:
     """The agents with machines walk the grid; without machines, all those that have a start."""
 
     def __init__(self, world: World, machines: Mapping[str, Machine], joint: Machine | None = None) -> None:
-        _check_team(world, machines)
+        _require_starts(world, machines)
         self.world = world
         self.walkers = [agent for agent in world.starts if agent in machines or not machines]
         self.machines = [machines[agent] for agent in self.walkers if machines]
@@ -38,10 +39,10 @@ class GridArrays:
             places.get(place.agent, []).append(place)
         self.moves = {a: (*MOVES, *(p.action for p in own if p.is_chosen)) for a, own in places.items()}
         self.widest = max(map(len, self.moves.values()))
-        offers: list[tuple[int, ...]] = [(), ()]  # For plain cells and pits.
+        legend: list[tuple[int, ...]] = [(), ()]  # For plain cells and pits.
         self.terrain = Terrain(
             np.array([self._gates(agent) for agent in self.walkers]),
-            np.array([self._sites(own, offers) for own in places.values()]),
+            np.array([self._sites(own, legend) for own in places.values()]),
             padded([len(world.starts[a]), *self._numbers(world.starts[a])] for a in self.walkers),
             world.slip,
         )
@@ -49,7 +50,10 @@ class GridArrays:
         for place in (place for own in places.values() for place in own):
             triggers[self.program.actions[place.agent, place.action]] = self._trigger(place)
         counts = np.array([len(moves) for moves in self.moves.values()], np.int64)
-        self.controls = Controls(_neighbours(world), counts, padded(offers), triggers)
+        self.controls = Controls(_neighbours(world), counts, padded(legend), triggers)
+        self.names = {register: name for (_, name), register in self.program.actions.items()}
+        if machines:
+            require_a_plan(world, self.program, self.controls, self.machines)
 
     def new_play(self, *seed: int) -> Play:
         cells, moves = (np.zeros(len(self.walkers), np.int64) for _ in range(2))
@@ -65,6 +69,44 @@ class GridArrays:
         at = self.rules.moved_at
         return self.rules.rewards[registers[at : at + len(self.machines)]].tolist()
 
+    def offers(self, registers: Ints, walker: int) -> tuple[str, ...]:
+        """What the walker's machine offers, best first."""
+        places = {int(registers[self.rules.offers_at + action]): action for action in self.actions_of(walker)}
+        return tuple(self.names[places[place]] for place in sorted(places) if place)
+
+    def progress(self, registers: Ints, walker: int) -> float:
+        return int(registers[self.rules.progress_at + walker]) / WHOLE
+
+    def actions_of(self, walker: int) -> range:
+        """Their registers, from that of `wait` on."""
+        return range(*self.rules.waits[walker : walker + 2])
+
+    def sites_of(self, walker: int) -> list[int]:
+        """The kinds of cell in its legend."""
+        own = np.isin(self.controls.actions[:, 0], self.actions_of(walker))
+        return [PLAIN, PIT, *np.flatnonzero(own).tolist()]
+
+    def renumbered(self, walker: int, sites: Ints) -> Ints:
+        """As positions in `sites_of`, which do not depend on who else is on the grid."""
+        return np.array(self.sites_of(walker), np.int64).searchsorted(sites)
+
+    def view(self, walker: int) -> list[str]:
+        """The variables that the agent sees."""
+        agent = self.world.task.agent[self.walkers[walker]]
+        own = (name for name in agent.view if name not in agent.unseen)
+        return list(dict.fromkeys((*self.machines[walker].sees, *own)))
+
+    def doors_seen(self, walker: int) -> list[int]:
+        """The gates of which its view tells whether they are open."""
+        view, doors = set(self.view(walker)), enumerate(self.world.doors, FIRST_DOOR)
+        return [gate for gate, door in doors if view.issuperset(variables_of(door.condition))]
+
+    def outlook(self, walker: int) -> list[int]:
+        """The registers of its machine's state and offers, its enabled actions and the doors it sees."""
+        actions = self.actions_of(walker)
+        offers = (self.rules.offers_at + action for action in actions)
+        return [self.rules.machine_at + walker, *offers, *actions, *self.doors_seen(walker)]
+
     def _numbers(self, cells: Iterable[Cell]) -> list[int]:
         return [self.world.number(cell) for cell in cells]
 
@@ -76,14 +118,14 @@ class GridArrays:
                 gates[self._numbers(door.cells)] = FIRST_DOOR + index
         return gates
 
-    def _sites(self, places: Sequence[Place], offers: list[tuple[int, ...]]) -> Ints:
+    def _sites(self, places: Sequence[Place], legend: list[tuple[int, ...]]) -> Ints:
         """Each place splits the sites that it touches."""
         sites = np.zeros(self.size, np.int64)
         for place in places:
             cells = np.array(self._numbers(place.cells), np.int64)
             touched, renumbered = np.unique(sites[cells], return_inverse=True)
-            sites[cells] = len(offers) + renumbered
-            offers += [(*offers[site], self.program.actions[place.agent, place.action]) for site in touched]
+            sites[cells] = len(legend) + renumbered
+            legend += [(*legend[site], self.program.actions[place.agent, place.action]) for site in touched]
         sites[self._numbers(self.world.pits)] = PIT
         return sites
 
@@ -114,39 +156,13 @@ def _neighbours(world: World) -> Ints:
     )
 
 
-def _check_team(world: World, machines: Mapping[str, Machine]) -> None:
-    """Refuses a world in which the team could not follow its machines, however well it had learnt."""
-    name = world.source.name
-    places = {(place.agent, place.action): place for place in world.places}
-    errors: list[Diagnostic] = []
-    for agent, machine in machines.items():
-        if agent not in world.starts:
-            hint = f'add `"{agent}" = "MARK"` under [starts]'
-            errors.append(Diagnostic("world", f"{name} has no start for `{agent}`", hint=hint))
-            continue
-        reachable = _reachable(world, agent)
-        for action in dict.fromkeys(
-            state.action for state in machine.states if state.action not in (WAIT, "")
-        ):
-            place = places.get((agent, action))
-            if place is None:
-                message = f"{name} has no place for `{action}`, which `{agent}` has to do"
-                errors.append(Diagnostic("world", message, hint=f'add `"{action}" = "MARK"` under [places]'))
-            elif place.cells.isdisjoint(reachable):
-                message = f"`{agent}` cannot reach the place of `{action}`, even with every door open"
-                errors.append(Diagnostic("world", message, (Label(place.span),) if place.span else ()))
-    if errors:
-        raise InputError(errors[:10])
+def _require_starts(world: World, machines: Mapping[str, Machine]) -> None:
+    message, hint = "{} has no start for `{}`", 'add `"{}" = "MARK"` under [starts]'
+    if absent := [agent for agent in machines if agent not in world.starts][:10]:
+        raise InputError(
+            [Diagnostic("world", message.format(world.source.name, a), hint=hint.format(a)) for a in absent]
+        )
 
 
-def _reachable(world: World, agent: str) -> set[Cell]:
-    pending = list(world.starts[agent])
-    found, barred = set(pending), world.walls | world.pits
-    for row, column in pending:
-        for down, right in _OFFSETS:
-            cell = row + down, column + right
-            is_inside = 0 <= cell[0] < world.height and 0 <= cell[1] < world.width
-            if is_inside and cell not in found and cell not in barred:
-                found.add(cell)
-                pending.append(cell)
-    return found
+def zeros(*shape: int) -> Ints:
+    return np.zeros(shape, np.int64)

@@ -92,8 +92,11 @@ class Painter:
         for agent, name in enumerate(arena.walkers[:_MOST_LISTED]):
             middle, doing = _ROW_PIXELS * (agent + 1.9), ""
             if states:
-                state = arena.machines[agent].states[states[agent]]
-                doing = f": {'failed' if state.failed else 'waits' if state.action == WAIT else state.action}"
+                first, *others = arena.offers(registers, agent)
+                doing = (
+                    f": {'waits' if first == WAIT else first}{f' or {len(others)} more' if others else ''}"
+                )
+                doing = ": failed" if arena.machines[agent].states[states[agent]].failed else doing
             self._draw_agent(pen, agent, (left + 9, middle), 9, self._font)
             pen.text((left + 26, middle), name + doing, _INK, self._font, "lm")
 

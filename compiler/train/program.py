@@ -6,18 +6,21 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...runtime.guards import allowed
-from ...runtime.machine import Machine
-from ...runtime.tables import MachineTables, machine_tables
+from ...runtime.guards import Guard, allowed
+from ...runtime.machine import Machine, State
+from ...runtime.rewards import fixed_progress
+from ...runtime.tables import GuardTables, MachineTables, guard_tables, machine_tables, position
 from ..base.budget import checkpoint
 from ..base.recursion import deeply_recursive
 from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_of, any_of, negate, rewrite
 from ..machines.events import start_values
-from ..model.ir import Agent, Update
+from ..model.ir import WAIT, Agent, Update
 from .kernel import rules as kernel
 from .kernel.jit import Floats, Ints
 from .kernel.rules import ADD, DIVIDE, DRAW, EQUAL, IF, LEAST, LESS, MODULO, MOST, MULTIPLY, SUBTRACT, Rules
 from .world import World
+
+_Guarded = list[tuple[int, Guard]]
 
 _FOLDED = {
     Op.AND: LEAST,
@@ -51,6 +54,8 @@ class Program:
         machine_at = self._block(at + m.initial for at, m in zip(self.first_states, machines, strict=False))
         lapped_at = self._block(0 for _ in machines)
         moved_at = self._block(kernel.NO_MOVE for _ in machines)
+        progress_at = self._block(0 for _ in range(walkers))
+        offers_at = self._block(0 for _ in range(self.senses))
         state_size = len(self._blank)
         self._chosen = {agent.name: self._new(0) for agent in agents}
         proceeds_at = self._block(0 for _ in task.choices * 2)
@@ -60,13 +65,14 @@ class Program:
         self._known: dict[Expr, int] = {}
         self._code: list[tuple[int, int, int, int, int]] = []
         self._sections = [0]
+        self._nodes, self._derived = [np.zeros((0, 4), np.int64)], list[tuple[int, int]]()
 
         self._section(self._start)
         self._section(lambda: self._sense(world, agents))
         self._section(self._constrain)
         self._section(self._update)
         self.tables = [self._tables(machine) for machine in machines]
-        tables = self._machines(machines)
+        tables = self._machines(machines, walkers)
 
         kinds = {machine.kind for machine in machines[:walkers]}
         self.rules = Rules(
@@ -74,6 +80,7 @@ class Program:
             np.array(self._sections, np.int64),
             np.array(self._blank, np.int64),
             np.array([*(self.actions[a.name, a.actions[0].name] for a in agents), self.senses], np.int64),
+            self._partners(agents),
             *tables,
             walkers,
             min(walkers, len(machines)),
@@ -81,6 +88,8 @@ class Program:
             machine_at,
             lapped_at,
             moved_at,
+            progress_at,
+            offers_at,
             state_size,
             proceeds_at,
             len(task.choices),
@@ -88,6 +97,7 @@ class Program:
             kinds == {"finishing"},
             kinds == {"safety"},
             task.lockstep,
+            any(_needs_no_action(update.guard) for update in task.all_updates),
             world.pace,
         )
 
@@ -99,6 +109,22 @@ class Program:
             number, example = int(registers[self.variables[variable.name]]), variable.domain[0]
             values[variable.name] = words[number] if isinstance(example, str) else type(example)(number)
         return values
+
+    def rows(self, machine: Machine, states: Iterable[Ints]) -> Ints:
+        """The machine's view in each of some states of the registers, as `Batch.encode` has it."""
+        views = map(self.values, states)
+        return np.array(
+            [[position(machine, name, view[name]) for name in machine.sees] for view in views], np.int64
+        )
+
+    def _partners(self, agents: Sequence[Agent]) -> Ints:
+        partners = np.zeros((self.senses, 2), np.int64)
+        for number, agent in enumerate(agents):
+            for action in agent.actions:
+                own, others = self.actions[agent.name, action.name], action.partners
+                ring = [own, *(self.actions[other, action.name] for other in others)]
+                partners[own] = min((each for each in ring if each > own), default=min(ring)), number
+        return partners
 
     def _start(self) -> None:
         starts = start_values(self._task)
@@ -158,45 +184,80 @@ class Program:
             result = self._emit(IF, wins, value, result)
         return result, changes
 
-    def _machines(self, machines: Sequence[Machine]) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+    def _machines(
+        self, machines: Sequence[Machine], walkers: int
+    ) -> tuple[Ints, Ints, Ints, Ints, Ints, Floats]:
         """The tables of all machines in a row, as `Rules` has them."""
         states: list[tuple[int, ...]] = []
-        nodes, derived = [np.zeros((0, 4), np.int64)], list[tuple[int, int]]()
+        guarded: list[tuple[int, int]] = []
         targets, rewards = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for machine, tables, first in zip(machines, self.tables, self.first_states, strict=False):
-            guards, leaves, moves = tables.guards, tables.guards.leaves, sum(map(len, targets))
-            further = [self._new(0) for _ in guards.derived]
-            registers = np.array([*map(self.variables.__getitem__, machine.sees), *further], np.int64)
-            numbers = np.arange(len(guards.columns))
-            numbers = np.where(numbers < leaves, ~numbers, numbers - leaves + sum(map(len, nodes)))
-            children = numbers[guards.children].reshape(-1, 2)[leaves:]
-            nodes.append(
-                np.column_stack([registers[guards.columns[leaves:]], guards.bounds[leaves:], children])
-            )
-            derived += [
-                (register, numbers[root]) for register, (root, _) in zip(further, guards.derived, strict=True)
+        for index, (machine, tables) in enumerate(zip(machines, self.tables, strict=True)):
+            parts = [
+                self._guarded(machine, state) if index < walkers else (_Guarded(), _Guarded())
+                for state in machine.states
             ]
-            span = len(derived) - len(further), len(derived)
-            for number, state in enumerate(machine.states):
-                asks, root = (
-                    self.actions.get((machine.name, state.action), 0),
-                    int(numbers[guards.roots[number]]),
+            lists = [[guard] for offers, shares in parts for _, guard in (*offers, *shares)]
+            derived = [len(self._derived)]
+            roots = self._diagrams(machine, tables.guards)
+            derived.append(len(self._derived))
+            others = iter(self._diagrams(machine, guard_tables(machine, lists, self._numbering)))
+            derived.append(len(self._derived))
+            move = sum(map(len, targets))
+            for state, root, progress, (offers, shares) in zip(
+                machine.states, roots, fixed_progress(machine), parts, strict=True
+            ):
+                rows = accumulate((len(guarded), len(offers), len(shares)))
+                guarded += [(number, next(others)) for number, _ in (*offers, *shares)]
+                states.append(
+                    (
+                        state.accepting,
+                        state.failed,
+                        root,
+                        move,
+                        round(progress * kernel.WHOLE),
+                        *rows,
+                        *derived,
+                    )
                 )
-                move = moves + number * tables.targets.shape[1]
-                states.append((asks, state.accepting, state.failed, root, move, *span))
-            targets.append(first + tables.targets.ravel())
+                move += tables.targets.shape[1]
+            targets.append(self.first_states[index] + tables.targets.ravel())
             rewards.append(tables.rewards.ravel())
         return (
-            np.array(states, np.int64).reshape(-1, 7),
-            np.concatenate(nodes),
-            np.array(derived, np.int64).reshape(-1, 2),
+            np.array(states, np.int64).reshape(-1, kernel.END_OF_DERIVED + 1),
+            np.concatenate(self._nodes),
+            np.array(self._derived, np.int64).reshape(-1, 2),
+            np.array(guarded, np.int64).reshape(-1, 2),
             np.concatenate(targets),
             np.concatenate(rewards),
         )
 
+    def _guarded(self, machine: Machine, state: State) -> tuple[_Guarded, _Guarded]:
+        """The state's offers, and its shares."""
+        offers = [((machine.name, offer.action), offer.guard) for offer in state.candidates]
+        return (
+            [(self.actions[action], guard) for action, guard in offers if action in self.actions],
+            [(round(share.amount * kernel.WHOLE), share.guard) for share in state.shares],
+        )
+
+    def _diagrams(self, machine: Machine, guards: GuardTables) -> list[int]:
+        """Adds their nodes, which then read registers, and gives their roots."""
+        leaves, further = guards.leaves, [self._new(0) for _ in guards.derived]
+        registers = np.array([*map(self.variables.__getitem__, machine.sees), *further], np.int64)
+        numbers = np.arange(len(guards.columns))
+        numbers = np.where(numbers < leaves, ~numbers, numbers - leaves + sum(map(len, self._nodes)))
+        children = numbers[guards.children].reshape(-1, 2)[leaves:]
+        self._nodes.append(
+            np.column_stack([registers[guards.columns[leaves:]], guards.bounds[leaves:], children])
+        )
+        self._derived += [(to, numbers[root]) for to, (root, _) in zip(further, guards.derived, strict=True)]
+        return numbers[guards.roots].tolist()
+
+    def _numbering(self, _: str, value: Value) -> int:
+        return self._number(value)
+
     def _tables(self, machine: Machine) -> MachineTables:
         checkpoint()
-        return machine_tables(machine, number=lambda _, value: self._number(value))
+        return machine_tables(machine, number=self._numbering)
 
     @deeply_recursive
     def _value(self, expr: Expr) -> int:
@@ -269,3 +330,15 @@ class Program:
         start = len(self._blank)
         self._blank.extend(values)
         return start
+
+
+@deeply_recursive
+def _needs_no_action(guard: Expr) -> bool:
+    """False only if it cannot hold while everyone waits."""
+    match guard:
+        case Chose(_, action):
+            return action == WAIT
+        case Apply(Op.AND | Op.OR as op, parts):
+            return (all if op is Op.AND else any)(map(_needs_no_action, parts))
+        case _:
+            return True

@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..base.budget import checkpoint, stage
+from .explorer import STRETCH, Explorer
 from .grid_arrays import GridArrays
 from .kernel.jit import Ints
 from .kernel.rules import ACCEPTING, FAILED, LAPS, STATUS, SUCCEEDED, team_reward
 from .kernel.team import Play
-from .learners import LEARNERS, Learner
+from .learners import Centralised, Dqprm, Independent, Learner
 from .settings import Settings
 
+LEARNERS = {"explorer": Explorer, "dqprm": Dqprm, "centralised": Centralised, "independent": Independent}
+
 _TESTING = 1  # Tests have random numbers of their own.
-_STRETCH = 1000  # Steps in one call of the kernel. An explorer plans after each.
 _NO_FILM = np.zeros((0, 0), np.int64)
 
 
@@ -44,7 +46,7 @@ def train(
     """Each seed's run, with what it has learnt. `advanced` hears of the steps as they are made."""
     kind = LEARNERS[settings.learner]
     with stage("preparing the simulator, which takes longer the first time"):
-        _warm_up(kind(arena, settings, 0))
+        _warm_up(kind(arena, evolve(settings, ways=None), 0))
     for seed in settings.seeds:
         with stage("training"):
             learner = kind(arena, settings, seed)
@@ -54,7 +56,7 @@ def train(
 
 def _warm_up(learner: Learner) -> None:
     """Loading the kernel is no part of any run's time."""
-    learner.train(0)
+    learner.train(1)
     learner.test(learner.arena.new_play(0), 0, _NO_FILM)
 
 
@@ -63,9 +65,9 @@ def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[in
     total, every = settings.total_steps, settings.test_every
     step, moves, seconds, began, last_dice = 0, 0, 0.0, time.thread_time(), 0
     untrained = test(learner, play)
-    while step < total:
+    while step < total or not tests:
         checkpoint()
-        steps = min(_STRETCH - step % _STRETCH, every - step % every, total - step)
+        steps = min(STRETCH - step % STRETCH, every - step % every, total - step)
         started = time.thread_time()
         moves += int(learner.train(steps))
         seconds += time.thread_time() - started

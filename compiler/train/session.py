@@ -8,13 +8,15 @@ from pathlib import PurePath
 
 from ..base.budget import stage
 from ..base.diagnostics import Diagnostic, Label
+from .feasibility import sampled_notes
 from .grid_arrays import GridArrays
+from .kernel.following import HAS_HELD
 from .kernel.jit import HAS_NUMBA, Ints
+from .kernel.rules import FIRST_DOOR
 from .output import checksums
 from .results import Curve, Policies, csv_text, curve_of, runs_json
 from .runs import TrainingRun, film, train
 from .settings import Settings
-from .solo_model import survey_of
 
 _MOST_FRAMES = 300
 _INSTALL = "install teamc with its `train` extra"
@@ -69,7 +71,11 @@ class Session:
         episode = self.arena.world.episode
         hint = f"try more --steps, and check the doors, the hazards and `episode = {episode}`"
         self._warn("no seed completed its last test", hint)
-        for door in survey_of(self.arena).doors_never_opened():
+        has_held, doors = (
+            sampled_notes(self.arena.rules, self.arena.controls)[HAS_HELD],
+            self.arena.world.doors,
+        )
+        for door in (door for gate, door in enumerate(doors, FIRST_DOOR) if not has_held[gate]):
             message = "this door did not open while the team followed its machines"
             hint = (
                 "machines know only the task, so put the condition in the `pre` of the action behind the door"
@@ -90,7 +96,8 @@ class Session:
             return {"png": curve_picture(title, curves), "gif": animation(self.arena, shown)}
 
     def _advance(self, steps: int) -> None:
-        self.progress += steps / (self._settings.total_steps * len(self._settings.seeds))
+        total = self._settings.total_steps
+        self.progress += (steps / total if total else 1) / len(self._settings.seeds)
 
     def _warn(self, message: str, hint: str, *labels: Label) -> None:
         self.warnings.append(Diagnostic("training", message, labels, hint=hint, severity="warning"))

@@ -1,6 +1,11 @@
 """`Settings`: how to train and test."""
 
+from typing import TYPE_CHECKING
+
 from attrs import frozen
+
+if TYPE_CHECKING:
+    from .saved_ways import SavedWays
 
 # With the steps that each takes by default.
 LEARNER_STEPS = {"explorer": 50_000, "dqprm": 250_000, "centralised": 250_000, "independent": 250_000}
@@ -19,10 +24,12 @@ class Settings:
     rate: float = 0.8
     discount: float = 0.9
     temperature: float = 0.02
+    shaping: bool = False  # Of the Q-learners' rewards, by the machines' progress.
+    ways: "SavedWays | None" = None  # What `explorer` knows from the start. It then needs no steps.
 
     @property
     def total_steps(self) -> int:
-        return self.steps or LEARNER_STEPS[self.learner]
+        return self.steps or (0 if self.ways else LEARNER_STEPS[self.learner])
 
     @property
     def tests_greedily(self) -> bool:

@@ -6,6 +6,7 @@ no special care, and the table stays small however many variables the task has.
 
 As in DQPRM, an agent's own action takes effect at once, and what others do comes with a fixed chance in
 each step: anywhere for a teammate's action, and for a joint one only while the agent holds its place.
+Partners that train apart must agree, so of several joint offers they join only the first in the task's order.
 """
 
 from collections import deque
@@ -13,74 +14,128 @@ from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve
+from numpy.typing import NDArray
 
-from ...runtime.rewards import distances
+from ...runtime.machine import Machine
+from ...runtime.rewards import Rewards, distances
 from ..base.budget import checkpoint
 from ..base.context import remembered
 from ..model.ir import WAIT
+from .feasibility import plain_ranks
 from .grid_arrays import GridArrays, padded
 from .kernel.grid import NOTHING, TOGETHER
-from .kernel.jit import Ints
+from .kernel.jit import Floats, Ints
+from .kernel.policy import stage_key
 from .kernel.rng import new_dice
-from .kernel.rules import ACCEPTING, ASKS, FAILED, FIRST_DOOR, RUNNING, STATUS
+from .kernel.rules import FAILED, FIRST_DOOR, RUNNING, STATUS
 from .kernel.solo import LOST, Solo, probe
-from .world import Door
 
 _TEAMMATE_CHANCE = 0.3
 _IMPATIENCE = 0.003  # The chance that others move on while the agent still has an action to do.
 
 _SAMPLES = 16  # Tries of each action in each situation.
-_MOST_SITUATIONS = 256  # For each agent. Past that, a new one counts as the first with its machine state.
+_MOST_TRIES = 2**15  # Of an action in a situation, for the team. Further situations count as earlier ones,
+_LEAST_SITUATIONS = 128  # but an agent has room for so many.
 _MOST_VIEWS = 16  # With one machine state, and the same actions and doors.
 _LONGEST_PROBE = 2000
+_SHAPED = Rewards(shaping=True, discount=0.5)  # Potentials do not depend on the discount.
 
 
 class Situation(NamedTuple):
-    state: int
+    state: int  # As the agent's own machine numbers it.
+    stage: int
     is_over: bool
-    accepts: bool
     examples: Ints  # Whole states of the task that look like this.
     changes: dict[int, tuple[float, list[int]]]  # By action: the chance of a change, and the outcomes.
 
 
+class Stage(NamedTuple):
+    agent: int
+    state: int
+    typical: list[int]  # The situations that stand for it in counterfactual updates.
+
+
 class SoloModel:
+    """`by_state`, `signs` and `named` are as a `Policy` has them."""
+
     def __init__(self, arena: GridArrays) -> None:
         self.arena = arena
-        self._rules = arena.rules
-        self._registers = arena.rules.blank.copy()
-        self._dice = new_dice(0)
-        self.situations = [Situation(0, True, False, self._registers[None], {})]  # `LOST`
-        self._typical = [list[int]() for _ in range(arena.program.first_states[len(arena.walkers)])]
-        self.resting = np.concatenate([_resting(arena, agent) for agent in range(len(arena.walkers))])
-        starts = [self._survey(agent) for agent in range(len(arena.walkers))]
+        self._rules, agents = arena.rules, range(len(arena.walkers))
+        self._registers, self._dice = arena.rules.blank.copy(), new_dice(0)
+        self._ranks = plain_ranks(arena.rules, arena.controls)
+        self.resting = [_resting(machine) for machine in arena.machines]
+        self.situations = [
+            Situation(0, 0, True, self._registers[None, : arena.rules.state_size], {})
+        ]  # `LOST`
+        self.stages: list[Stage] = []
+        self._named: dict[int, int] = {}
+        signs = padded(each for agent in agents for each in (_view(arena, agent), arena.outlook(agent)))
+        self.signs = signs.reshape(len(agents), 2, -1)
+        self._first_stages, starts = [0], list[list[int]]()
+        for agent, machine in enumerate(arena.machines):
+            self.stages += [Stage(agent, state, []) for state in range(len(machine.states))]
+            starts.append(self._survey(agent))
+            self._first_stages.append(len(self.stages))
+        self.named = np.array(sorted(self._named.items()), np.int64).reshape(-1, 2)
+        self.by_state = np.concatenate(
+            [
+                first + np.arange(len(m.states))
+                for first, m in zip(self._first_stages, arena.machines, strict=False)
+            ]
+        )
 
         waits = arena.rules.waits
-        widest = int(np.diff(waits)[: len(arena.walkers)].max())
-        self.owners = np.repeat(np.arange(len(starts)), [len(machine.states) for machine in arena.machines])
+        widest = int(np.diff(waits)[: len(agents)].max())
         chances = np.zeros((len(self.situations), widest))
         outcomes = np.zeros((len(self.situations), widest, _SAMPLES), np.int64)
         for number, situation in enumerate(self.situations):
             for action, change in situation.changes.items():
-                own = action - waits[self.owners[situation.state]]
+                own = action - waits[self.stages[situation.stage].agent]
                 chances[number, own], outcomes[number, own] = change
         self.solo = Solo(
             np.array([situation[:3] for situation in self.situations], np.int64),
             np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
+            np.array(list(map(self._potential, self.situations))),
             chances,
             outcomes,
             np.array(starts, np.int64),
-            padded([len(numbers), *numbers] for numbers in self._typical),
+            padded([len(stage.typical), *stage.typical] for stage in self.stages),
             waits,
-            np.array(arena.program.first_states, np.int64),
+            np.array(self._first_stages, np.int64),
             arena.rules.lockstep,
         )
 
-    def doors_never_opened(self) -> list[Door]:
-        """Those that were shut in every situation that stands for a machine state."""
-        senses = self.solo.senses[[number for numbers in self._typical for number in numbers]]
-        return [
-            door for gate, door in enumerate(self.arena.world.doors, FIRST_DOOR) if not senses[:, gate].any()
-        ]
+    def rewards(self) -> Floats:
+        """What is paid on reaching each situation from each state of its agent's machine."""
+        program, machines = self.arena.program, self.arena.machines
+        rewards = np.zeros((len(self.situations), max(len(machine.states) for machine in machines)))
+        for agent, (machine, tables) in enumerate(zip(machines, program.tables, strict=False)):
+            own = [
+                n
+                for n, each in enumerate(self.situations)
+                if n != LOST and self.stages[each.stage].agent == agent
+            ]
+            reached = np.array([self.situations[number].state for number in own], np.int64)
+            examples = np.array([self.situations[number].examples[0] for number in own], np.int64)
+            views = examples.reshape(len(own), self._rules.state_size)[
+                :, [program.variables[name] for name in machine.sees]
+            ]
+            for source, (targets, paid) in enumerate(zip(tables.targets, tables.rewards, strict=True)):
+                # A situation may stand for several views. If its example leads elsewhere, any edge serves.
+                fits: NDArray[np.bool_] = targets == reached[:, None]
+                taken: Ints = tables.guards.first_true(source, views)
+                moves: Ints = np.where(fits[np.arange(len(own)), taken], taken, fits.argmax(axis=1))
+                usual = [machine.reward(source, state) for state in reached]
+                rewards[own, source] = np.where(fits.any(axis=1), paid[moves], usual)
+                rewards[LOST, source] = max(
+                    paid[tables.failed[targets]], default=-int(tables.accepting[source])
+                )
+        return rewards
+
+    def _potential(self, situation: Situation) -> float:
+        agent = self.stages[situation.stage].agent
+        worth = _SHAPED.worth(self.arena.machines[agent], situation.state)
+        return worth * self.arena.progress(situation.examples[0], agent)
 
     def _survey(self, agent: int) -> list[int]:
         """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
@@ -91,14 +146,25 @@ class SoloModel:
         def try_out(examples: Ints, action: int, queue: deque[int]) -> tuple[list[int], Ints]:
             samples, steps = examples[np.arange(_SAMPLES) % len(examples)], np.zeros(_SAMPLES, np.int64)
             watched = index.watched(examples[0])
-            probe(rules, self._registers, samples, agent, action, watched, _LONGEST_PROBE, steps, self._dice)
+            ranks = self._joining(agent, action)
+            probe(
+                rules,
+                self._registers,
+                ranks,
+                samples,
+                agent,
+                action,
+                watched,
+                _LONGEST_PROBE,
+                steps,
+                self._dice,
+            )
             outcomes: list[int] = []
             for sample in samples:
                 number = index.find(sample)
                 if number is None:
-                    state = int(sample[rules.machine_at + agent])
                     alike = index.enter(sample, samples, len(self.situations))
-                    number = self._add(state, alike, is_obedient=queue is obedient)
+                    number = self._add(agent, alike, is_obedient=queue is obedient)
                     queue.append(number)
                 outcomes.append(number)
             return outcomes, steps
@@ -108,21 +174,44 @@ class SoloModel:
             checkpoint()
             queue = obedient or astray
             situation = self.situations[queue.popleft()]
-            asked, example = rules.states[situation.state, ASKS], situation.examples[0]
+            example, triggers = situation.examples[0], self.arena.controls.triggers
+            offered = [action for action in range(wait, end) if example[rules.offers_at + action]]
+            unjoined = [action for action in offered if triggers[action] == TOGETHER][1:]
             for action in range(wait, end) if example[STATUS] == RUNNING else ():
-                if action == wait or (example[action] and self.arena.controls.triggers[action]):
-                    is_obedient = action in (wait, asked)
+                if action in unjoined:
+                    situation.changes[action] = situation.changes[wait]
+                elif action == wait or (example[action] and triggers[action]):
+                    is_obedient = action == wait or action in offered
                     outcomes, steps = try_out(situation.examples, action, queue if is_obedient else astray)
-                    is_late = action == wait != asked
+                    is_late = action == wait and any(triggers[offered]) and wait not in offered
                     situation.changes[action] = self._chance(action, steps, is_late=is_late), outcomes
         return starts
 
-    def _add(self, state: int, examples: Ints, *, is_obedient: bool) -> int:
-        is_over = bool(self.resting[state] or examples[0, STATUS] != RUNNING)
-        accepts = bool(self._rules.states[state, ACCEPTING])
-        if not is_over and (is_obedient or not self._typical[state]):
-            self._typical[state].append(len(self.situations))
-        self.situations.append(Situation(state, is_over, accepts, examples, {}))
+    def _joining(self, agent: int, action: int) -> Floats:
+        """The ranks by which the agent's partners in an action prefer it."""
+        arena = self.arena
+        if action == NOTHING or arena.controls.triggers[action] != TOGETHER:
+            return self._ranks
+        name, ranks = arena.names[action], self._ranks.copy()
+        for partner in arena.world.task.agent[arena.walkers[agent]].action[name].partners:
+            ranks[arena.program.actions[partner, name]] *= 2
+        return ranks
+
+    def _add(self, agent: int, examples: Ints, *, is_obedient: bool) -> int:
+        """A new view gets a stage of its own on obedient runs. Off them, only new offers do."""
+        state = self.arena.machine_states(examples[0])[agent]
+        view, outlook = (int(stage_key(examples[0], self.signs, agent, level)) for level in range(2))
+        whole, has_news = self._first_stages[agent] + state, outlook not in self._named
+        stage = self._named.get(view, self._named.get(outlook, whole))
+        is_typical = is_obedient or (has_news and self.arena.machines[agent].is_guarded)
+        if is_typical and view not in self._named and self.stages[whole].typical:
+            stage = len(self.stages)
+            self.stages.append(Stage(agent, state, []))
+        self._named |= {view: stage, outlook: self._named.get(outlook, stage)}
+        is_over = bool(self.resting[agent][state] or examples[0, STATUS] != RUNNING)
+        if not is_over and (is_typical or not self.stages[stage].typical):
+            self.stages[stage].typical.append(len(self.situations))
+        self.situations.append(Situation(state, stage, is_over, examples, {}))
         return len(self.situations) - 1
 
     def _chance(self, action: int, steps: Ints, *, is_late: bool) -> float:
@@ -141,8 +230,8 @@ class _Index:
     def __init__(self, arena: GridArrays, agent: int) -> None:
         rules = arena.rules
         doors = [gate for gate in np.unique(arena.terrain.gates[agent]) if gate >= FIRST_DOOR]
-        senses = [rules.machine_at + agent, STATUS, *doors, *range(*rules.waits[agent : agent + 2])]
-        view = [arena.program.variables[name] for name in arena.machines[agent].variables]
+        senses, view = [rules.machine_at + agent, STATUS, *doors, *arena.outlook(agent)], _view(arena, agent)
+        self._most = max(_LEAST_SITUATIONS, _MOST_TRIES // int(rules.waits[rules.walkers] - rules.waits[0]))
         self._senses, self._all = np.array(senses, np.int64), np.array(senses + view, np.int64)
         self._by_view: dict[bytes, int] = {}
         self._by_senses: dict[bytes, list[int]] = {}
@@ -151,7 +240,7 @@ class _Index:
     def watched(self, sample: Ints) -> Ints:
         """The registers in which a change makes another situation."""
         is_crowded = len(self._by_senses.get(sample[self._senses].tobytes(), ())) >= _MOST_VIEWS
-        return self._senses if is_crowded or len(self._by_view) >= _MOST_SITUATIONS else self._all
+        return self._senses if is_crowded or len(self._by_view) >= self._most else self._all
 
     def find(self, sample: Ints) -> int | None:
         if sample[STATUS] == FAILED:
@@ -159,7 +248,7 @@ class _Index:
         if number := self._by_view.get(sample[self._all].tobytes()):
             return number
         alike = self._by_senses.get(sample[self._senses].tobytes())
-        is_full = len(self._by_view) >= _MOST_SITUATIONS
+        is_full = len(self._by_view) >= self._most
         if alike and (is_full or len(alike) >= _MOST_VIEWS):
             return alike[-1]
         return self._by_state.get(sample[self._senses[:2]].tobytes()) if is_full else None
@@ -178,16 +267,19 @@ def survey_of(arena: GridArrays) -> SoloModel:
     return SoloModel(arena)
 
 
-def _resting(arena: GridArrays, agent: int) -> Ints:
-    """For each state of the agent's machine, whether its part of a finishing task is over for good."""
-    machine = arena.machines[agent]
-    busy = evolve(
-        machine, states=[evolve(s, accepting=s.action != WAIT and not s.failed) for s in machine.states]
-    )
-    work_ahead = distances(busy)
-    return np.array(
-        [
-            machine.kind == "finishing" and s.accepting and n not in work_ahead
-            for n, s in enumerate(machine.states)
-        ]
-    )
+def _view(arena: GridArrays, agent: int) -> list[int]:
+    """The registers of the machine's state, and of what it reads."""
+    return [arena.rules.machine_at + agent, *(arena.program.variables[n] for n in arena.machines[agent].sees)]
+
+
+def _resting(machine: Machine) -> list[bool]:
+    """For each state, whether the agent's part of a finishing task is over for good."""
+    has_work = (not s.failed and any(offer.action != WAIT for offer in s.candidates) for s in machine.states)
+    states = [
+        evolve(state, accepting=is_busy) for state, is_busy in zip(machine.states, has_work, strict=True)
+    ]
+    work_ahead = distances(evolve(machine, states=states))
+    return [
+        machine.kind == "finishing" and s.accepting and n not in work_ahead
+        for n, s in enumerate(machine.states)
+    ]

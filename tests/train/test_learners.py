@@ -152,8 +152,9 @@ def test_ongoing_goals_count_laps():
 def test_a_safety_goal_pays_minus_one_until_it_is_learnt():
     task = "agents a  props hurt  action trip by a { post hurt }  goal: G !hurt"
     arena = arena_for(world_of(task, 'map = "a . X"\n[starts]\na = "a"\n[hazards]\ntrip = "X"'))
-    ((run, _),) = train(arena, Settings(steps=1000, seeds=range(1)))
+    ((run, _),) = train(arena, Settings(learner="dqprm", steps=1000, seeds=range(1), test="greedy"))
     assert (run.untrained[2:], run.tests[0][1:]) == ((False, -1), (1000, True, 0))
+    assert last_tests(arena, steps=1000, seeds=range(1))[0][1:] == (1000, True, 0)
 
 
 def test_the_centralised_learner_needs_the_machine_and_the_independent_one_lacks_it():

@@ -11,15 +11,17 @@ from .dqprm import Tuning
 from .grid import Controls, Terrain
 from .jit import VERSION, Floats, Ints, entry, inner
 from .rng import below, uniform
-from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules
+from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules, digest, team_progress
 from .team import Play, advance, begin, record
 
-# Columns of `QTable.entries`. Each agent's cell follows, and then each one's move. Entry 0 is none.
-NEXT, KEY, JOINT_STATE, CELLS = range(4)
+# Columns of `QTable.entries`. Each agent's cell follows, then each one's move, and then the value of each
+# register in `QTable.seen`. Entry 0 is none.
+NEXT, KEY, CELLS = range(3)
 
 
 class QTable(NamedTuple):
-    keys: Ints  # Random, by agent and cell; in the last row, by joint state. A position has their xor.
+    keys: Ints  # Random, by agent and cell. A position has their xor,
+    seen: Ints  # and that of these registers' digest: the joint state, and what guarded offers read.
     heads: Ints  # The first entry of each chain. There are a power of two, and then the last entry used.
     entries: Ints
     values: Floats
@@ -50,26 +52,27 @@ def run_centralised(
                 return age
         age += 1
         state = registers[joint_at]
-        key = _key(table, play, state)
-        found = _choose(table, controls, play, key, tuning.sharpness) or _draft(table, play, key, state)
+        key, potential = _key(table, play), tuning.shaping * team_progress(rules, registers)
+        found = _choose(table, controls, play, key, tuning.sharpness) or _draft(table, play, key)
         advance(rules, terrain, controls, play)
         record(play, age, film)
         worth = rules.rewards[registers[rules.moved_at + rules.judges]]
         if registers[STATUS] == FAILED:  # Perhaps in a pit, or by an agent's machine, unknown to this one.
             worth = min(worth, -1.0 * rules.states[state, ACCEPTING])
         if registers[STATUS] == RUNNING:
-            worth += tuning.discount * _best(table, _key(table, play, registers[joint_at]))[0]
+            later = _best(table, _key(table, play))[0]
+            worth += tuning.discount * (later + tuning.shaping * team_progress(rules, registers))
         elif not tuning.rate:
             break
         elif registers[STATUS] != FAILED:
             worth = 1.0  # The agents' machines may all accept a step before the joint one does.
-        _update(table, found, tuning.rate * (worth - table.values[found]))
+        _update(table, found, tuning.rate * (worth - potential - table.values[found]))
     return age
 
 
 @inner
-def _key(table: QTable, play: Play, state: int) -> int:
-    key = table.keys[len(play.cells), state]
+def _key(table: QTable, play: Play) -> int:
+    key = digest(play.registers, table.seen)
     for agent in range(len(play.cells)):
         key ^= table.keys[agent, play.cells[agent]]
     return key
@@ -132,10 +135,12 @@ def _is_listed(table: QTable, play: Play, key: int) -> bool:
 
 
 @inner
-def _draft(table: QTable, play: Play, key: int, state: int) -> int:
+def _draft(table: QTable, play: Play, key: int) -> int:
     """Fills in the first free entry, which joins the table only if it gets a value."""
     free, agents = table.heads[-1] + 1, len(play.cells)
-    table.entries[free, KEY], table.entries[free, JOINT_STATE] = key, state
+    table.entries[free, KEY] = key
+    for index in range(len(table.seen)):
+        table.entries[free, CELLS + 2 * agents + index] = play.registers[table.seen[index]]
     for agent in range(agents):
         table.entries[free, CELLS + agent] = play.cells[agent]
         table.entries[free, CELLS + agents + agent] = play.moves[agent]

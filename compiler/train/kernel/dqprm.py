@@ -1,7 +1,7 @@
 """Decentralised Q-learning with projected reward machines (Neary, Xu, Wu and Topcu, 2021).
 
 Each agent trains alone. After each move it also learns what that move would have brought in every other
-live state of its machine. As in the authors' code, the cell reached is taken as it was, doors and all, and
+live stage (see `policy.py`). As in the authors' code, the cell reached is taken as it was, doors and all, and
 the agents restart together, once all have finished or the episode is out of steps.
 """
 
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .grid import Controls, Terrain, walk
 from .jit import VERSION, Floats, entry, hot
 from .rng import below, highest, softmax
-from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
+from .solo import IS_OVER, STAGE, STATE, Solo, Trainees, react, start_alone
 
 
 class Tuning(NamedTuple):
@@ -18,6 +18,7 @@ class Tuning(NamedTuple):
     discount: float
     sharpness: float  # The inverse of the temperature.
     limit: int  # Of an episode's steps.
+    shaping: float  # The potential of a progress of 1.
 
 
 @entry
@@ -63,24 +64,25 @@ def _learn_from_move(
 ) -> None:
     situations, dice, count = solo.situations, trainees.dice, controls.moves[agent]
     real, cell = trainees.situations[agent], trainees.cells[agent]
-    real_state = situations[real, STATE]
-    move = softmax(values[real_state, cell], count, tuning.sharpness, trainees.sums, dice)
+    real_stage = situations[real, STAGE]
+    move = softmax(values[real_stage, cell], count, tuning.sharpness, trainees.sums, dice)
     target = walk(terrain, controls, solo.lockstep, solo.senses[real], agent, cell, move, dice)
     left, reached = terrain.sites[agent, cell], terrain.sites[agent, target]
     trainees.cells[agent] = target
 
-    first = solo.first_states[agent]
-    for turn in range(first - 1, solo.first_states[agent + 1]):  # The real state has the first turn.
-        state, old = real_state, real
+    first = solo.first_stages[agent]
+    for turn in range(first - 1, solo.first_stages[agent + 1]):  # The real stage has the first turn.
+        stage, old = real_stage, real
         if turn >= first:
             choices = solo.typical[turn, 0]
-            if turn == real_state or not choices:
+            if turn == real_stage or not choices:
                 continue
-            state, old = turn, solo.typical[turn, 1 + (below(dice, choices) if choices > 1 else 0)]
+            stage, old = turn, solo.typical[turn, 1 + below(dice, choices)]
         new = react(solo, controls, old, agent, left, reached, move, dice)
         if turn < first:
             trainees.situations[agent] = new
-        worth = rewards[new, state - first]
+        worth = rewards[new, situations[old, STATE]] - tuning.shaping * solo.potentials[old]
         if not situations[new, IS_OVER]:
-            worth += tuning.discount * highest(values[situations[new, STATE], target], count)
-        values[state, cell, move] += tuning.rate * (worth - values[state, cell, move])
+            later = highest(values[situations[new, STAGE], target], count)
+            worth += tuning.discount * (later + tuning.shaping * solo.potentials[new])
+        values[stage, cell, move] += tuning.rate * (worth - values[stage, cell, move])

@@ -1,219 +1,166 @@
-"""The training of the `explorer` learner: each agent, alone, goes where it has most to learn.
+"""The steps that the `explorer` learner takes in the grid, as a team.
 
-This is frontier exploration (Yamauchi, 1997) in each stage. Until the agent knows a way to
-do what the stage asks, it heads for the nearest cell in doubt. After that it spends every other visit
-exploring, and the rest following its plan, which is how it meets a door that is shut in that stage alone.
+This is frontier exploration (Yamauchi, 1997). In a *curious* episode each agent heads for the nearest cell in
+doubt, and the task waits until none is left. So every door that the task opens is followed up. In other
+episodes the agents act as they would in a test, and one explores only while it knows no way to any offer.
 
-`_choose` and all that it calls are given no `Terrain`, so they cannot read the map.
+Moves are chosen by functions that are given no true `Terrain`, so they cannot read the map.
 """
 
 from typing import NamedTuple
 
-from .grid import NOTHING, STAY, Controls, Terrain, walk
-from .jit import VERSION, Floats, Ints, entry, inner
-from .knowledge import (
-    BEARING,
-    CURIOSITY,
-    IDLE,
-    LAST_STAGE,
-    ROUTE_LENGTH,
-    STALE,
-    UNKNOWN,
-    Briefing,
-    Knowledge,
-    note_move,
-    see,
-    seems_open,
-)
-from .policy import Policy, stage_of
-from .rng import below, highest
-from .solo import IS_OVER, STATE, Solo, Trainees, react, start_alone
+from .acting import ACTION, HAS_OFFERS, IS_STALE, Troupe, act, notice, rest, wake
+from .grid import NOTHING, PIT, PLAIN, STAY, Terrain
+from .jit import VERSION, Ints, entry, inner
+from .knowledge import STARTS, note_move, open_doors, see
+from .rng import below
+from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL
+from .team import Play, advance, begin
+from .ways import CAREFUL, DETOUR, FATAL, entering, toll
 
-# Columns of `Agenda.stages`. `DUE` is the next visit that explores; `RIGOUR` is explained in `_is_in_doubt`.
-VISITS, DUE, RIGOUR = range(3)
+# Columns of `Agenda.agents`. `BEARING` is the direction that it tries first, so that no map is favoured.
+# `SATED` has the `open_doors` under which it last found nothing in doubt.
+BEARING, CURIOSITY, SATED, ROUTE_LENGTH, LEFT, AGENDA = range(6)
+# Those of `Agenda.episode`. The age is `NOTHING` before the first. Routes may cross tolls below `DARING`.
+AGE, QUIET, IS_CURIOUS, HAS_EXPLORED, DARING, EPISODE = range(6)
 
-FATAL = 1000.0  # The toll of a failure.
-
-_EXCURSION = 200  # Steps of exploring in one visit, when it could already go on.
-_PATIENCE = 150  # Steps of waiting, after which another episode is likelier to teach something.
-_THOROUGH = 2  # The rigour at which it stops exploring, unless it is stuck.
-_PLACE = -1  # In place of a rigour: the search is for the asked action's place.
+_EXCURSION = 200  # Steps of exploring, after which an agent that was lost looks for a way again.
+_SELDOM = 16  # After a curious episode with nothing to do, one in so many is curious.
 
 
 class Agenda(NamedTuple):
-    stages: Ints
+    episode: Ints
+    agents: Ints
     routes: Ints  # By agent: the cells still to pass, the next one last.
     parents: Ints  # By cell, during a search. Otherwise `NOTHING`.
     queue: Ints
 
 
 @entry
-def train_explorers(
-    solo: Solo,
+def explore(
+    team: Troupe,
     terrain: Terrain,
-    controls: Controls,
-    trainees: Trainees,
-    briefing: Briefing,
-    memory: Knowledge,
+    play: Play,
     agenda: Agenda,
-    policy: Policy,
     limit: int,
     steps: int,
     _version: int = VERSION,
-) -> int:
-    """Gives the number of moves made. An agent starts again as soon as its own episode is over."""
-    moves, dice = 0, trainees.dice
-    for agent in range(len(trainees.cells)):
-        own = memory.agents[agent]
-        for _ in range(steps):
-            is_over = solo.situations[trainees.situations[agent], IS_OVER]
-            if is_over or trainees.ages[agent] == limit or own[IDLE] == _PATIENCE:
-                start_alone(solo, terrain, trainees, agent)
-                own[LAST_STAGE], own[IDLE] = NOTHING, 0
-            situation, cell = trainees.situations[agent], trainees.cells[agent]
-            left, senses = terrain.sites[agent, cell], solo.senses[situation]
-            see(briefing, memory, agent, cell, left)
-            if solo.situations[situation, IS_OVER]:
-                continue
-            stage = stage_of(policy, senses, solo.waits, agent, solo.situations[situation, STATE])
-            values = policy.values[stage, cell]
-            move = _choose(controls, briefing, memory, agenda, values, agent, stage, cell, dice)
-            target = walk(terrain, controls, solo.lockstep, senses, agent, cell, move, dice)
-            reached = terrain.sites[agent, target]
-            note_move(controls, memory, agent, stage, cell, move, target)
-            see(briefing, memory, agent, target, reached)
-            trainees.situations[agent] = react(solo, controls, situation, agent, left, reached, move, dice)
-            trainees.cells[agent] = target
-            trainees.ages[agent] += 1
-            own[IDLE] = 0 if briefing.asks[stage] else own[IDLE] + 1
-            moves += 1
-    return moves
+) -> None:
+    rules, controls, knowledge, senses = team.rules, team.controls, team.knowledge, play.registers
+    episode, door_count = agenda.episode, team.skills.doors.shape[1] - FIRST_DOOR
+    for _ in range(steps):
+        if (
+            not 0 <= episode[AGE] < limit
+            or senses[STATUS] != RUNNING
+            or episode[QUIET] > 4 * team.crew.patience
+        ):
+            _begin_episode(team, terrain, play, agenda)
+        doors, is_held = open_doors(senses, door_count), False
+        for agent in range(rules.walkers):
+            own, cell = agenda.agents[agent], play.cells[agent]
+            own[LEFT], play.moves[agent] = cell, NOTHING
+            notice(rules, team.skills, team.crew, senses, agent, cell)
+            if (episode[IS_CURIOUS] or own[CURIOSITY] > 0) and own[SATED] != doors:
+                play.moves[agent] = _wander(team, agenda, senses, doors, agent, cell)
+                is_held = is_held or (episode[IS_CURIOUS] != 0 and play.moves[agent] != NOTHING)
+        for agent in range(rules.walkers):
+            if play.moves[agent] == NOTHING and is_held:
+                play.moves[agent] = rest(team, senses, agent, play.cells[agent])
+            elif play.moves[agent] == NOTHING:
+                play.moves[agent] = act(team, senses, agent, play.cells[agent], 0.0, play.sums, play.dice)
+                mind = team.crew.minds[agent]
+                agenda.agents[agent, CURIOSITY] = _EXCURSION if mind[HAS_OFFERS] and not mind[ACTION] else 0
+        if senses[STATUS] == RUNNING:
+            advance(rules, terrain, controls, play)
+        episode[AGE], episode[QUIET] = episode[AGE] + 1, 0 if senses[RESTLESS] else episode[QUIET] + 1
+        for agent in range(rules.walkers):
+            left, cell = agenda.agents[agent, LEFT], play.cells[agent]
+            note_move(controls, knowledge, doors, agent, left, play.moves[agent], cell, not rules.lockstep)
+            if cell != left:
+                see(controls, knowledge, agent, cell, terrain.gates[agent, cell], terrain.sites[agent, cell])
+                episode[QUIET] = 0
 
 
 @inner
-def _choose(
-    controls: Controls,
-    briefing: Briefing,
-    memory: Knowledge,
-    agenda: Agenda,
-    values: Floats,
-    agent: int,
-    stage: int,
-    cell: int,
-    dice: Ints,
-) -> int:
-    own, visit = memory.agents[agent], agenda.stages[stage]
-    _begin_visit(own, visit, stage)
-    if not briefing.asks[stage]:
-        return STAY if own[STALE] else _best_move(values, controls.moves[agent])
+def _begin_episode(team: Troupe, terrain: Terrain, play: Play, agenda: Agenda) -> None:
+    episode = agenda.episode
+    is_curious = (
+        below(play.dice, (1 if episode[AGE] == NOTHING else 2) if episode[HAS_EXPLORED] else _SELDOM) == 0
+    )
+    episode[AGE] = episode[QUIET] = 0
+    episode[IS_CURIOUS], episode[HAS_EXPLORED] = is_curious, 0 if is_curious else episode[HAS_EXPLORED]
+    drawn = below(play.dice, 8)
+    episode[DARING] = int(DETOUR if drawn < 3 else FATAL if drawn < 7 else 2 * FATAL)
+    begin(team.rules, terrain, play)
+    for agent in range(team.rules.walkers):
+        own, cell = agenda.agents[agent], play.cells[agent]
+        own[CURIOSITY] = own[SATED] = own[ROUTE_LENGTH] = 0
+        see(
+            team.controls, team.knowledge, agent, cell, terrain.gates[agent, cell], terrain.sites[agent, cell]
+        )
+        team.knowledge.tallies[agent, STARTS] += 0 if team.knowledge.starts[agent, cell] else 1
+        team.knowledge.starts[agent, cell] += 1
+        wake(team.crew, team.skills, agent, cell)
+
+
+@inner
+def _wander(team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, cell: int) -> int:
+    """The next move towards a cell in doubt, or `NOTHING` if it can reach none."""
+    own = agenda.agents[agent]
     own[CURIOSITY] -= 1
-    deed = briefing.deeds[stage, memory.sites[agent, cell]]
-    daring, seeks_place = 1.0, memory.has_place[stage] != 0
-    while True:  # Each turn that finds no route asks for less, or dares more.
-        move = _follow_route(controls, memory, agenda, agent, cell)
-        if move != NOTHING:
-            return move
-        is_dutiful = own[CURIOSITY] <= 0
-        if is_dutiful and deed != NOTHING:
-            return deed
-        if is_dutiful and not own[STALE] and highest(values, STAY) > -FATAL:
-            return _best_move(values, controls.moves[agent])
-        rigour = _PLACE if is_dutiful and seeks_place else visit[RIGOUR]
-        if _search(controls, briefing, memory, agenda, agent, stage, cell, daring, rigour):
-            continue
-        if rigour == _PLACE:
-            seeks_place = False
-        elif rigour < _THOROUGH:
-            visit[RIGOUR] += 1
-        elif not is_dutiful:
-            own[CURIOSITY], visit[DUE] = 0, 2 * visit[VISITS]
-        elif daring < FATAL:
-            daring, seeks_place = FATAL, memory.has_place[stage] != 0
-        else:
-            visit[RIGOUR] += 1
-            return below(dice, STAY)
-
-
-@inner
-def _begin_visit(own: Ints, visit: Ints, stage: int) -> None:
-    if own[LAST_STAGE] != stage:
-        visit[VISITS] += 1
-        own[LAST_STAGE], own[ROUTE_LENGTH], own[CURIOSITY] = stage, 0, 0
-        if visit[VISITS] > visit[DUE] and visit[VISITS] > 1:
-            own[CURIOSITY], visit[DUE] = _EXCURSION, visit[VISITS] + 1
-
-
-@inner
-def _best_move(values: Floats, count: int) -> int:
-    best = STAY
-    for move in range(count):
-        best = move if values[move] > values[best] else best
-    return best
-
-
-@inner
-def _is_in_doubt(memory: Knowledge, agent: int, stage: int, cell: int, rigour: int) -> bool:
-    """At first, a cell that it never tried. Next, one that refused it in other stages: it may be a door.
-
-    From a rigour of 2, any that it has neither entered in this stage nor tried so many times.
-    """
-    if memory.entered[stage, cell]:
-        return False
-    if memory.sites[agent, cell] == UNKNOWN and not memory.refusals[agent, cell]:
-        return True
-    return memory.refused[stage, cell] < rigour and (rigour > 1 or memory.refusals[agent, cell] > 0)
+    team.crew.minds[agent, IS_STALE] = 1
+    daring = 1  # At first, it sets nothing off on its way.
+    while True:
+        if own[ROUTE_LENGTH]:
+            own[ROUTE_LENGTH] -= 1
+            for move in range(STAY):
+                if team.controls.neighbours[cell, move] == agenda.routes[agent, own[ROUTE_LENGTH]] != cell:
+                    agenda.episode[HAS_EXPLORED] = 1
+                    return move
+        if not _search(team, agenda, senses, doors, agent, cell, daring):
+            if daring > 1 or agenda.episode[DARING] == DETOUR:
+                own[SATED] = doors
+                return NOTHING
+            daring = agenda.episode[DARING]
 
 
 @inner
 def _search(
-    controls: Controls,
-    briefing: Briefing,
-    memory: Knowledge,
-    agenda: Agenda,
-    agent: int,
-    stage: int,
-    start: int,
-    daring: float,
-    rigour: int,
+    team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, start: int, daring: int
 ) -> bool:
-    """Breadth first, through cells with a toll below `daring`. Leaves the route in the agenda."""
-    parents, queue = agenda.parents, agenda.queue
+    """Breadth first, through open cells with a toll below `daring`. Leaves the route in the agenda."""
+    rules, controls, knowledge, parents, queue = (
+        team.rules,
+        team.controls,
+        team.knowledge,
+        agenda.parents,
+        agenda.queue,
+    )
     parents[start], queue[0], head, tail, found = start, start, 0, 1, NOTHING
     while head < tail and found == NOTHING:
         source = queue[head]
         head += 1
         for turn in range(STAY):
-            cell = int(controls.neighbours[source, (memory.agents[agent, BEARING] + turn) % STAY])
-            site = memory.sites[agent, cell]
-            if parents[cell] != NOTHING or (site != UNKNOWN and briefing.tolls[stage, site] >= daring):
+            cell = int(controls.neighbours[source, (agenda.agents[agent, BEARING] + turn) % STAY])
+            gate, site = knowledge.terrain.gates[agent, cell], knowledge.terrain.sites[agent, cell]
+            is_in_doubt = gate == WALL and doors & ~knowledge.refusals[agent, cell] != 0
+            if parents[cell] != NOTHING or site == PIT or not (is_in_doubt or senses[gate]):
                 continue
-            is_open = seems_open(memory, agent, stage, cell)
-            is_place = is_open and briefing.deeds[stage, site] != NOTHING
-            wanted = is_place if rigour == _PLACE else _is_in_doubt(memory, agent, stage, cell, rigour)
-            if wanted or (is_open and not is_place):
+            if (
+                site == PLAIN
+                or toll(rules, controls, team.skills, senses, site, entering(rules), NOTHING, CAREFUL)
+                < daring
+            ):
                 parents[cell], queue[tail] = source, cell
                 tail += 1
-            if wanted:
+            if is_in_doubt:
                 found = cell
                 break
     length, cell = 0, found
     while cell != NOTHING and cell != start:
         agenda.routes[agent, length] = cell
         length, cell = length + 1, parents[cell]
-    memory.agents[agent, ROUTE_LENGTH] = length
+    agenda.agents[agent, ROUTE_LENGTH] = length
     for index in range(tail):
         parents[queue[index]] = NOTHING
     return found != NOTHING
-
-
-@inner
-def _follow_route(controls: Controls, memory: Knowledge, agenda: Agenda, agent: int, cell: int) -> int:
-    """The next move, or `NOTHING` once the route has ended or the agent has been put off it."""
-    own = memory.agents[agent]
-    if own[ROUTE_LENGTH]:
-        own[ROUTE_LENGTH] -= 1
-        for move in range(STAY):
-            if controls.neighbours[cell, move] == agenda.routes[agent, own[ROUTE_LENGTH]] != cell:
-                return move
-        own[ROUTE_LENGTH] = 0
-    return NOTHING

@@ -8,7 +8,7 @@ from .rng import below, uniform
 UP, RIGHT, DOWN, LEFT, STAY = range(5)  # An agent's chosen actions follow, as further moves.
 NOTHING = -1
 
-# A site stands for all the cells that offer an agent the same actions.
+# A site stands for all the cells that are places of the same actions of an agent.
 PLAIN, PIT = range(2)
 
 # What sets an action off. For one that is a move of its own, it is `1 << move`.
@@ -17,16 +17,16 @@ MOST_MOVES = 63
 
 
 class Controls(NamedTuple):
-    """What is the same on every map of one size. A learner may know it."""
+    """What is the same on every map of one size and one legend. A learner may know it."""
 
     neighbours: Ints  # By cell and direction. At the border, the cell itself.
     moves: Ints  # How many each agent has.
-    offers: Ints  # The actions of each site, the most pressing first, and then `NOTHING`.
-    triggers: Ints  # By action.
+    actions: Ints  # Those of each site, the most pressing first, and then `NOTHING`.
+    triggers: Ints  # By action. It is 0 for one with no place.
 
 
 class Terrain(NamedTuple):
-    """The map. Only the simulator reads it."""
+    """A map. Only the simulator reads the true one."""
 
     gates: Ints  # By agent and cell: the sense that says whether it may enter.
     sites: Ints  # By agent and cell.
@@ -40,10 +40,10 @@ def start_cell(terrain: Terrain, agent: int, dice: Ints) -> int:
 
 
 @hot
-def _offered(controls: Controls, senses: Ints, site: int, triggers: int) -> int:
+def _set_off(controls: Controls, senses: Ints, site: int, triggers: int) -> int:
     """The first enabled action of the site whose trigger is one of these."""
-    for index in range(controls.offers.shape[1]):
-        action = controls.offers[site, index]
+    for index in range(controls.actions.shape[1]):
+        action = controls.actions[site, index]
         if action == NOTHING or (senses[action] and controls.triggers[action] & triggers):
             return action
     return NOTHING
@@ -62,10 +62,10 @@ def walk(
 ) -> int:
     """The cell that a move leads to. Under lockstep, a hazard holds the agent until it has happened."""
     if move >= STAY or (
-        lockstep and _offered(controls, senses, terrain.sites[agent, cell], HAZARD) != NOTHING
+        lockstep and _set_off(controls, senses, terrain.sites[agent, cell], HAZARD) != NOTHING
     ):
         return cell
-    drawn = uniform(dice)
+    drawn = uniform(dice) if terrain.slip else 0.0
     if drawn < terrain.slip:
         move = (move + (1 if 2 * drawn < terrain.slip else 3)) % 4
     target = controls.neighbours[cell, move]
@@ -79,6 +79,6 @@ def attempt(controls: Controls, lockstep: bool, senses: Ints, left: int, reached
         return NOTHING
     triggers = HAZARD | ARRIVAL | (1 << move if move > STAY else 0)
     if lockstep:
-        return _offered(controls, senses, reached, HAZARD if move < STAY else triggers | TOGETHER)
-    action = _offered(controls, senses, reached, triggers)
-    return _offered(controls, senses, left, TOGETHER) if action == NOTHING else action
+        return _set_off(controls, senses, reached, HAZARD if move < STAY else triggers | TOGETHER)
+    action = _set_off(controls, senses, reached, triggers)
+    return _set_off(controls, senses, left, TOGETHER) if action == NOTHING else action

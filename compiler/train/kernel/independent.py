@@ -5,7 +5,7 @@ from .grid import Controls, Terrain
 from .jit import VERSION, Ints, entry
 from .policy import Policy
 from .rng import highest
-from .rules import RUNNING, STATUS, Rules, team_reward
+from .rules import RUNNING, STATUS, Rules, team_progress, team_reward
 from .team import Play, advance, begin, choose_moves
 
 
@@ -29,15 +29,17 @@ def train_independent(
             begin(rules, terrain, play)
             age = 0
         age += 1
-        earned = team_reward(rules, play.registers)
+        earned = team_reward(rules, play.registers) + tuning.shaping * team_progress(rules, play.registers)
         for agent in range(rules.walkers):
             before[agent] = play.cells[agent]
         choose_moves(rules, controls, play, policy, tuning.sharpness)
         advance(rules, terrain, controls, play)
+        potential = tuning.shaping * team_progress(rules, play.registers)
         for agent in range(rules.walkers):
-            worth = 1.0 * (team_reward(rules, play.registers) - earned)
+            worth = team_reward(rules, play.registers) - earned
             if play.registers[STATUS] == RUNNING:
-                worth += tuning.discount * highest(values[agent, play.cells[agent]], controls.moves[agent])
+                later = highest(values[agent, play.cells[agent]], controls.moves[agent])
+                worth += tuning.discount * (later + potential)
             own = values[agent, before[agent]]
             own[play.moves[agent]] += tuning.rate * (worth - own[play.moves[agent]])
     return age

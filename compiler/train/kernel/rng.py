@@ -25,7 +25,8 @@ def uniform(dice: Ints) -> float:
 
 @hot
 def below(dice: Ints, count: int) -> int:
-    return int(uniform(dice) * count)
+    """A draw with one outcome leaves the dice as they are, so they show whether an episode had any luck."""
+    return int(uniform(dice) * count) if count > 1 else 0
 
 
 @hot

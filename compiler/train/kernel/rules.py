@@ -20,10 +20,15 @@ FLOOR, WALL, ALLOWED, RESTLESS, STATUS, LAPS, PAID, FIRST_DOOR = range(8)
 RUNNING, SUCCEEDED, FAILED = range(3)
 
 # Columns of `Rules.states`.
-ASKS, ACCEPTING, IS_FAILED, ROOT, FIRST_MOVE, FIRST_DERIVED, END_OF_DERIVED = range(7)
+ACCEPTING, IS_FAILED, ROOT, FIRST_MOVE, FIXED_PROGRESS, FIRST_OFFER, FIRST_SHARE, END_OF_SHARES = range(8)
+DERIVED_FOR_EDGES, DERIVED_FOR_OFFERS, END_OF_DERIVED = range(8, 11)
+
+WHOLE = 2**30  # A progress of 1.
 
 # Columns of `Rules.nodes`. A negative node is the answer `~node`.
 REGISTER, BOUND, BELOW, FROM_BOUND = range(4)
+
+_MASK = 2**46 - 1
 
 NO_MOVE = 0  # The first state's staying, which pays nothing.
 
@@ -33,9 +38,11 @@ class Rules(NamedTuple):
     sections: Ints  # Where each starts in `code`.
     blank: Ints  # The registers before an episode.
     waits: Ints  # Each agent's `wait`, which its other actions follow. Agents on the grid come first.
+    partners: Ints  # By action: the same one of its next agent, in a ring, and then its own agent.
     states: Ints  # Of all machines in a row.
     nodes: Ints  # Of their guards' diagrams.
     derived: Ints  # Each row is a register that diagrams read, and the root of the one that fills it.
+    guarded: Ints  # Each row is an offered action or a share's amount, and the root of its guard.
     targets: Ints  # By move. Those of all states are in a row,
     rewards: Floats  # and these are theirs.
     walkers: int  # Agents on the grid.
@@ -44,6 +51,8 @@ class Rules(NamedTuple):
     machine_at: int  # The first of the registers with each machine's state,
     lapped_at: int  # with whether it has accepted in this lap, less any laps taken back,
     moved_at: int  # with its last move,
+    progress_at: int  # with each walker's progress,
+    offers_at: int  # with each action's place among its agent's offers, from 1, or else 0,
     chosen_at: int  # with each agent's action,
     proceeds_at: int  # and with whether each attempt completes, followed by an order for those.
     proceeds: int
@@ -51,10 +60,11 @@ class Rules(NamedTuple):
     finishing: bool
     safety: bool
     lockstep: bool
+    has_rules: bool  # Whether a variable can change in a step in which everyone waits.
     pace: float  # The chance that an agent off the grid acts in a step.
 
 
-@inner
+@hot
 def execute(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
     code = rules.code
     for line in range(rules.sections[section], rules.sections[section + 1]):
@@ -68,7 +78,7 @@ def execute(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
         registers[code[line, 1]] = result
 
 
-@inner
+@hot
 def _calculate(operation: int, first: int, second: int) -> int:
     if operation == EQUAL:
         return 1 if first == second else 0
@@ -93,17 +103,36 @@ def _calculate(operation: int, first: int, second: int) -> int:
 def restart(rules: Rules, registers: Ints, dice: Ints) -> None:
     for register in range(rules.state_size):
         registers[register] = rules.blank[register]
-    _conclude(rules, START, registers, dice)
+    execute(rules, START, registers, dice)
+    _conclude(rules, registers, dice)
 
 
 @inner
 def commit(rules: Rules, registers: Ints, dice: Ints) -> None:
     """One step of the task, in which each agent attempts the action in its register."""
-    _settle_contests(rules, registers, dice)
-    _conclude(rules, UPDATE, registers, dice)
+    if rules.has_rules or anyone_acts(rules, registers):
+        _settle_contests(rules, registers, dice)
+        execute(rules, UPDATE, registers, dice)
+    else:
+        registers[RESTLESS] = 0
+    _conclude(rules, registers, dice)
 
 
-@inner
+@hot
+def anyone_acts(rules: Rules, registers: Ints) -> bool:
+    """Whether some action is attempted by all its agents."""
+    for agent in range(len(rules.waits) - 1):
+        action = registers[rules.chosen_at + agent]
+        if action != rules.waits[agent]:
+            other = rules.partners[action, 0]
+            while other != action and registers[rules.chosen_at + rules.partners[other, 1]] == other:
+                other = rules.partners[other, 0]
+            if other == action:
+                return True
+    return False
+
+
+@hot
 def play_others(rules: Rules, registers: Ints, pace: float, dice: Ints) -> bool:
     """Each agent off the grid waits, or picks an enabled action at random. Says whether any acts."""
     acts = False
@@ -119,7 +148,7 @@ def play_others(rules: Rules, registers: Ints, pace: float, dice: Ints) -> bool:
     return acts
 
 
-@inner
+@hot
 def _settle_contests(rules: Rules, registers: Ints, dice: Ints) -> None:
     """Lets every attempt complete. If `exclusive` forbids that, admits them in a random order."""
     at, count = rules.proceeds_at, rules.proceeds
@@ -141,10 +170,10 @@ def _settle_contests(rules: Rules, registers: Ints, dice: Ints) -> None:
 
 
 @inner
-def _conclude(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
-    """Changes the variables, and lets the senses and the machines read them."""
-    execute(rules, section, registers, dice)
-    execute(rules, SENSE, registers, dice)
+def _conclude(rules: Rules, registers: Ints, dice: Ints) -> None:
+    """Lets the senses and the machines read the variables."""
+    if registers[RESTLESS]:
+        execute(rules, SENSE, registers, dice)
     accepting, lapped, failed = 0, 0, 0
     for machine in range(rules.machines):
         old = registers[rules.machine_at + machine]
@@ -153,18 +182,15 @@ def _conclude(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
         registers[rules.machine_at + machine], registers[rules.moved_at + machine] = new, move
         registers[RESTLESS] |= 1 if new != old or reward else 0
         if machine < rules.judges:
-            laps = registers[rules.lapped_at + machine]
-            if reward < 0:
-                laps -= 1
-            elif laps < 0:
-                laps += 1 if reward > 0 else 0
-            elif reward > 0 or rules.states[new, ACCEPTING]:
-                laps = 1
+            laps = _laps_after(registers[rules.lapped_at + machine], reward, rules.states[new, ACCEPTING])
             registers[rules.lapped_at + machine] = laps
             registers[PAID] |= 1 if reward > 0 and laps > 0 else 0
             accepting += rules.states[new, ACCEPTING]
             lapped += 1 if laps > 0 else 0
             failed += rules.states[new, IS_FAILED]
+    if registers[RESTLESS]:
+        for walker in range(rules.judges):
+            _read_offers(rules, walker, registers)
     if failed:
         registers[STATUS] = FAILED
     elif rules.finishing and accepting == rules.judges:
@@ -177,10 +203,44 @@ def _conclude(rules: Rules, section: int, registers: Ints, dice: Ints) -> None:
 
 
 @hot
+def _laps_after(laps: int, reward: float, accepts: int) -> int:
+    if reward < 0:
+        return laps - 1
+    if laps < 0:
+        return laps + 1 if reward > 0 else laps
+    return 1 if reward > 0 or accepts else laps
+
+
+@hot
 def _move(rules: Rules, state: int, registers: Ints) -> int:
-    for row in range(rules.states[state, FIRST_DERIVED], rules.states[state, END_OF_DERIVED]):
-        registers[rules.derived[row, 0]] = _decide(rules.nodes, rules.derived[row, 1], registers)
+    _derive(rules, state, DERIVED_FOR_EDGES, registers)
     return rules.states[state, FIRST_MOVE] + _decide(rules.nodes, rules.states[state, ROOT], registers)
+
+
+@hot
+def _read_offers(rules: Rules, walker: int, registers: Ints) -> None:
+    """And the progress."""
+    state, wait, count = registers[rules.machine_at + walker], rules.waits[walker], 0
+    _derive(rules, state, DERIVED_FOR_OFFERS, registers)
+    for action in range(wait, rules.waits[walker + 1]):
+        registers[rules.offers_at + action] = 0
+    for row in range(rules.states[state, FIRST_OFFER], rules.states[state, FIRST_SHARE]):
+        place = rules.offers_at + rules.guarded[row, 0]
+        if not registers[place] and _decide(rules.nodes, rules.guarded[row, 1], registers):
+            count += 1
+            registers[place] = count
+    if not count:
+        registers[rules.offers_at + wait] = 1
+    progress = rules.states[state, FIXED_PROGRESS]
+    for row in range(rules.states[state, FIRST_SHARE], rules.states[state, END_OF_SHARES]):
+        progress += rules.guarded[row, 0] * _decide(rules.nodes, rules.guarded[row, 1], registers)
+    registers[rules.progress_at + walker] = 0 if progress < 0 else WHOLE if progress > WHOLE else progress
+
+
+@hot
+def _derive(rules: Rules, state: int, column: int, registers: Ints) -> None:
+    for row in range(rules.states[state, column], rules.states[state, column + 1]):
+        registers[rules.derived[row, 0]] = _decide(rules.nodes, rules.derived[row, 1], registers)
 
 
 @hot
@@ -189,6 +249,32 @@ def _decide(nodes: Ints, node: int, registers: Ints) -> int:
         is_below = registers[nodes[node, REGISTER]] < nodes[node, BOUND]
         node = nodes[node, BELOW if is_below else FROM_BOUND]
     return ~node
+
+
+@hot
+def mixed(key: int, number: int) -> int:
+    """A hash of a hash and a number. It stays below 2**46, so that nothing overflows."""
+    key = (key * 92821 + (number & _MASK) + 1) & _MASK
+    return key ^ (key >> 19)
+
+
+@hot
+def digest(registers: Ints, listed: Ints) -> int:
+    """A hash of the listed registers, up to the first negative entry."""
+    key = _MASK // 3
+    for register in listed:
+        if register < 0:
+            break
+        key = mixed(key, int(registers[register]))
+    return key
+
+
+@inner
+def team_progress(rules: Rules, registers: Ints) -> float:
+    total = 0
+    for walker in range(rules.judges):
+        total += registers[rules.progress_at + walker]
+    return total / WHOLE / rules.judges
 
 
 @inner

@@ -1,34 +1,36 @@
 """One agent in a private copy of the grid, with the rest of the team reduced to a table.
 
-A *situation* is all that matters to one agent about the task: its machine's state, its enabled actions
-and its open doors. `probe` finds what follows a situation by running the task itself, and `survey.py`
+A *situation* is all that matters to one agent about the task: its machine's state, its view and its
+open doors. `probe` finds what follows a situation by running the task itself, and `solo_model.py`
 makes the table from that.
 """
 
 from typing import NamedTuple
 
+from .following import pick_offers
 from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
 from .jit import VERSION, Floats, Ints, entry, hot, inner
 from .rng import below, uniform
-from .rules import ASKS, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
+from .rules import RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 LOST = 0  # The situation after any failure.
 
 # Columns of `Solo.situations`.
-STATE, IS_OVER, ACCEPTS = range(3)
+STATE, STAGE, IS_OVER = range(3)  # The state is as the agent's own machine numbers it.
 
 _EAGERNESS = 0.5  # The chance that a teammate completes its action in a step of a probe.
 
 
 class Solo(NamedTuple):
     situations: Ints
-    senses: Ints  # By situation.
+    senses: Ints  # By situation,
+    potentials: Floats  # as are these, for shaping.
     chances: Floats  # By situation and the agent's own action, from its `wait` on: that of a change.
     outcomes: Ints  # The same, and then equally likely next situations.
     starts: Ints  # By agent, equally likely situations.
-    typical: Ints  # For each machine state, how many situations stand for it, and then those.
+    typical: Ints  # For each stage, how many situations stand for it, and then those.
     waits: Ints
-    first_states: Ints  # Of each agent's machine.
+    first_stages: Ints  # Of each agent.
     lockstep: bool
 
 
@@ -74,6 +76,7 @@ def react(
 def probe(
     rules: Rules,
     registers: Ints,
+    ranks: Floats,
     samples: Ints,
     agent: int,
     action: int,
@@ -85,7 +88,8 @@ def probe(
 ) -> None:
     """Runs each sample on, with the agent repeating an action, until one of the watched registers changes.
 
-    Teammates follow their machines. With `NOTHING` for the action, each sample becomes a starting state.
+    Teammates take any offer with a rank of 1, and join the agent in a joint action, which has a rank above
+    that for them. With `NOTHING` for the action, each sample becomes a starting state.
     """
     for sample in range(len(samples)):
         state = samples[sample]
@@ -95,24 +99,29 @@ def probe(
         else:
             for register in range(rules.state_size):
                 registers[register] = state[register]
-            steps[sample] = _run_on(rules, registers, state, agent, action, watched, limit, dice)
+            steps[sample] = _run_on(rules, registers, ranks, state, agent, action, watched, limit, dice)
         for register in range(rules.state_size):
             state[register] = registers[register]
 
 
 @inner
 def _run_on(
-    rules: Rules, registers: Ints, state: Ints, agent: int, action: int, watched: Ints, limit: int, dice: Ints
+    rules: Rules,
+    registers: Ints,
+    ranks: Floats,
+    state: Ints,
+    agent: int,
+    action: int,
+    watched: Ints,
+    limit: int,
+    dice: Ints,
 ) -> int:
     everyone = False
     for step in range(limit):
         # At first the action is tried by itself, to tell its effect from what others happen to do.
         alone = step == 0 and action != rules.waits[agent]
         eagerness = 1.0 if rules.lockstep or everyone else 0.0 if alone else _EAGERNESS
-        for walker in range(rules.walkers):
-            asked = rules.states[registers[rules.machine_at + walker], ASKS]
-            acts = registers[asked] != 0 and uniform(dice) < eagerness
-            registers[rules.chosen_at + walker] = asked if acts else rules.waits[walker]
+        pick_offers(rules, registers, ranks, eagerness, everyone, dice)
         registers[rules.chosen_at + agent] = action
         pace = 1.0 if everyone else rules.pace if rules.lockstep or not alone else 0.0
         others_act = play_others(rules, registers, pace, dice)

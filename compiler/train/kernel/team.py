@@ -3,10 +3,21 @@
 from typing import NamedTuple
 
 from .grid import NOTHING, PIT, STAY, Controls, Terrain, attempt, start_cell, walk
-from .jit import VERSION, Floats, Ints, entry, inner
+from .jit import VERSION, Floats, Ints, entry, hot, inner
 from .policy import Policy, stage_of
 from .rng import softmax
-from .rules import FAILED, NO_MOVE, RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
+from .rules import (
+    FAILED,
+    NO_MOVE,
+    RESTLESS,
+    RUNNING,
+    STATUS,
+    Rules,
+    anyone_acts,
+    commit,
+    play_others,
+    restart,
+)
 
 
 class Play(NamedTuple):
@@ -26,13 +37,13 @@ def begin(rules: Rules, terrain: Terrain, play: Play) -> None:
         play.cells[agent] = start_cell(terrain, agent, play.dice)
 
 
-@inner
+@hot
 def advance(rules: Rules, terrain: Terrain, controls: Controls, play: Play) -> None:
     """Makes every agent's move, and then a step of the task if that could change anything."""
     registers, dice = play.registers, play.dice
     for machine in range(rules.machines):
         registers[rules.moved_at + machine] = NO_MOVE
-    acts, ready, fallen = False, True, False
+    ready, fallen = True, False
     for agent in range(rules.walkers):
         move, wait = play.moves[agent], rules.waits[agent]
         cell = walk(terrain, controls, rules.lockstep, registers, agent, play.cells[agent], move, dice)
@@ -40,15 +51,14 @@ def advance(rules: Rules, terrain: Terrain, controls: Controls, play: Play) -> N
         action = attempt(controls, rules.lockstep, registers, left, reached, move)
         play.cells[agent] = cell
         registers[rules.chosen_at + agent] = wait if action == NOTHING else action
-        acts = acts or action != NOTHING
         ready = ready and (action != NOTHING or (move >= STAY and registers[wait] != 0))
         fallen = fallen or reached == PIT
     if fallen:
         registers[STATUS] = FAILED
-    elif (ready or not rules.lockstep) and (
-        play_others(rules, registers, rules.pace, dice) or acts or registers[RESTLESS]
-    ):
-        commit(rules, registers, dice)
+    elif ready or not rules.lockstep:
+        play_others(rules, registers, rules.pace, dice)
+        if registers[RESTLESS] or anyone_acts(rules, registers):
+            commit(rules, registers, dice)
 
 
 @inner
@@ -63,8 +73,7 @@ def record(play: Play, step: int, film: Ints) -> None:
 @inner
 def choose_moves(rules: Rules, controls: Controls, play: Play, policy: Policy, sharpness: float) -> None:
     for agent in range(rules.walkers):
-        state = play.registers[rules.machine_at + agent]
-        values = policy.values[stage_of(policy, play.registers, rules.waits, agent, state), play.cells[agent]]
+        values = policy.values[stage_of(rules, policy, play.registers, agent), play.cells[agent]]
         play.moves[agent] = softmax(values, controls.moves[agent], sharpness, play.sums, play.dice)
 
 

@@ -1,0 +1,194 @@
+"""An agent's way to an action: the value of each move in each cell, over the map that it has learnt.
+
+A way is a shortest path with a toll on each cell where something unwanted would happen, and a slip is charged
+for the cell that it would enter. It depends on the machine only through which actions are to be avoided, so
+one way serves in every state. Ways are worked out when first needed, and then kept under a key.
+"""
+
+from typing import NamedTuple
+
+from .grid import ARRIVAL, HAZARD, NOTHING, PIT, PLAIN, STAY, Controls
+from .jit import Floats, Ints, hot, inner
+from .knowledge import FOUND, Knowledge
+from .rules import FIRST_DOOR, WALL, Rules, mixed
+
+# The bits of a *manner*. By default an agent avoids the places of actions that are enabled but not offered,
+# goes round the doors that it sees shut, and tries those that it cannot see.
+CAREFUL, BOLD = (
+    1,
+    2,
+)  # It also avoids those of other offers; or only those that are fatal, and it may dare them.
+HOPEFUL, WARY = 4, 8  # It counts on every door opening; or on none that it cannot see.
+PATIENT, HASTY = 16, 32  # See `acting.py`.
+
+SEEN, SEEMS_OPEN, SEEMS_SHUT = range(3)  # What `Skills.doors` holds.
+
+NO_WAY = 1e9
+FATAL, SHUT, DETOUR = 1000.0, 500.0, 100.0  # Tolls, in steps.
+_SHY = 1e-3  # Of two ways that are equally long, it takes the one over fewer places.
+
+
+class Skills(NamedTuple):
+    """With the knowledge, what ways depend on."""
+
+    fatal: Ints  # By action: whether it can fail a machine when done unasked.
+    doors: Ints  # By agent and gate.
+
+
+class Ways(NamedTuple):
+    values: Floats  # By way, cell and move up to `STAY`: the cost with a minus sign. `STAY` is 0 at the end.
+    keys: Ints  # By way. The last entry counts the ways.
+    slots: Ints  # A hash table of ways plus 1, with a power of two as its size.
+    costs: Floats  # The rest is room for one search, by cell: the cost from there,
+    tolls: Floats  # and that of entering.
+    queue: Ints
+    is_queued: Ints
+
+
+@hot
+def _toll_of(rules: Rules, skills: Skills, senses: Ints, action: int, manner: int) -> float:
+    if not senses[action]:
+        return 0.0
+    if senses[rules.offers_at + action]:
+        return DETOUR if manner & CAREFUL else 0.0
+    return FATAL if skills.fatal[action] else 0.0 if manner & BOLD else DETOUR
+
+
+@hot
+def entering(rules: Rules) -> int:
+    """The triggers of the actions that happen to an agent that walks onto their place."""
+    return HAZARD if rules.lockstep else HAZARD | ARRIVAL
+
+
+@hot
+def toll(
+    rules: Rules,
+    controls: Controls,
+    skills: Skills,
+    senses: Ints,
+    site: int,
+    triggers: int,
+    wanted: int,
+    manner: int,
+) -> float:
+    """For what the triggers may set off at a site. An action after the wanted one never gets its turn."""
+    worst = FATAL if site == PIT else 0.0
+    for action in controls.actions[site]:
+        if action == NOTHING or (action == wanted and controls.triggers[action] & triggers):
+            break
+        if controls.triggers[action] & triggers:
+            own = _toll_of(rules, skills, senses, action, manner)
+            worst = own if own > worst else worst
+    return worst
+
+
+@hot
+def _is_shut(skills: Skills, senses: Ints, agent: int, gate: int, manner: int) -> bool:
+    if gate < FIRST_DOOR or manner & HOPEFUL:
+        return False
+    if skills.doors[agent, gate] == SEEN:
+        return not senses[gate]
+    return skills.doors[agent, gate] == SEEMS_SHUT or manner & WARY != 0
+
+
+@hot
+def setting_of(
+    rules: Rules,
+    controls: Controls,
+    knowledge: Knowledge,
+    skills: Skills,
+    senses: Ints,
+    agent: int,
+    manner: int,
+) -> int:
+    """A hash of all that an agent's ways depend on."""
+    key = mixed(knowledge.tallies[agent, FOUND] * rules.walkers + agent, 0)
+    for action in range(rules.waits[agent] + 1, rules.waits[agent + 1]):
+        if controls.triggers[action] & entering(rules):
+            price = _toll_of(rules, skills, senses, action, manner)
+            key = mixed(mixed(key, action), int(price)) if price else key
+    for gate in range(FIRST_DOOR, skills.doors.shape[1]):
+        key = mixed(key, gate) if _is_shut(skills, senses, agent, gate, manner) else key
+    return key
+
+
+@hot
+def find_way(
+    rules: Rules,
+    controls: Controls,
+    knowledge: Knowledge,
+    skills: Skills,
+    ways: Ways,
+    senses: Ints,
+    agent: int,
+    setting: int,
+    action: int,
+    end: int,
+    manner: int,
+) -> int:
+    """The number of the way to one cell of the action's place, or with `NOTHING` to any."""
+    key, last = mixed(mixed(mixed(setting, action), end), 0), len(ways.slots) - 1
+    slot = key & last
+    while ways.slots[slot]:
+        if ways.keys[ways.slots[slot] - 1] == key:
+            return ways.slots[slot] - 1
+        slot = (slot + 1) & last
+    if ways.keys[-1] == len(ways.values):
+        ways.slots[:] = 0
+        ways.keys[-1], slot = 0, key & last
+    way = ways.keys[-1]
+    ways.keys[way], ways.keys[-1], ways.slots[slot] = key, way + 1, way + 1
+    _work_out(rules, controls, knowledge, skills, ways, senses, agent, action, end, manner, ways.values[way])
+    return way
+
+
+@inner
+def _work_out(
+    rules: Rules,
+    controls: Controls,
+    knowledge: Knowledge,
+    skills: Skills,
+    ways: Ways,
+    senses: Ints,
+    agent: int,
+    action: int,
+    end: int,
+    manner: int,
+    values: Floats,
+) -> None:
+    """Bellman-Ford with a queue, backwards from the action's place."""
+    gates, sites, queue = knowledge.terrain.gates[agent], knowledge.terrain.sites[agent], ways.queue
+    size, head, waiting = len(queue), 0, 0
+    for cell in range(size):
+        ways.costs[cell], ways.tolls[cell], ways.is_queued[cell] = NO_WAY, 0.0, 0
+        for move in range(STAY + 1):
+            values[cell, move] = -NO_WAY
+        if sites[cell] != PLAIN:
+            price = toll(rules, controls, skills, senses, sites[cell], entering(rules), action, manner)
+            ways.tolls[cell] = price + _SHY
+            for other in controls.actions[sites[cell]]:
+                if other == action and end in (NOTHING, cell):
+                    ways.costs[cell], values[cell, STAY], ways.is_queued[cell] = 0.0, 0.0, 1
+                    queue[waiting] = cell
+                    waiting += 1
+    while waiting:
+        cell = queue[head]
+        head, waiting, ways.is_queued[cell] = head + 1 if head + 1 < size else 0, waiting - 1, 0
+        entry = 1 + ways.tolls[cell] + (SHUT if _is_shut(skills, senses, agent, gates[cell], manner) else 0.0)
+        for move in range(STAY):
+            source = controls.neighbours[cell, (move + 2) % 4]
+            if source == cell or gates[source] == WALL or sites[source] == PIT:
+                continue
+            left, right = (
+                controls.neighbours[source, (move + 1) % 4],
+                controls.neighbours[source, (move + 3) % 4],
+            )
+            cost = (
+                ways.costs[cell] + entry + knowledge.terrain.slip / 2 * (ways.tolls[left] + ways.tolls[right])
+            )
+            values[source, move] = -cost
+            if cost < ways.costs[source]:
+                ways.costs[source] = cost
+                if not ways.is_queued[source]:
+                    queue[(head + waiting) % size] = source
+                    waiting, ways.is_queued[source] = waiting + 1, 1
