@@ -10,7 +10,7 @@ from ...model.results import Plans
 from ...solve.strategy import Strategy, resting_rule
 from ...solve.symbolic.arena import Rule
 from ...solve.symbolic.prospects import Prospects
-from ...solve.uniform.hopeful import Hopes, first_of
+from ...solve.uniform.hopeful import first_of, hopes_of
 from ..observers import Observer
 from .offering import Offering
 
@@ -70,7 +70,7 @@ class Menus:
     def __init__(self, base: Strategy, observers: Sequence[Observer], prospects: Prospects) -> None:
         self.base, self.arena, self.prospects = base, base.arena, prospects
         self.states = prospects.live_in(base.arena)
-        self.hopes = Hopes(base.arena, self.states)
+        self.hopes = hopes_of(base.arena, self.states)
         self._menus = [self._menu(observer) for observer in observers]
         self.plans = Plans.ALL if self.hopes.is_whole else Plans.SOME
         if self.hopes.has_dropped:

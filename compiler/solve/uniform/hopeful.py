@@ -1,9 +1,10 @@
 """`Hopes`: the actions that look useful to each agent on what it knows, best first. They need not win."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from ....runtime.digraphs import components, reaching
+from ...base.context import remembered
 from ...game.game import Player
 from ...game.goal_product import Memory, evaluate
 from ...game.knowledge import Knower, followable_parts
@@ -24,12 +25,13 @@ class Hopes:
         """`states` are those that the agents take to be possible."""
         self._arena, self._states = arena, states
         self.has_dropped = False  # Whether some useful action was left out for what it would undo.
+        self.of = cache(self._of)
 
     @property
     def is_whole(self) -> bool:
         return self._uses.is_whole
 
-    def of(self, player: Player, memories: Sequence[Memory]) -> Choices:
+    def _of(self, player: Player, memories: tuple[Memory, ...]) -> Choices:
         knower = Knower(self._arena.system, player.view, memories)
         possible, own = knower.may(self._states), self._arena.manager.cube(player.action.now)
 
@@ -71,7 +73,7 @@ class Hopes:
 
     @cached_property
     def _wants(self) -> Sequence[tuple[Expr, Bdd]]:
-        return list(self._wanted(self._arena.goal.acceptance, ~self._arena.goal.won))
+        return list(self._wanted(self._arena.goal.acceptance, self._arena.manager.true))
 
     @cached_property
     def _uses(self) -> Uses:
@@ -94,13 +96,14 @@ class Hopes:
         if isinstance(acceptance, Inf | Fin):
             memory, part = goal.memories[acceptance.mark], goal.monitor.parts[acceptance.mark]
             states &= self._awaited(acceptance)
-            alike: dict[Expr, list[Bdd]] = {}  # A counter has many states that want the same.
+            alike: dict[Expr, list[int]] = {}  # A counter has many states that want the same.
             for state, edges in enumerate(self._onward(part, isinstance(acceptance, Inf))):
-                alike.setdefault(any_of(edge.guard for edge in edges), []).append(
-                    memory.block.at(state, next=True)
-                )
+                alike.setdefault(any_of(edge.guard for edge in edges), []).append(state)
             for wanted, values in alike.items():
-                yield wanted, states & memory.leading_to(arena.manager.any_of(values))
+                after = arena.manager.any_of(memory.block.at(value, next=True) for value in values)
+                # Where it holds, nothing is lacking anyway. With those states the set is often far simpler.
+                holding = memory.block.among(values) & arena.game.encoder.condition(wanted)
+                yield wanted, states & (memory.leading_to(after) | holding)
             return
         if not isinstance(acceptance, Both):
             states &= ~evaluate(arena.manager, acceptance, goal.met.__getitem__)
@@ -167,6 +170,9 @@ class Hopes:
         return uses._replace(by_choice={each: extended(each, use) for each, use in uses.by_choice.items()})
 
 
+hopes_of = remembered(Hopes)
+
+
 def first_of(player: Player, choices: Choices, otherwise: Bdd) -> Bdd:
     """One action for each local state."""
     for action, states in reversed(choices):
@@ -177,7 +183,7 @@ def first_of(player: Player, choices: Choices, otherwise: Bdd) -> Bdd:
 def hopeful_strategy(arena: Arena) -> Strategy:
     """Each agent takes the first action that looks useful. It needs no diagram of the team's joint action."""
     prospects = prospects_of(arena)
-    hopes = Hopes(arena, prospects.open)
+    hopes = hopes_of(arena, prospects.live)
     rules: dict[str, Rule] = {}
     for player in arena.team:
         memories = followable_parts(arena.system, arena.goal, player.view, prospects.seen)

@@ -85,7 +85,9 @@ def useful_actions(game: Game, wanted: Iterable[tuple[Expr, Bdd]]) -> Uses:
             game.manager.checkpoint()
             condition, states = pending.pop()
             known = lacking.get(condition, false)
-            states &= hope[condition] if condition.reads_choices else hope[condition] & ~condition.holds
+            # The parts of a conjunction are lacking only where it is, and are simpler.
+            is_masked = not (condition.reads_choices or condition.needs_all)
+            states &= hope[condition] & ~condition.holds if is_masked else hope[condition]
             if (grown := known | states) == known:
                 continue
             lacking[condition] = grown
