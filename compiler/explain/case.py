@@ -40,7 +40,7 @@ class Case:
     def hopeless(self) -> Bdd:
         """The starting states from which no fair run satisfies the formula, even if all goes well."""
         system, goal = watch(self.game.system, self.game.encoder, self.monitor)
-        hopeful = Cycles(system, system.reachable).starts(goal.acceptance, goal.marks)
+        hopeful = Cycles(system, system.reachable, by_luck=True).starts(goal.acceptance, goal.marks)
         memories = now_bits(each.block for each in goal.memories)
         return (system.initial & ~hopeful).exists(system.manager.cube(memories))
 

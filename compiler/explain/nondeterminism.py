@@ -37,7 +37,7 @@ def _hoping(case: Case) -> System:
     """The team follows one good run. When put off it, the team makes its way back, or else idles."""
     game, manager = case.game, case.game.manager
     system, goal = watch(game.system, game.encoder, case.monitor)
-    hull = Cycles(system, system.reachable).find(goal.acceptance, goal.marks)
+    hull = Cycles(system, system.reachable, by_luck=True).find(goal.acceptance, goal.marks)
     if not hull:
         return system
     trace = lasso(system, hull)

@@ -38,7 +38,7 @@ def breaking(game: Game, system: System, formula: Expr) -> Example | None:
 
 def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = False) -> Example | None:
     system, goal = watch(system, game.encoder, translate(formula))
-    cycles = Cycles(system, system.reachable)
+    cycles = Cycles(system, system.reachable, by_luck=True)
     settled = system.reachable & goal.won
     if may_stop and settled.satisfiable():
         if game.task.may_have_dead_ends or not game.task.is_always_fair:

@@ -33,13 +33,15 @@ def in_bands(task: Task, groups: Sequence[Group]) -> Bands:
     """Sorts the groups into bands, in each of which they keep their order."""
     agents = {choice_of(agent.name): agent.name for agent in task.agents}
     owner = agents | _choice_owners(task) | _variable_owners(task)
+    owner = _draw_owners(task, owner) | owner
+    draws = {chance.name for chance in task.chances}
     own: dict[str, list[Group]] = {agents[group[0]]: [] for group in groups if group[0] in agents}
     shared: list[Group] = []
     for group in groups:
         agent, *others = {owner.get(name) for name in group}
         (shared if agent is None or others else own[agent]).append(group)
     for band in own.values():
-        band.sort(key=lambda group: (group[0] in task.variable, group[0] in agents))
+        band.sort(key=lambda group: (group[0] in task.variable, group[0] in draws, group[0] in agents))
     place = {name: number for number, group in enumerate(shared) for name in group}
     ties = (tuple(sorted({place[name] for name in tie if name in place})) for tie in _ties(task))
     edges = [edge for edge in dict.fromkeys(ties) if 1 < len(edge) <= _CLOSE_TIE]
@@ -56,6 +58,15 @@ def _choice_owners(task: Task) -> dict[str, str]:
     return {name: count.most_common(1)[0][0] for name, count in votes.items() if count}
 
 
+def _draw_owners(task: Task, owner: Mapping[str, str]) -> dict[str, str]:
+    """A rule's draw is one agent's if it bears only on that agent's variables."""
+    found = {chance.name: set[str]() for chance in task.chances}
+    for update in task.all_updates if found else ():
+        for name in found.keys() & variables_of(*parts_of([update])):
+            found[name].update(owner.get(written, "") for written, _ in update.assignments)
+    return {name: min(agents) for name, agents in found.items() if len(agents) == 1 and "" not in agents}
+
+
 def _variable_owners(task: Task) -> dict[str, str]:
     """A variable is one agent's if only its actions write it, or only rules that read its variables."""
     owner: dict[str, str] = {}
@@ -63,7 +74,9 @@ def _variable_owners(task: Task) -> dict[str, str]:
         written = {name for update in group for name, _ in update.assignments}
         parts = parts_of(group)
         agents = actors(*parts) or {
-            owner.get(name, "") for name in variables_of(*parts) if name not in written
+            owner.get(name, "")
+            for name in variables_of(*parts)
+            if name in task.variable and name not in written
         }
         if len(agents) == 1 and (agent := next(iter(agents))):
             owner |= dict.fromkeys(written, agent)

@@ -27,7 +27,7 @@ def accepted_from(
 ) -> Bdd:
     """Those of `states` from which some fair run is accepted that stays in the region."""
     found = system.manager.false
-    hulls = Cycles(system, region).hulls(acceptance, marks)
+    hulls = Cycles(system, region, by_luck=True).hulls(acceptance, marks)
     while not within(states, found) and (hull := next(hulls, None)):
         found = system.graph.closure(found | hull.states, region, backward=True)
     return states & found

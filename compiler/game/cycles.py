@@ -6,6 +6,8 @@ For `Inf(a) & Fin(b)`, drop the states in `b` and keep those that can go on reac
 
 With delays every state loops on itself, which makes that fixpoint slow. So runs that come to rest
 in one state are found apart, in one pass, and the fixpoint sees only edges that change something.
+
+In a system with draws, a cycle counts only if a run can keep to it with probability 1: see `end_components`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +20,7 @@ from ..base.context import current
 from ..logic.bdd import Bdd, and_exists, meets
 from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
+from .end_components import Course, at_rest
 from .goal_product import accepts_at_rest
 from .graph import Graph
 from .relation import Conjunct
@@ -32,13 +35,16 @@ class FairHull:
     states: Bdd
     graph: Graph
     visits: tuple[Bdd, ...] = ()
+    confined: System | None = None  # With draws, it has only the steps that stay in those components.
 
 
 class Cycles:
     """The cycles that stay inside `region`. Asking several questions of one object shares the work."""
 
-    def __init__(self, system: System, region: Bdd) -> None:
+    def __init__(self, system: System, region: Bdd, *, by_luck: bool = False) -> None:
+        """`by_luck` also takes those that a run keeps to only if the draws go on falling right."""
         self.system = system
+        self._has_draws = bool(system.draws) and not by_luck
         self.region = region
         self._manager = system.manager
 
@@ -52,15 +58,20 @@ class Cycles:
 
     def hulls(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[FairHull]:
         """Every good cycle lies in one of these."""
+        still, confined = self._still, self._still if self._has_draws else None
         resting = self.resting & accepts_at_rest(self._manager, acceptance, marks)
         if resting.satisfiable():
-            yield FairHull(resting, self.system.graph.narrowed(self.system.unchanged))
-        yield from self._search(self._moving[2], acceptance, marks, None)
+            yield FairHull(resting, still.graph.narrowed(still.unchanged), (), confined)
+        yield from self._search(self._moving[1], acceptance, marks, None)
+
+    @cached_property
+    def _still(self) -> System:
+        return at_rest(self.system) if self._has_draws else self.system
 
     @cached_property
     def resting(self) -> Bdd:
         """The states in which a fair run can stay for ever."""
-        system = self.system
+        system = self._still
         resting = system.graph.edges.product(self.region & system.unchanged, system.next)
         if system.turns:  # The loops would list the joint actions.
 
@@ -76,8 +87,8 @@ class Cycles:
         return resting
 
     @cached_property
-    def _moving(self) -> tuple[Bdd, Graph, Bdd]:
-        """Edges that include all on cycles, those that change the state, and the states they cycle in."""
+    def _moving(self) -> tuple[Course, Bdd]:
+        """Transitions that include all on cycles, and the states that they cycle in."""
         system = self.system
         edges = self._one_way_bits(system.conjuncts)
         if system.turns:
@@ -93,7 +104,7 @@ class Cycles:
                 frozen_bits = self._one_way_bits(self._projections(graph, states))
                 edges &= frozen_bits
                 graph = graph.narrowed(frozen_bits)
-        return edges, graph, states
+        return Course(system, edges, self._manager.true, graph), states
 
     def _one_way_bits(self, conditions: Iterable[Conjunct]) -> Bdd:
         """Each bit that a condition never lets rise, or never fall, keeps its value on every cycle."""
@@ -143,7 +154,7 @@ class Cycles:
         avoided = [marks[clause.mark] for clause in clauses if isinstance(clause, Fin)]
         if avoided:
             states &= ~self._manager.any_of(avoided)
-            states = self._trimmed(self._around(seed, states))
+            states = _trimmed(self._moving[0].graph, self._around(seed, states))
             yield from self._search(states, acceptance, marks, None, _place(avoided[0]))
             return
         pairs = {clause: self._as_pair(clause, marks) for clause in clauses}
@@ -151,11 +162,16 @@ class Cycles:
         hard = [clause for clause, pair in pairs.items() if not pair]
         if hard and isinstance(hard[0], Either):
             others = [clause for clause in clauses if clause is not hard[0]]
-            yield from self._by_cases(
-                self._hull(states, simple, near) if simple else states, hard[0], others, marks
-            )
-        elif (states := self._hull(states, simple, near)).satisfiable():
-            yield FairHull(states, self._moving[1], tuple(response for _, response in simple))
+            states = self._hull(self._moving[0], states, simple, near) if simple else states
+            yield from self._by_cases(states, hard[0], others, marks)
+            return
+        course, visits = self._moving[0], tuple(response for _, response in simple)
+        while (states := self._hull(course, states, simple, near)).satisfiable():
+            closed = course.closed(states) if self._has_draws else course
+            if closed is course:
+                yield FairHull(states, course.graph, visits, course.confined if self._has_draws else None)
+                return
+            course = closed
 
     def _by_cases(
         self, states: Bdd, clause: Either, others: list[Acceptance], marks: Sequence[Bdd]
@@ -185,7 +201,7 @@ class Cycles:
         if seed is None:
             return states
         searches = [
-            (self._moving[1].layers(seed, states, backward=way), list[Bdd]()) for way in (False, True)
+            (self._moving[0].graph.layers(seed, states, backward=way), list[Bdd]()) for way in (False, True)
         ]
         while True:
             for layers, found in searches:
@@ -194,20 +210,15 @@ class Cycles:
                     return self._manager.any_of(found)
                 found.append(layer)
 
-    def _trimmed(self, states: Bdd) -> Bdd:
-        while (fewer := _trimmed_once(self._moving[1], states)) != states:
-            states = fewer
-        return states
-
-    def _hull(self, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]], near: int) -> Bdd:
+    def _hull(self, course: Course, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]], near: int) -> Bdd:
         """What keeps a mark from being avoided mostly lies `near` it, so those conditions go first."""
-        edges, graph, _ = self._moving
+        edges, graph = course.edges & course.steps, course.graph
 
         def answered(trigger: Bdd, response: Bdd, states: Bdd) -> Bdd:
             return states & (~trigger | graph.closure(response, states, backward=True))
 
         def reaching(fair: Bdd, states: Bdd) -> Bdd:
-            return graph.closure(self.system.staying_by(fair & edges, states), states, backward=True)
+            return graph.closure(course.system.staying_by(fair & edges, states), states, backward=True)
 
         @cache
         def serves_all_at_once(states: Bdd) -> bool:
@@ -220,19 +231,25 @@ class Cycles:
         conditions += [(_place(fair), partial(served, fair)) for fair in self.system.fairness]
         conditions.sort(key=lambda condition: abs(condition[0] - near))
         turn = settled = 0
-        states = self._trimmed(states)
+        states = _trimmed(graph, states)
         while settled < len(conditions) and states.satisfiable():
             fewer = conditions[turn][1](states)
             if fewer == states:
                 turn, settled = (turn + 1) % len(conditions), settled + 1
             else:
-                states, settled = self._trimmed(fewer), 0
+                states, settled = _trimmed(graph, fewer), 0
                 turn = 0 if turn < current().effort.nearest_conditions else (turn + 1) % len(conditions)
         return states
 
 
 def _place(condition: Bdd) -> int:
     return condition.node_var() or 0
+
+
+def _trimmed(graph: Graph, states: Bdd) -> Bdd:
+    while (fewer := _trimmed_once(graph, states)) != states:
+        states = fewer
+    return states
 
 
 def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:

@@ -170,5 +170,6 @@ def encode(task: Task) -> Game:
             (*(player.enabled for player in players.values()), *world, *updates),
             tuple(encoder.condition(fairness.condition) for fairness in task.fairness),
             _turns(task, layout, encoder),
+            tuple(blocks[chance.name] for chance in task.chances),
         )
         return Game(task, encoder, blocks, players, world, updates, system)

@@ -42,7 +42,17 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     for action, masks in reads.enabling.items():
         conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
+    for draw, mask in reads.drawn.items():
+        _put_after(order, place_of[draw], {place_of[member] for member in _members(mask)})
     return [[names[member] for member in places[number]] for number in order]
+
+
+def _put_after(order: list[int], draw: int, selectors: set[int]) -> None:
+    """Above what says whether it matters, each draw would double a diagram."""
+    last = max(map(order.index, selectors), default=0)
+    if order.index(draw) < last:
+        order.remove(draw)
+        order.insert(last, draw)
 
 
 def _put_selector_first(order: list[int], action: int, bits: int, conditions: Sequence[set[int]]) -> None:
@@ -65,6 +75,7 @@ class _Reads:
         self.edges: dict[int, None] = {}
         self.compared: dict[int, None] = {}
         self.enabling: dict[int, set[int]] = {}  # For each agent's choice, what each of its actions reads.
+        self.drawn: dict[int, int] = {}  # For each draw, what says whether it matters.
         self.totals = 0  # The variables whose next value depends on much of the model.
 
     def scan(self, task: Task, extra: Sequence[Expr]) -> None:
@@ -82,10 +93,14 @@ class _Reads:
                 self.edges[whole] = None
                 if whole.bit_count() > _LOCAL_EDGE:
                     self.totals |= sum(self._mask[name] for name, _ in update.assignments)
+        for chance in task.chances:
+            self.drawn[self._mask[chance.name].bit_length() - 1] = self._of(chance.drawn)
         for condition in (*task.constraints, *(fairness.condition for fairness in task.fairness)):
             self.edges[self._of(condition)] = None
         for formula in (*(q.formula for q in task.queries), *(a.wants for a in task.agents), *extra):
             self._of(formula)
+        for assumption in task.assumptions:
+            self._of(assumption.formula)
 
     @deeply_recursive
     def _of(self, expr: Expr) -> int:

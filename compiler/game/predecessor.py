@@ -44,6 +44,10 @@ class Predecessor:
     def _reply_bits(self) -> frozenset[int]:
         return self.system.outcome_bits - self.action_bits
 
+    @cached_property
+    def _reply_cube(self) -> Bdd:
+        return self.system.manager.cube(self._reply_bits)
+
     def states(self, moves: Bdd) -> Bdd:
         return moves.exists(self._action_cube)
 
@@ -53,6 +57,12 @@ class Predecessor:
     def into(self, target: Bdd, moves: Bdd) -> Bdd:
         """Those of `moves` whose every next state is in `target`."""
         return moves & ~self.outcomes.product(self.system.primed(~target), self.system.next)
+
+    def towards(self, target: Bdd, moves: Bdd) -> Bdd:
+        """Those of `moves` that lead into `target` with a probability above 0, whatever the others do."""
+        if not self.system.draws:
+            return self.into(target, moves)
+        return moves & ~self.system.unlucky(target).exists(self._reply_cube)
 
     def ensuring(self, transitions: Bdd, moves: Bdd) -> Bdd:
         """Those of `moves` whose every transition (state, inputs and next state) is among these."""

@@ -26,6 +26,7 @@ class Conjunct:
     diagram: Bdd
     reads: frozenset[int]  # It may name more than the diagram reads.
     links: tuple["Conjunct", ...] = ()  # The same in pieces, with carries between them: see `turns`.
+    room: Sequence[int] = ()  # The bits that are kept for those carries.
 
 
 def conjunct(diagram: Bdd) -> Conjunct:

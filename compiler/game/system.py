@@ -31,6 +31,9 @@ class System:
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
     turns: Turns | None = None  # Set for a wide task, and for one that is nearly so.
+    draws: tuple[
+        Block, ...
+    ] = ()  # The inputs that fall by chance, after the others and before the next state.
     origin: "System | None" = None  # The game's own system, if this is made from that of a wide task.
 
     def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:
@@ -75,6 +78,31 @@ class System:
     @cached_property
     def input_bits(self) -> frozenset[int]:
         return now_bits(self.inputs)
+
+    @cached_property
+    def draw_bits(self) -> frozenset[int]:
+        return now_bits(self.draws)
+
+    def for_all_draws(self, steps: Bdd, bits: frozenset[int] | None = None) -> Bdd:
+        """Where `steps` holds however the draws fall, or just those with these bits."""
+        if not self.draws:
+            return steps
+        valid, cube = self._draws_with(self.draw_bits if bits is None else bits)
+        return ~and_exists(~steps, valid, cube)
+
+    def unlucky(self, states: Bdd) -> Bdd:
+        """The steps, less their draws, in which no draw is sure to lead into the states."""
+        return self.for_all_draws(self.steps.product(self.primed(~states), self.next))
+
+    @cached_property
+    def _draws_with(self) -> Callable[[frozenset[int]], tuple[Bdd, Bdd]]:
+        manager, draws = self.manager, self.draws
+
+        def valid_and_cube(bits: frozenset[int]) -> tuple[Bdd, Bdd]:
+            blocks = [block for block in draws if not bits.isdisjoint(block.now)]
+            return manager.all_of(block.valid for block in blocks), manager.cube(now_bits(blocks))
+
+        return cache(valid_and_cube)
 
     @cached_property
     def step_bits(self) -> frozenset[int]:

@@ -1,6 +1,6 @@
 """Concrete runs through sets of states."""
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..logic.bdd import Bdd, meets, within
 from ..model.ir import Run, Step
@@ -35,6 +35,8 @@ def lasso(system: System, hull: FairHull, start: Bdd | None = None) -> Trace:
     prefix = path_to(system, component, start)
     cycle: list[Bdd] = []
     here = prefix.end
+    if hull.confined:
+        system = evolve(hull.confined, fairness=system.fairness)
 
     def go(target: Bdd) -> None:
         nonlocal here

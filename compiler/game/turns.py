@@ -83,7 +83,7 @@ class Turns:
             evolve(link, reads=link.reads | self.inputs[turn])
             for link, turn in zip(links, turns, strict=True)
         )
-        return evolve(part, links=tuple(placed))
+        return evolve(part, links=tuple(placed), room=room)
 
     def _link(self, entries: dict[Bdd, Bdd], known: dict[Bdd, Bdd]) -> Conjunct:
         """Each entry under its code, with the exits replaced by theirs, which `known` has."""

@@ -43,7 +43,8 @@ def restored_run(task: Task, run: Run) -> Run | None:
 def _completed(task: Task, step: Step, dropped: State) -> Step:
     values = {**step.state, **dropped}
     actions = {a.name: step.actions.get(a.name, a.actions[0].name) for a in task.agents if step.actions}
-    return evolve(step, state={name: values[name] for name in task.variable}, actions=actions)
+    choices = {c.name: step.choices.get(c.name, c.domain[0]) for c in task.choices if step.actions}
+    return Step({name: values[name] for name in task.variable}, actions, choices)
 
 
 def _state_after(task: Task, step: Step, known: State) -> State:

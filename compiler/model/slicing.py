@@ -27,6 +27,7 @@ from ..logic.expr import (
     any_of,
     children,
     operands,
+    variables_of,
     walk,
 )
 from .interpret import calculate
@@ -39,7 +40,7 @@ def sliced(task: Task, spared: Collection[str] = ()) -> Task:
     folded = _folded(task, pins)
     kept = _needed(folded, pins)
     if len(kept) < len(task.variables):
-        folded = _restricted(folded, kept)
+        folded = _without_idle_draws(_restricted(folded, kept))
     idle = _idle_agents(folded).difference(spared)
     if not idle:
         return folded if len(kept) < len(task.variables) else task
@@ -81,6 +82,7 @@ def _formulas(task: Task) -> Iterator[Expr]:
     yield from (agent.wants for agent in task.agents)
     yield from (fairness.condition for fairness in task.fairness)
     yield from task.constraints
+    yield from (assumption.formula for assumption in task.assumptions)
 
 
 def _changing(task: Task, pins: Mapping[str, Value]) -> set[str]:
@@ -106,6 +108,7 @@ def _folded(task: Task, pins: Mapping[str, Value]) -> Task:
         task = evolve(
             task,
             agents=tuple(agents),
+            choices=tuple(evolve(choice, drawn=fold(choice.drawn)) for choice in task.choices),
             updates=tuple(tuple(u for u in group if u.guard != FALSE) for group in updates),
         )
     return task
@@ -201,6 +204,21 @@ def _restricted(task: Task, kept: Collection[str]) -> Task:
         agents=tuple(map(narrowed, task.agents)),
         updates=tuple(group for group in groups if any(update.assignments for update in group)),
     )
+
+
+def _without_idle_draws(task: Task) -> Task:
+    if not task.chances:
+        return task
+    updates = task.all_updates
+    read = variables_of(*(u.guard for u in updates), *(value for u in updates for _, value in u.assignments))
+    idle = {chance.name for chance in task.chances}.difference(read)
+    names = {*task.variable, *(choice.name for choice in task.choices)} - idle
+    choices = (
+        choice if names.issuperset(variables_of(choice.drawn)) else evolve(choice, drawn=TRUE)
+        for choice in task.choices
+        if choice.name in names
+    )
+    return evolve(task, choices=tuple(choices))
 
 
 def _idle_agents(task: Task) -> set[str]:

@@ -108,8 +108,10 @@ class Strategy:
         return not meets(self.system.reachable, self.doomed) and not self.losing_hull
 
     def sample_run(self) -> Run | None:
-        """One fair run that follows it, if it has any."""
-        hull = Cycles(self.system, self.system.reachable).find(ACCEPT, ())
+        """One fair run that follows it, if it has any. Draws fall so that it meets the goal."""
+        goal = self.arena.goal
+        cycles = Cycles(self.system, self.system.reachable, by_luck=True)
+        hull = cycles.find(goal.acceptance if self.system.draws else ACCEPT, goal.marks)
         return hull and lasso(self.system, hull).run(self.arena.game)
 
     def winning_states(self, region: Bdd) -> Bdd:

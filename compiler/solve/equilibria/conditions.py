@@ -16,6 +16,8 @@ def unmet_condition(game: Game) -> str | None:
 def _unmet_settings(task: Task) -> Iterator[str]:
     if not task.lockstep:
         yield "the timing is not `lockstep`"
+    if task.chances:
+        yield "the task has `chance`"
     if task.memoryless:
         yield "the agents have `memory none`"
     for agent in task.agents:

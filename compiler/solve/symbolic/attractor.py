@@ -3,6 +3,7 @@
 A move is safe when it stays in the winning region under any delay, and best when, with no delay, it
 brings the next lap nearer. In `tests/cases/bridge.team` both cars entering is unsafe, and one entering
 is best. This takes one fixpoint, where the exact game takes one for each agent that can be delayed.
+With chance, safety takes every draw, and progress just one.
 """
 
 from attrs import frozen
@@ -86,7 +87,7 @@ def plan_for(arena: Arena, prompt: Predecessor, target: Bdd, largest_layer: int 
             continue
         best = ranked = arena.manager.false
         nearer = region & target
-        while (moves := prompt.into(nearer, safe & ~ranked)).satisfiable():
+        while (moves := prompt.towards(nearer, safe & ~ranked)).satisfiable():
             best |= moves
             ranked |= control.states(moves)
             nearer |= ranked

@@ -9,6 +9,11 @@ of them the strategy is after.
 
 Fairness is an assumption, `Fin(fair) | goal`. It adds children only below rejecting nodes, which
 need no counter, so a strategy never has to see a delay.
+
+With chance the team must win with probability 1. Within a least fixpoint, a step then also counts if one
+draw leads into its set, and all stay in the greatest fixpoint round it: trying again and again succeeds.
+Banerjee, Majumdar, Mallik, Schmuck and Soudjani, "Fast symbolic algorithms for omega-regular games under
+strong transition fairness" (2023), do this for Rabin conditions.
 """
 
 from collections.abc import Sequence
@@ -55,22 +60,36 @@ class _Solver:
         self._marks = (*marks, *control.system.fairness)
         self._acceptance = either([acceptance, *map(Fin, range(len(marks), len(self._marks)))])
         self._remembers = remembers
-        self._solved: dict[tuple[Marks, Bdd], tuple[Bdd, Bdd]] = {}
+        self._solved: dict[tuple[Marks, Bdd, Bdd | None], tuple[Bdd, Bdd]] = {}
 
     def solve(self) -> tuple[Bdd, Bdd]:
         """The winning states, and moves that win from them."""
-        return self._node(marks_of(self._acceptance), self._manager.true, self._manager.false)
+        root, outer = marks_of(self._acceptance), self._region
+        while True:
+            states, moves = self._node(root, self._manager.true, self._manager.false, outer)
+            if states == outer or not self._retries(root):
+                return states, moves
+            outer = states
 
-    def _node(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
-        """`inside` are the steps with no mark beyond `label`; `escapes`, the good ones among the rest."""
-        if (label, escapes) not in self._solved:
+    def _retries(self, label: Marks) -> bool:
+        return bool(self.system.draws) and not accepts(self._acceptance, label)
+
+    def _node(self, label: Marks, inside: Bdd, escapes: Bdd, outer: Bdd) -> tuple[Bdd, Bdd]:
+        """`inside` are the steps with no mark beyond `label`, and `escapes` are known to be good.
+
+        `outer` is the parent's set.
+        """
+        key = label, escapes, outer if self._retries(label) else None
+        if key not in self._solved:
             # Different orders of dropping marks often meet here, and would otherwise be factorial.
-            fixpoint = self._greatest if accepts(self._acceptance, label) else self._least
-            solved = fixpoint(label, inside, escapes)
+            if accepts(self._acceptance, label):
+                solved = self._greatest(label, inside, escapes)
+            else:
+                solved = self._least(label, inside, escapes, outer)
             if not children(self._acceptance, label):
                 return solved
-            self._solved[label, escapes] = solved
-        return self._solved[label, escapes]
+            self._solved[key] = solved
+        return self._solved[key]
 
     def _branch(
         self, label: Marks, child: Marks | None, inside: Bdd, escapes: Bdd, states: Bdd
@@ -80,7 +99,7 @@ class _Solver:
             moves = self._control.ensuring(escapes | (inside & target), self._moves)
             return self._control.states(moves), moves
         leaves = self._any(label - child)
-        return self._node(child, inside & ~leaves, escapes | (inside & leaves & target))
+        return self._node(child, inside & ~leaves, escapes | (inside & leaves & target), states)
 
     def _greatest(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
         branches = children(self._acceptance, label) or (None,)
@@ -98,10 +117,13 @@ class _Solver:
             return states, states & self._manager.any_of(map(Bdd.__and__, self._counter(label), moves))
         return states, states & moves[0]
 
-    def _least(self, label: Marks, inside: Bdd, escapes: Bdd) -> tuple[Bdd, Bdd]:
+    def _least(self, label: Marks, inside: Bdd, escapes: Bdd, outer: Bdd) -> tuple[Bdd, Bdd]:
+        system = self._control.system
         states = moves = self._manager.false
         while True:
             before = states
+            if system.draws and states.satisfiable():
+                escapes |= inside & ~system.unlucky(states) & system.primed(outer)
             for child in children(self._acceptance, label) or (None,):
                 won, child_moves = self._branch(label, child, inside, escapes, states)
                 if self._remembers:

@@ -4,6 +4,10 @@ Reif's construction (1984), with the breakpoints of Miyano and Hayashi (1984): b
 team keeps the states that still owe a lap, and must empty that set again and again. The debt follows
 only steps without delay, since a blind agent may win by trying until a delay ends. In
 `tests/cases/shells.team` the lone player's belief always holds both peas, and no choice clears it.
+
+With chance, a debt that bad luck can keep up refutes nothing. The team loses only if it cannot keep to
+beliefs in which each state has some way to a lap (Baier, Bertrand and Größer, 2008). It would win by picking
+among those ways at random. An agent cannot, so the plan takes the shortest, and may fail.
 """
 
 from collections.abc import Iterator
@@ -13,7 +17,7 @@ from attrs import frozen
 
 from ...base.context import current
 from ...game.block import now_bits
-from ...logic.bdd import Bdd
+from ...logic.bdd import Bdd, within
 from .arena import Plan
 from .attractor import Ranking
 from .beliefs import Beliefs, as_memory, explore
@@ -50,7 +54,10 @@ def solve_pooled(ranking: Ranking) -> Pooled:
     if not beliefs:
         return Pooled(False, None, f"{effort.pooled_beliefs:,} beliefs")
     choice = _winning_choices(beliefs)
-    if any(node not in choice for _, node in beliefs.edges[0]):
+    starts = {node for _, node in beliefs.edges[0]}
+    if ranking.plan.arena.system.draws and not starts <= choice.keys():
+        choice = _hopeful_choices(beliefs, ranking)
+    if not starts <= choice.keys():
         return Pooled(ranking.is_bound, None)
     # Only the beliefs that the winning choices lead to become memory.
     kept = explore(beliefs.edges[0], lambda node: beliefs.edges[choice[node]], effort.pooled_beliefs)
@@ -118,3 +125,53 @@ def _winning_choices(beliefs: Beliefs[_Node]) -> dict[int, int]:
         if set(choice) == alive:
             return choice
         alive = set(choice)
+
+
+def _hopeful_choices(beliefs: Beliefs[_Node], ranking: Ranking) -> dict[int, int]:
+    """For each belief from which a lap can be kept possible for ever, the chosen node nearest to one."""
+    targets = [[target for _, target in row] for row in beliefs.edges]
+    alive = {n for n, node in enumerate(beliefs.nodes, 1) if not node.action}
+    while True:
+        options = {n: [c for c in targets[n] if alive.issuperset(targets[c])] for n in sorted(alive)}
+        able = {n for n in alive if options[n]}
+        if able == alive:
+            choice = _ways_to_a_lap(beliefs, ranking, options)
+            if choice.keys() == alive:
+                return choice
+            able = set(choice)
+        alive = able
+
+
+def _ways_to_a_lap(
+    beliefs: Beliefs[_Node], ranking: Ranking, options: dict[int, list[int]]
+) -> dict[int, int]:
+    """The beliefs in which every state has one, by these chosen nodes."""
+    arena, prompt = ranking.plan.arena, ranking.prompt
+    manager, lap = arena.manager, arena.lap or arena.manager.true
+    states = {n: beliefs.nodes[n - 1].states for n in options}
+    sources: dict[int, set[int]] = {n: set() for n in options}
+    for n, some in options.items():
+        for _, target in (edge for chosen in some for edge in beliefs.edges[chosen]):
+            sources[target].add(n)
+    ranked = dict.fromkeys(options, manager.false)
+    choice: dict[int, int] = {}
+    pending = set(options)
+    while pending:
+        grown: dict[int, Bdd] = {}
+        for n in sorted(pending):
+            manager.checkpoint()
+            found: dict[int, Bdd] = {}
+            for chosen in options[n]:
+                nearer = manager.any_of((states[t] & lap) | ranked[t] for _, t in beliefs.edges[chosen])
+                moves = states[n] & ~ranked[n] & (beliefs.nodes[chosen - 1].action or manager.true)
+                found[chosen] = prompt.states(prompt.towards(nearer, moves))
+            if (new := manager.any_of(found.values())).satisfiable():
+                grown[n] = new
+                if within(ranked[n], lap) and (n not in choice or not within(new, lap)):
+                    choice[n] = max(
+                        found, key=lambda c: [arena.system.count(found[c] & s) for s in (~lap, lap)]
+                    )
+        for n, new in grown.items():
+            ranked[n] |= new
+        pending = {source for n in grown for source in sources[n] if ranked[source] != states[source]}
+    return {n: chosen for n, chosen in choice.items() if ranked[n] == states[n]}

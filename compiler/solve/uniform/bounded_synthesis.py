@@ -5,9 +5,11 @@ loses becomes a clause, "some agent does something else at some point of this ru
 clauses cannot be satisfied, no strategy with this much memory exists. In `tests/cases/shells.team` the
 lone player first learns not to choose shell 1, then not shell 2, then not to wait. Only views that
 occur in a lost run get variables; the others keep the action of the candidate that it starts from.
+
+With chance, a cycle that needs bad luck proves nothing, so the clause covers its whole end component.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
@@ -15,7 +17,7 @@ from ...base.context import current
 from ...game.block import Block, now_bits
 from ...game.game import Player
 from ...game.goal_product import memory
-from ...game.traces import lasso, path_to
+from ...game.traces import bottom_component, lasso, path_to
 from ...logic.bdd import Bdd, first_solution, meets, within
 from ...logic.sat import Sat
 from ..strategy import Strategy
@@ -104,8 +106,26 @@ class Controllers:
         if not strategy.losing_hull:
             return False
         trace = lasso(system, strategy.losing_hull)
-        self._forbid([*map(self._same_outcome, trace.prefix), *map(self._same_fair_outcome, trace.cycle)])
+        prefix, cycle = map(self._same_outcome, trace.prefix), list(map(self._same_fair_outcome, trace.cycle))
+        if all(meets(step, moves) for step, moves in cycle):
+            self._forbid([*prefix, *cycle])
+        else:
+            component = bottom_component(system, strategy.losing_hull, trace.end)
+            self._forbid(list(prefix), self._changes_in(strategy, component))
         return True
+
+    def _changes_in(self, strategy: Strategy, states: Bdd) -> Iterator[int]:
+        """Literals that say that some agent does or remembers something else in one of these states."""
+        system = strategy.system
+        for agent in self._agents:
+            view_bits, rule = now_bits(agent.player.view), strategy.rules[agent.player.name]
+            choices = self._arena.manager.all_of([rule.action, *(m.update.diagram for m in rule.memories)])
+            for known, _ in system.each_of(states, view_bits.union(agent.memory.now)):
+                true, view = first_solution(known & choices), system.one_of_bits(known, view_bits)
+                old, new = agent.memory.position(true), agent.memory.position(true, next=True)
+                if agent.memory.now:
+                    yield -self._update_literals(agent, old, view)[new]
+                yield -self._action_literals(agent, new, view)[agent.player.action.position(true)]
 
     def _updates(self, strategy: Strategy) -> Bdd:
         memories = (each for rule in strategy.rules.values() for each in rule.memories)
@@ -120,13 +140,17 @@ class Controllers:
     def _same_fair_outcome(self, step: Bdd) -> tuple[Bdd, Bdd]:
         fair = self._arena.manager.all_of(fair for fair in self._system.fairness if meets(fair, step))
         replies = self._system.outcome_bits - self._arena.control.action_bits
-        return step, self._arena.system.steps.product(self._transition(step) & fair, replies)
+        system, transition = self._arena.system, self._transition(step) & fair
+        if not system.draws:
+            return step, system.steps.product(transition, replies)
+        sure = system.for_all_draws(system.steps.product(transition, self._system.next))
+        return step, sure.exists(system.manager.cube(replies))
 
-    def _forbid(self, run: list[tuple[Bdd, Bdd]]) -> None:
+    def _forbid(self, run: list[tuple[Bdd, Bdd]], otherwise: Iterable[int] = ()) -> None:
         """Each step comes with the moves that would have served the other side just as well."""
         manager, system = self._arena.manager, self._system
         everything = manager.cube(system.now)
-        clause: list[int] = []
+        clause = list(otherwise)
         pending: dict[_Agent, list[int]] = {agent: [] for agent in self._agents}
         for step, moves in run:
             true = first_solution(step)
