@@ -32,8 +32,6 @@ def open_game(task: Task, options: Options) -> Game:
 
 def _as_asked(game: Game, query: Query) -> Query | Result:
     """The query under the task's temporal assumptions, or why it cannot be answered under them."""
-    if game.task.chances:
-        return Result(query.name, Verdict.UNKNOWN, "a task with `chance` cannot be solved")
     if not game.task.assumptions:
         return query
     from .assumptions import require_possible, under_assumptions

@@ -80,5 +80,5 @@ def slice_of(game: Game, query: Query, spared: Collection[str] = ()) -> Slice:
 def _sliced_game(game: Game, extra: tuple[Query, ...], spared: frozenset[str]) -> Game:
     task = evolve(game.task, queries=(*game.task.queries, *extra)) if extra else game.task
     with stage("slicing"):
-        part = task if task.assumptions else sliced(task, spared)
+        part = sliced(task, spared)
     return game if part is task else encoded(part)
