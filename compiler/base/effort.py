@@ -34,6 +34,8 @@ class Effort:
     strategies_tried: int = 8  # For machines that can be certified.
     fruitless_searches: int = 4  # For one `<<team>>` in a check. Each may take seconds.
     restored_steps: int = 10_000  # Added to a run, until the variables that were sliced away repeat too.
+    explicit_states: int = 1 << 20  # Of a task in which the best chance of success is sought.
+    explicit_transitions: int = 40_000_000
     # In multiples of a fixed size, since with less no task could be answered.
     small_task_room: int = 1  # For the diagrams of a task with few bits.
     machine_room: int = 1  # For the edges of one machine.

@@ -124,7 +124,8 @@ def winning_positions(game):
 def tables(game, key_of, keeps, tries):
     """Each way to give every key that is met one action, as its process.
 
-    A key is an agent and what it knows. A table is dropped as soon as `keeps` refuses the process so far.
+    A key is an agent and what it knows, or None where the action does not matter. A table is dropped as soon
+    as `keeps` refuses the process so far.
     """
     tried = count()
 
@@ -144,7 +145,7 @@ def tables(game, key_of, keeps, tries):
             for action in game.enabled(gap[0], gap[1][0]):
                 yield from extended({**table, key_of(*gap): action})
 
-    return extended({})
+    return extended({None: "wait"})
 
 
 def allowed_verdicts(game, tries=300):

@@ -8,7 +8,7 @@ from attrs import evolve, field, frozen
 from ...base.context import current
 from ...game.block import now_bits
 from ...game.game import Game, Player
-from ...game.goal_product import Goal, Memory, evaluate, memory, watch
+from ...game.goal_product import Goal, Memory, accepts_at_rest, evaluate, memory, watch
 from ...game.laps import Record
 from ...game.predecessor import Predecessor
 from ...game.system import System
@@ -53,7 +53,24 @@ class Arena:
 
     @cached_property
     def moves(self) -> Bdd:
-        return (self.control.enabled | self.game.idle) & self.region & ~self.dead_ends
+        """Holds every move of every winning strategy."""
+        moves = (self.control.enabled | self.game.idle) & self.region & ~self.dead_ends
+        return self._without_gambles(moves) if self.system.draws else moves
+
+    def _without_gambles(self, moves: Bdd) -> Bdd:
+        """Drops the states in which the team can only stand still in vain, or risk such a state.
+
+        A solver would find those of a random walk one at a time, each after a pass over all the others.
+        """
+        control, system = self.control, self.system
+        useful = control.outcomes.product(moves & ~system.unchanged, system.next)
+        useful |= accepts_at_rest(self.manager, self.goal.acceptance, self.goal.marks)
+        while True:
+            able = control.states(moves & useful)
+            fewer = control.into(able, moves & able)
+            if fewer == moves:
+                return moves
+            moves = fewer
 
     @cached_property
     def spare_trials(self) -> int:

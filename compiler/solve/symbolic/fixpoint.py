@@ -19,13 +19,15 @@ strong transition fairness" (2023), do this for Rabin conditions.
 from collections.abc import Sequence
 
 from ...game.block import Block
-from ...game.goal_product import Memory, memory
+from ...game.goal_product import Goal, Memory, memory
 from ...game.predecessor import Predecessor
 from ...logic.bdd import Bdd
 from ...logic.ltl.acceptance import either, marks_of
 from ...logic.ltl.automaton import Acceptance, Fin
 from ...logic.ltl.zielonka import Marks, accepts, children
 from .arena import Arena, Plan
+
+Counters = dict[Marks, tuple[Memory, list[Bdd]]]  # For each node that needs one, with each child's turn.
 
 
 def solve(arena: Arena) -> Plan:
@@ -41,6 +43,21 @@ def winning_region(control: Predecessor, moves: Bdd, acceptance: Acceptance, mar
     return _Solver(control, moves, acceptance, marks, remembers=False).solve()[0]
 
 
+def with_counters(arena: Arena) -> tuple[Arena, Counters]:
+    """Adds all the memory that winning any part of the game can need."""
+    solver = _Solver(arena.control, arena.moves, arena.goal.acceptance, arena.goal.marks, remembers=True)
+    solver.add_counters()
+    counters = [counter for counter, _ in solver.counters.values()]
+    return arena.remembering(solver.system, counters), solver.counters
+
+
+def winning_moves(control: Predecessor, moves: Bdd, goal: Goal, counters: Counters) -> tuple[Bdd, Bdd]:
+    """The winning states and moves, in a system that already has its counters."""
+    solver = _Solver(control, moves, goal.acceptance, goal.marks, remembers=True)
+    solver.counters = counters
+    return solver.solve()
+
+
 class _Solver:
     def __init__(
         self,
@@ -52,7 +69,7 @@ class _Solver:
         remembers: bool,
     ) -> None:
         self.system = control.system
-        self.counters: dict[Marks, tuple[Memory, list[Bdd]]] = {}
+        self.counters: Counters = {}
         self._control = control
         self._manager = control.system.manager
         self._moves = moves
@@ -70,6 +87,14 @@ class _Solver:
             if states == outer or not self._retries(root):
                 return states, moves
             outer = states
+
+    def add_counters(self) -> None:
+        labels = [marks_of(self._acceptance)]
+        for label in labels:
+            below = children(self._acceptance, label)
+            if len(below) > 1 and accepts(self._acceptance, label):
+                self._counter(label)
+            labels += [child for child in below if child not in labels]
 
     def _retries(self, label: Marks) -> bool:
         return bool(self.system.draws) and not accepts(self._acceptance, label)
