@@ -74,6 +74,10 @@ class Rewards:
             paid = paid + (self.discount * after * goes_on - before)
         return paid
 
+    def instalment(self, owed: Any, goes_on: Any) -> Any:
+        """What each step must pay, so that the discounted payments of any episode come to `owed`."""
+        return owed * (1 - self.discount * goes_on)
+
     def forfeit(self, steps: Any) -> Any:
         """The cost of all steps after the first `steps`, as valued at the last of those."""
         if not self.step_cost:

@@ -48,6 +48,7 @@ class Team:
         self.states = {name: machine.initial for name, machine in self.machines.items()}
         self.status = Status.RUNNING
         self.steps = 0
+        self.head_start: dict[str, float] = {}  # The potential that the last reset paid, where it paid any.
         self._terminated = False
         self._advanced = True
         self._observation: _Seen | None = None
@@ -108,12 +109,15 @@ class Team:
         moves = self._read(initial, None, observation)
         self.steps, self._terminated, self._advanced = 0, False, True
         self._previous = self._observation
+        self.head_start = {}
         paid: dict[str, float] = {}
         for name, machine in self.machines.items():
             paid[name] = self.rewards.of_edge(machine, machine.initial, *moves[name])
             # Shaping will take back the potential that the episode starts with, so it must first be given.
-            if self.rewards.shaping and self.status is Status.RUNNING and machine.has_progress:
-                paid[name] += self._potential(name, self.states[name], self._observation)
+            is_shaped = self.rewards.shaping and self.status is Status.RUNNING and machine.has_progress
+            if is_shaped and (potential := self._potential(name, self.states[name], self._observation)):
+                self.head_start[name] = potential
+                paid[name] += potential
         return Outcome(paid, self.status)
 
     def step(self, observation: Observation, *, terminated: bool = False, advance: bool = True) -> Outcome:

@@ -26,7 +26,11 @@ class Transition(NamedTuple):
 
 
 class Episode:
-    """An environment's `reset` can neither pay nor end an episode, so the first step does so for it."""
+    """An environment's `reset` can neither pay nor end an episode, so the first step does so for it.
+
+    The potential of the first observation is paid in instalments instead. As a lump it would reward
+    whichever action came first, and a learner would keep to that action.
+    """
 
     def __init__(self, team: Team | Machine, reward: RewardMode, offers: ShowOffers = "auto") -> None:
         if offers not in ("auto", True, False):
@@ -82,7 +86,8 @@ class Episode:
         return augmenter(observation, self.states, np.concatenate(masks) if masks else None)
 
     def reset(self, label: Labelled) -> None:
-        self._owed = self.team.reset(self.clock.read(label)[0]).rewards
+        paid = self.team.reset(self.clock.read(label)[0]).rewards
+        self._owed = {name: amount - self.team.head_start.get(name, 0) for name, amount in paid.items()}
 
     def step(self, label: Labelled, terminated: bool) -> dict[str, float]:
         observation, advance = self.clock.read(label)
@@ -90,7 +95,12 @@ class Episode:
         if owed is not None and self.ended:
             return owed
         paid = self.team.step(observation, terminated=terminated, advance=advance).rewards
+        for name in self.team.head_start:
+            paid[name] += self.instalment(name, terminated or self.ended)
         return paid if owed is None else {name: paid[name] + owed[name] for name in paid}
+
+    def instalment(self, agent: str, is_last: bool) -> float:
+        return self.team.rewards.instalment(self.team.head_start.get(agent, 0), not is_last)
 
     def reward(self, of_machine: float, of_environment: Any) -> float:
         return of_machine + float(of_environment) if self._adds else of_machine
@@ -117,7 +127,7 @@ def counterfactual_transitions(
     return [
         Transition(
             augmenter.restate(before, [state], episode.mask(agent, state, before=True)),
-            episode.reward(reward, own_reward),
+            episode.reward(reward + episode.instalment(agent, done), own_reward),
             augmenter.restate(after, [next_state], episode.mask(agent, next_state)),
             done,
         )

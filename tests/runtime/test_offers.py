@@ -102,7 +102,7 @@ def test_a_wide_team_reads_only_its_views():
 
 
 def discounted_returns(team, ticks):
-    """What the reset pays counts with the first step, as in the wrappers."""
+    """What the reset pays counts with the first step."""
     totals = team.reset(ticks[0][0]).rewards
     for time, (view, advance) in enumerate(ticks[1:]):
         if team.status == "running":

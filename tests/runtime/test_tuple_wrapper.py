@@ -63,6 +63,18 @@ def test_each_agent_has_its_own_observation_and_the_reward_of_its_machine():
     assert dict(info) == {"done": 2, "team_succeeded": True, "team_failed": False}
 
 
+@pytest.mark.parametrize("waits", [0, 1, 5])
+def test_a_head_start_favours_no_step_and_leaves_the_return_as_it_is(waits):
+    team = Team(build(chores(2)).machines, Rewards(shaping=True, discount=0.9))
+    env = TupleWrapper(Workshop(), team, lambda env, *_: {"done[2]"} | label(env, None, None))
+    env.reset()
+    assert env.team.head_start == {"robot[1]": 0.5, "robot[2]": 0.5}
+    for chore in [0] * waits + [1]:
+        rewards = env.step((chore, 0))[1]
+        assert rewards == pytest.approx([chore, chore])
+        assert any(each.reward == pytest.approx(chore) for each in env.counterfactuals(0))
+
+
 def test_machines_take_the_places_that_are_named():
     env = TupleWrapper(Workshop(3), TEAM, label, agents=["a", None, "b"], reward="add")
     assert env.reset()[1]["machine_action"] == ("wait", "", "first")
