@@ -5,20 +5,16 @@ radix. For a large one it is the number of the edge that is taken, which a decis
 finds in time that grows with the view.
 """
 
-from collections.abc import Iterable, Sequence
-from math import prod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .guards import Value
 from .machine import Machine
 from .observation import Observation, ObservationError, domain_text
 from .rewards import Rewards
-from .tables import MachineTables, machine_tables, position, step_team
-
-MOST_CELLS = 2**18  # Of a table with a column for each view.
+from .tables import MachineTables, ViewNumbers, machine_tables, position, step_team
 
 
 class Batch:
@@ -31,9 +27,8 @@ class Batch:
     def __init__(self, machine: Machine, rewards: Rewards | None = None) -> None:
         self.machine = machine
         self._domains = list(machine.variables.values())
-        self._ranges = [_numbers(domain) for domain in self._domains]
-        sizes = [len(numbers) for numbers in self._ranges]
-        self._strides = [prod(sizes[index + 1 :]) for index in range(len(sizes))]
+        self._views = ViewNumbers.of(machine)
+        self._ranges = self._views.ranges
         self._starts = [numbers.start for numbers in self._ranges]
         rewards = rewards or Rewards()
         tables = machine_tables(machine, rewards)
@@ -41,11 +36,10 @@ class Batch:
         self._guards, targets = tables.guards, tables.targets
         paid = _whole_rewards(tables, rewards)
         self._idle = paid[:, 0].copy()
-        self.by_view = len(targets) * prod(sizes) <= MOST_CELLS
+        self.by_view = self._views.are_few
         if self.by_view:
-            self._weights = np.array(self._strides, dtype=np.float32)
-            views = np.indices(sizes).reshape(len(sizes), prod(sizes)).T + self._starts
-            moves = self._guards.first_true(np.arange(len(targets))[:, None], views)
+            self._weights = np.array(self._views.strides, dtype=np.float32)
+            moves = self._guards.first_true(np.arange(len(targets))[:, None], self._views.rows())
             targets, paid = (np.take_along_axis(table, moves, axis=1) for table in (targets, paid))
 
         self.next_state: NDArray[np.intp] = np.ascontiguousarray(targets, dtype=np.intp)
@@ -69,10 +63,7 @@ class Batch:
         """The table column for each row. JAX and torch can run and trace it."""
         if not self.by_view:
             return self._guards.first_true(states, values)
-        columns = states * 0
-        for index, (numbers, stride) in enumerate(zip(self._ranges, self._strides, strict=True)):
-            columns = columns + (states * 0 + values[..., index] - numbers.start) * stride
-        return columns
+        return self._views.number(states * 0, values)
 
     def reset(self, values: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The states and the rewards on reading each episode's first row, as in `Team.reset`."""
@@ -133,8 +124,8 @@ class Batch:
 
     def _view_numbers(self, rows: NDArray[Any]) -> NDArray[np.intp]:
         """As `columns`, but as one product of floats, which is faster and is exact below 2**24."""
-        positions = rows - self._starts if any(self._starts) else rows
-        return (positions.astype(np.float32) @ self._weights).astype(np.intp)
+        offsets = rows - self._starts if any(self._starts) else rows
+        return (offsets.astype(np.float32) @ self._weights).astype(np.intp)
 
     def _checked(self, states: NDArray[Any], rows: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
         machine = self.machine
@@ -162,12 +153,6 @@ class Batch:
             if value not in self._ranges[index]:
                 name, domain = self.machine.sees[index], domain_text(self._ranges[index])
                 raise ObservationError(f"`{name}` is {value} in some row, which is not in {domain}")
-
-
-def _numbers(domain: Sequence[Value]) -> range:
-    if isinstance(domain[0], str):
-        return range(len(domain))
-    return domain if isinstance(domain, range) else range(int(min(domain)), int(max(domain)) + 1)
 
 
 def _whole_rewards(tables: MachineTables, rewards: Rewards) -> NDArray[np.float32]:

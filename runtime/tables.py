@@ -8,6 +8,7 @@ A *move* is a column of the tables: the number of the edge that is taken, from 1
 
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from .guards import Guard, Value
 from .rewards import Rewards, fixed_progress
 
 RUNNING, SUCCEEDED, FAILED = range(3)
+MOST_CELLS = 2**18  # Of a table with a column for each view.
 
 
 class GuardTables(NamedTuple):
@@ -98,10 +100,41 @@ class MachineTables(NamedTuple):
         fixed = like(states, self.potentials)[states]
         return fixed if self.worths is None else fixed + self.potential_of_shares(states, values)
 
+    def head_start(self, states: Any, values: Any) -> Any:
+        """What a reset pays of the potential, if the episode goes on."""
+        return self.potential(states, values) * self.has_progress
+
     def potential_of_shares(self, states: Any, values: Any) -> Any:
         if values is None:
             raise ValueError("shaping needs `previous`, the rows last read, since progress depends on them")
         return like(states, self.worths)[states] * self.progress.of_shares(states, values)
+
+
+class ViewNumbers(NamedTuple):
+    """A machine's views, numbered in mixed radix."""
+
+    ranges: list[range]
+    strides: list[int]
+    are_few: bool  # Enough so for a table by state and view.
+
+    @staticmethod
+    def of(machine: MachineData) -> "ViewNumbers":
+        ranges = [positions(domain) for domain in machine.variables.values()]
+        sizes = [len(each) for each in ranges]
+        strides = [prod(sizes[index + 1 :]) for index in range(len(sizes))]
+        return ViewNumbers(ranges, strides, len(machine.states) * prod(sizes) <= MOST_CELLS)
+
+    def rows(self) -> Any:
+        """All of them, in order."""
+        sizes, starts = [len(each) for each in self.ranges], [each.start for each in self.ranges]
+        return np.indices(sizes).reshape(len(sizes), prod(sizes)).T + starts
+
+    def number(self, zeros: Any, values: Any) -> Any:
+        """Of each row. `zeros` gives the result its type, as rows may be Boolean."""
+        found = zeros
+        for index, (numbers, stride) in enumerate(zip(self.ranges, self.strides, strict=True)):
+            found = found + (zeros + values[..., index] - numbers.start) * stride
+        return found
 
 
 class TeamStep(NamedTuple):
@@ -113,6 +146,12 @@ class TeamStep(NamedTuple):
 def position(machine: MachineData, name: str, value: Value) -> int:
     """A proposition is 0 or 1, an integer is itself, and an enumeration's value is its position."""
     return machine.variables[name].index(value) if isinstance(value, str) else int(value)
+
+
+def positions(domain: Sequence[Value]) -> range:
+    if isinstance(domain[0], str):
+        return range(len(domain))
+    return domain if isinstance(domain, range) else range(int(min(domain)), int(max(domain)) + 1)
 
 
 def guard_tables(

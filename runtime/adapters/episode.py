@@ -1,6 +1,6 @@
 """What every wrapper does with a team: episodes that report only from `step`, and replays."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,7 @@ from ..observation import Labelled
 from ..team import Status, Team
 from .augmenter import Augmenter, Flat, augmenter_for
 from .infos import Info, status_info
-
-RewardMode = Literal["replace", "add"]
-ShowOffers = Literal["auto", True, False]
+from .settings import RewardMode, ShowOffers, adds_rewards, is_guarded, shows_offers
 
 
 class Transition(NamedTuple):
@@ -33,17 +31,12 @@ class Episode:
     """
 
     def __init__(self, team: Team | Machine, reward: RewardMode, offers: ShowOffers = "auto") -> None:
-        if offers not in ("auto", True, False):
-            raise ValueError(f"`offers` is 'auto', True or False, not {offers!r}")
-        if reward not in ("replace", "add"):
-            raise ValueError(f"`reward` is 'replace' or 'add', not {reward!r}")
         self.team = Team({team.name: team}) if isinstance(team, Machine) else team.copy()
         self.clock = TaskClock(self.team.machines.values())
-        self._adds = reward == "add"
+        self._adds = adds_rewards(reward)
         self._owed: dict[str, float] | None = None
         machines = self.team.machines
-        self.is_guarded = any(None in machine.fixed_offers for machine in machines.values())
-        self.shows_offers = self.is_guarded if offers == "auto" else bool(offers)
+        self.is_guarded, self.shows_offers = is_guarded(self.team), shows_offers(offers, self.team)
         self._places = {
             name: {action: place for place, action in enumerate(machine.mask_actions)}
             for name, machine in (machines.items() if self.shows_offers else ())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -15,9 +15,11 @@ from ..observation import Labelled
 from ..team import Team
 from .arguments import restored_function, restored_team, stored
 from .augmenter import Flat, augmenter_for
-from .episode import Episode, RewardMode, ShowOffers, Transition, counterfactual_transitions
+from .episode import Episode, Transition, counterfactual_transitions
 from .infos import Info, agent_info, status_info
+from .matching import match_by_place
 from .recorders import Recorders
+from .settings import RewardMode, ShowOffers
 
 Label = Callable[[Any, Any, Info], Labelled]
 _SEVERAL_AGENTS = (
@@ -61,7 +63,7 @@ class MachineWrapper(_PaidWrapper):
         offers: ShowOffers = "auto",
         merge: bool = False,
     ) -> None:
-        if not merge and isinstance(env.action_space, spaces.Tuple) and _counts_several_agents(env):
+        if not merge and _by_agent(env.action_space) and getattr(env.unwrapped, "n_agents", 1) > 1:
             raise TypeError(_SEVERAL_AGENTS)
         team, label = restored_team(team), restored_function(label)
         RecordConstructorArgs.__init__(
@@ -139,18 +141,16 @@ class TupleWrapper(_PaidWrapper):
         settings = {"agents": agents, "reward": reward, "flat": flat, "offers": offers}
         RecordConstructorArgs.__init__(self, team=team, label=label, **settings, _disable_deepcopy=True)
         super().__init__(env)
-        seen, chosen = env.observation_space, env.action_space
-        if not (isinstance(seen, spaces.Tuple) and isinstance(chosen, spaces.Tuple)) or len(seen) != len(
-            chosen
-        ):
+        seen = _by_agent(env.observation_space)
+        if not seen or len(seen) != len(_by_agent(env.action_space)):
             raise TypeError(
                 "TupleWrapper needs Tuple spaces of observations and actions, with a place for each agent; "
                 "MachineWrapper is for a single one"
             )
         self._episode, self._label = Episode(team, reward, offers), label
-        self._names = _seated(self.team, agents, len(seen))
+        self._names = match_by_place(self.team, agents, len(seen))
         widths, offered = [max(self._episode.widths)], self._episode.mask_width
-        self._augmenters = [augmenter_for(space, widths, flat, offered) for space in seen.spaces]
+        self._augmenters = [augmenter_for(space, widths, flat, offered) for space in seen]
         self.observation_space = spaces.Tuple(each.space for each in self._augmenters)
         self._before: Sequence[Any] = [None] * len(seen)
         self._own_rewards: Sequence[Any] = self._before
@@ -166,7 +166,7 @@ class TupleWrapper(_PaidWrapper):
         stepped: tuple[Any, Any, Any, Any, Info] = self.env.step(action)
         observations, own, terminated, truncated, info = stepped
         # Some environments give one reward for all, and some a flag for each agent.
-        own = own if np.iterable(own) else [own] * len(self._names)
+        own = list(own) if np.iterable(own) else [own] * len(self._names)
         terminated, truncated = _for_all(terminated), _for_all(truncated)
         episode = self._episode
         paid = episode.step(self._label(self.env, observations, info), terminated)
@@ -206,22 +206,9 @@ class TupleWrapper(_PaidWrapper):
         return self._after, agent_info(ours).over(info)
 
 
-def _counts_several_agents(env: gymnasium.Env[Any, Any]) -> bool:
-    return getattr(env.unwrapped, "n_agents", 1) > 1
+def _by_agent(space: Any) -> Sequence[spaces.Space[Any]]:
+    return cast("Any", space).spaces if isinstance(space, spaces.Tuple) else ()
 
 
 def _for_all(flags: Any) -> bool:
     return flags if isinstance(flags, bool) else bool(np.all(flags))
-
-
-def _seated(team: Team, agents: Sequence[str | None] | None, places: int) -> list[str | None]:
-    names: list[str | None] = list(team.machines if agents is None else agents)
-    given = [name for name in names if name is not None]
-    for name in given:
-        team.machine(name)
-    if len(names) != places or sorted(given) != sorted(team.machines):
-        raise ValueError(
-            f"the environment has {places} agents, and each of the machines {list(team.machines)} needs one. "
-            "Pass agents=[...] with the machine of each agent in turn, or None for an agent that has none."
-        )
-    return names

@@ -1,6 +1,6 @@
 """`TeamWrapper`: a PettingZoo parallel environment whose agents are paid by their machines."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, cast
 
@@ -9,15 +9,16 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
-from ..observation import Labelled, suggestion
+from ..observation import Labelled
 from ..team import Team
 from .absence import blank, unmasked
 from .augmenter import Augmenter, Flat, augmenter_for
-from .episode import Episode, RewardMode, ShowOffers, Transition, counterfactual_transitions
+from .episode import Episode, Transition, counterfactual_transitions
 from .infos import AgentInfo, agent_info, status_info
+from .matching import NAME_THEM, match_by_name
+from .settings import RewardMode, ShowOffers
 
 ByAgent = dict[Any, Any]
-_NAME_THEM = "Pass agents={environment's agent: machine's name, ...}."
 
 
 class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
@@ -49,8 +50,10 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         self._flat: Flat = flat
         possible = getattr(env, "possible_agents", None)
         if possible is None and agents is None:
-            raise ValueError(f"the environment does not list its `possible_agents`. {_NAME_THEM}")
-        self._machine_of = _match(list(agents or ()) if possible is None else possible, self.team, agents)
+            raise ValueError(f"the environment does not list its `possible_agents`. {NAME_THEM}")
+        self._machine_of = match_by_name(
+            list(agents or ()) if possible is None else possible, self.team, agents
+        )
         self._places = {agent: place for place, agent in enumerate(possible or ())}
         self._augmenters: dict[Any, Augmenter] = {}
         self.observation_spaces = {}
@@ -176,25 +179,3 @@ def _space_like(example: Any) -> spaces.Space[Any]:
     if array.dtype == np.uint8:
         return spaces.Box(0, 255, array.shape, np.uint8)
     return spaces.Box(-np.inf, np.inf, array.shape, np.float64 if array.dtype == np.float64 else np.float32)
-
-
-def _match(possible: Sequence[Any], team: Team, given: Mapping[Any, str] | None) -> dict[Any, str]:
-    """The name of each agent's machine. Unless told, `robot[3]` goes with `robot[3]` or `robot_3`."""
-    if given is not None:
-        for agent, name in given.items():
-            team.machine(name)
-            if agent not in possible:
-                raise ValueError(
-                    f"the environment has no agent `{agent}`{suggestion(agent, map(str, possible))}"
-                )
-        return dict(given)
-    matched: dict[Any, str] = {}
-    for name in team.machines:
-        agent = name if name in possible else name.rstrip("]").replace("[", "_").replace(",", "_")
-        if agent not in possible or agent in matched:
-            raise ValueError(
-                f"the environment has no agent for the machine `{name}`; its agents are {list(possible)}. "
-                f"{_NAME_THEM}"
-            )
-        matched[agent] = name
-    return matched

@@ -13,9 +13,9 @@ from ..solo import Teammates
 from ..team import Team
 from .arguments import restored_function, restored_team
 from .augmenter import Flat
-from .episode import RewardMode, ShowOffers
 from .gymnasium import Label, MachineWrapper
 from .infos import Info
+from .settings import RewardMode, ShowOffers
 
 
 class SoloWrapper(MachineWrapper):

@@ -18,9 +18,10 @@ from ..machine import Machine
 from ..observation import Labelled
 from ..team import Team
 from .augmenter import Flat
-from .episode import Episode, RewardMode, ShowOffers
+from .episode import Episode
 from .infos import Info
 from .recorders import Recorders
+from .settings import RewardMode, ShowOffers
 
 Flags = NDArray[np.bool_]
 _utils = cast("Any", vector).utils  # Its functions dispatch on the space, and have no usable types.

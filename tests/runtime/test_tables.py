@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.sample_machines import VIEWS, any_machines, views
 from teamc.runtime import BOOLEAN, Edge, Machine, Rewards, State, Status, Team, diagrams
-from teamc.runtime import batch as batch_module
+from teamc.runtime import tables as tables_module
 from teamc.runtime.batch import Batch
 from teamc.runtime.tables import machine_tables, step_team
 
@@ -23,7 +23,7 @@ REWARDS = [
 @given(any_machines(), st.sampled_from([0, 2**18]), st.sampled_from([0, 0.02, diagrams.MOST_WORK]))
 def test_tables_step_as_machines_do_however_little_room_they_have(machine, most_cells, most_work):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batch_module, "MOST_CELLS", most_cells)
+        patch.setattr(tables_module, "MOST_CELLS", most_cells)
         patch.setattr(diagrams, "MOST_WORK", most_work)
         batch = Batch(machine)
     rows = batch.encode(VIEWS)
