@@ -1,4 +1,4 @@
-"""`teamc example`: lists the standard tasks, or copies one and its worlds into the current folder."""
+"""`teamc example`: lists the standard tasks, or copies one here with its worlds or its label."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -10,6 +10,7 @@ from ..base.suggest import suggestion
 from ..base.writing import OutputFolder, holds
 
 TASKS = Path(stdlib.__file__).with_name("tasks")
+ENVIRONMENTS = TASKS.with_name("environments")  # Tasks for other libraries' environments.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    tasks = {path.stem: path for path in sorted(TASKS.glob("*.team"))}
+    tasks = {path.stem: path for folder in (TASKS, ENVIRONMENTS) for path in sorted(folder.glob("*.team"))}
     if arguments.name is None:
         width = max(map(len, tasks))
         for name, path in tasks.items():
@@ -30,7 +31,8 @@ def run(arguments: Namespace) -> int:
     if name not in tasks:
         hint = suggestion(name, tasks) or f"the examples are {', '.join(tasks)}"
         raise InputError(Diagnostic("example", f"there is no example `{name}`", hint=hint))
-    files = [tasks[name], *TASKS.glob(f"{name}.toml"), *sorted(TASKS.glob(f"{name}_*.toml"))]
+    patterns = (f"{name}.team", f"{name}.py", f"{name}.toml", f"{name}_*.toml")
+    files = [file for each in patterns for file in sorted(tasks[name].parent.glob(each))]
     missing = {
         file.name: file.read_bytes() for file in files if not holds(Path(file.name), file.read_bytes())
     }

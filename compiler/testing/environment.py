@@ -1,15 +1,16 @@
 """Holds what an environment's labelling function reports against the task."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from attrs import frozen
 
 from ...runtime.clocks import TaskClock
 from ...runtime.display.text import names_text
+from ...runtime.guards import Value
 from ...runtime.machine import Machine
 from ...runtime.monitor import check_change
-from ...runtime.observation import Observation, ObservationError, check_names, read_view, settle
+from ...runtime.observation import Observation, ObservationError, check_names, check_value, read_view, settle
 from ..game.satisfy import find_step
 from ..logic.expr import Expr, Var, all_of, any_of, has_value, negate
 from ..model.ir import State, Task
@@ -34,14 +35,14 @@ def check_environment(
     steps = changes = 0
     old: State | None = None
     clock = TaskClock(machines.values())
-    for place, starts_episode, label in sightings:
+    for place, starts_episode, label, by_position in sightings:
         old = None if starts_episode else old
         try:
             observation, advance = clock.read(label)
             if not (advance or starts_episode):
                 continue
             steps += not starts_episode
-            new = _state(task, needed, observation)
+            new = _state(task, needed, observation, by_position)
             key = (None if old is None else tuple(old.items()), tuple(new.items()))
             if key not in known and old != new:
                 check_change(machines.values(), old, new)
@@ -56,12 +57,19 @@ def check_environment(
     return Agreement(steps, changes, tuple(v.name for v in task.variables if v.name in needed - changed))
 
 
-def _state(task: Task, needed: set[str], observation: Observation) -> State:
+def _state(task: Task, needed: set[str], observation: Observation, by_position: bool) -> State:
     """A variable that no machine reads counts only where the label mentions it."""
     settled = settle(observation)
     check_names(settled, frozenset(task.variable))
     reported = {v.name: v.domain for v in task.variables if v.name in needed or v.name in settled}
+    if by_position and isinstance(settled, Mapping):
+        settled = {name: _named(name, value, task.variable[name].domain) for name, value in settled.items()}
     return read_view("a machine", reported, settled)
+
+
+def _named(name: str, value: Any, domain: Sequence[Value]) -> Any:
+    is_position = isinstance(domain[0], str) and hasattr(value, "dtype") and not isinstance(value, str)
+    return domain[int(check_value(name, value, range(len(domain))))] if is_position else value
 
 
 def _check_exactly(task: Task, old: State | None, new: State) -> None:

@@ -1,4 +1,4 @@
-"""Plays a Gymnasium or a PettingZoo parallel environment, and collects its labels."""
+"""Plays a Gymnasium, PettingZoo parallel or JaxMARL environment, and collects its labels."""
 
 from collections.abc import Callable, Iterator, Sized
 from typing import Any, NamedTuple, cast
@@ -15,11 +15,15 @@ class Sighting(NamedTuple):
     place: str  # In words, for a message.
     starts_episode: bool
     label: Labelled
+    by_position: bool = False  # It may give an enumeration's value as a number, as traced code must.
 
 
 def play(
     env: Any, label: Label, policy: Policy | None, episodes: int, steps: int, seed: int
 ) -> Iterator[Sighting]:
+    if hasattr(env, "step_env"):
+        yield from _play_jaxmarl(env, label, policy, range(seed, seed + episodes), steps)
+        return
     is_parallel = callable(env.action_space)
     seeded: dict[Any, Any] = {}
 
@@ -46,6 +50,32 @@ def play(
             yield Sighting(f"in step {step} with seed {episode_seed}", False, label(env, observation, info))
             is_over = not env.agents if is_parallel else (np.all(terminated) or np.all(truncated))
             if is_over:
+                break
+
+
+def _play_jaxmarl(
+    env: Any, label: Label, policy: Policy | None, seeds: range, steps: int
+) -> Iterator[Sighting]:
+    """Here the policy is given the environment's state, as the label is."""
+    from ...runtime.jax import jax
+
+    @jax.jit
+    def sample(key: Any) -> dict[str, Any]:
+        keys = jax.random.split(key, len(env.agents))
+        return {agent: env.action_space(agent).sample(keys[n]) for n, agent in enumerate(env.agents)}
+
+    reset, step_env = jax.jit(env.reset), jax.jit(env.step_env)
+    for seed in seeds:
+        keys = np.asarray(jax.random.split(jax.random.PRNGKey(seed), (steps + 1, 2)))
+        state = reset(keys[0, 0])[1]
+        yield Sighting(f"at the reset with seed {seed}", True, label(env, state, state), by_position=True)
+        for step in range(1, steps + 1):
+            previous, actions = state, policy(env, state) if policy else sample(keys[step, 0])
+            _, state, _, dones, _ = step_env(keys[step, 1], state, actions)
+            yield Sighting(
+                f"in step {step} with seed {seed}", False, label(env, state, previous), by_position=True
+            )
+            if dones["__all__"]:
                 break
 
 
