@@ -7,6 +7,7 @@ code runs beside ours.
 """
 
 import argparse
+import csv
 import json
 import platform
 import re
@@ -14,13 +15,17 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from random import Random
 
+import choices
 import numpy as np
 from matplotlib.figure import Figure
 from teamc.compiler import build, load
+from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.loading import read_source
 from teamc.compiler.train.curves import draw_curves, png_bytes
 from teamc.compiler.train.grid_arrays import GridArrays
+from teamc.compiler.train.kernel.rules import IS_FAILED
 from teamc.compiler.train.pictures import animation
 from teamc.compiler.train.reader import read_world
 from teamc.compiler.train.results import curve_of
@@ -29,20 +34,24 @@ from teamc.compiler.train.settings import TEST_RULES, Settings
 
 HERE = Path(__file__).resolve().parent
 STANDARD, OWN, DOCS = HERE.parent / "stdlib" / "tasks", HERE / "tasks", HERE.parent / "docs"
+WORLDS = HERE / "worlds"
 
 EARLY = {"buttons": 10_000, "rendezvous": 15_000}
 LATE = {"buttons": 100_000, "rendezvous": 60_000}
-MANY_SEEDS, FEW_SEEDS, TRIALS = 50, 5, 2000
+MANY_SEEDS, FEW_SEEDS, PEER_SEEDS, TRIALS, RANDOM_WORLDS = 50, 3, 2, 2000, 5
 EXPLORER_STEPS, SMALL_STEPS, LARGE_STEPS = 50_000, 500_000, 2_000_000
 LARGE_TUNING = {"discount": 0.98, "temperature": 0.0005, "rate": 0.5}
+OFFERS_TUNING = {"discount": 0.95, "temperature": 0.002}
 
 
 @cache
-def arena_of(name, world=None, joint=False, **defines):
-    file = (OWN if name.endswith("_by_hand") else STANDARD) / f"{name}.team"
+def arena_of(name, world=None, joint=False, one_plan=False, **defines):
+    file = next(file for folder in (STANDARD, WORLDS, OWN) if (file := folder / f"{name}.team").exists())
     task = load(file, defines=defines)
-    report = build(task, joint=["all"] * joint, explain=False)
-    grid = read_world(read_source(world or file.with_suffix(".toml")), task)
+    report = build(task, joint=["all"] * joint, one_plan=one_plan, explain=False)
+    grid = read_world(
+        world if isinstance(world, Source) else read_source(world or file.with_suffix(".toml")), task
+    )
     return GridArrays(grid, report.machines, *report.results[0].joint.values())
 
 
@@ -87,6 +96,44 @@ def picture(name, panels, columns, *, logarithmic_from=None):
     (DOCS / "images" / f"{name}.png").write_bytes(png_bytes(figure))
 
 
+def flags(settings):
+    return f"`{' '.join(f'--{name} {value}' for name, value in settings.items())}`"
+
+
+def offers():
+    rows = [
+        (
+            "World",
+            "Shortest",
+            *(f"`{each}`{plan}" for each in ("explorer", "dqprm") for plan in ("", ", one plan")),
+        )
+    ]
+    with (WORLDS / "shortest.tsv").open(encoding="utf-8") as file:
+        _, *worlds = csv.reader(file, delimiter="\t")
+    for task, world, shortest in worlds:
+        arenas = [arena_of(Path(task).stem, WORLDS / world, one_plan=each) for each in (False, True)]
+        figures = (
+            final(arena, runs_of(arena, seeds=range(FEW_SEEDS), **settings))
+            for settings in ({}, {"learner": "dqprm", "test_every": 5000, **OFFERS_TUNING})
+            for arena in arenas
+        )
+        rows.append((Path(world).stem.replace("_", " "), shortest, *figures))
+    return table(*rows)
+
+
+def crowd():
+    cells = [[row, column] for row in range(40) for column in range(40)]
+    Random(0).shuffle(cells)
+    floor = "\n".join(["." * 40] * 40)
+    text = f'map = """\n{floor}"""\n[starts]\nrobot = {cells[:10]}\n[places]\nchore = {cells[10:40]}'
+    rows = [("Machines", "Episode length", "CPU seconds of training for each seed")]
+    for title, one_plan in (("offers", False), ("one plan", True)):
+        arena = arena_of("chores", Source("crowd.toml", text), one_plan=one_plan, R=10, N=30)
+        runs = runs_of(arena, seeds=range(FEW_SEEDS))
+        rows.append((title, final(arena, runs), spread([round(run.seconds, 1) for run in runs])))
+    return table(*rows)
+
+
 def learners():
     rows, panels = [("Task", "Steps", "Tests", "`explorer`", "`dqprm`")], {}
     for name, steps in LATE.items():
@@ -121,20 +168,20 @@ def office():
     return table(*rows)
 
 
-def start_peer(checkout, name):
-    command = [sys.executable, HERE / "dqprm_peer.py", checkout, name, str(LATE[name]), str(FEW_SEEDS)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE)
+def run_peer(checkout, name):
+    command = [sys.executable, HERE / "dqprm_peer.py", checkout, name, str(LATE[name]), str(PEER_SEEDS)]
+    return json.loads(subprocess.check_output(command))
 
 
-def peer(processes):
+def peer(checkout):
     rows = [("Task", "Code", "Seeds", "Episode length", "Moves a second")]
     for name, steps in LATE.items():
         theirs = None
-        if processes:
-            theirs = json.loads(processes[name].communicate()[0])
+        if checkout:
+            theirs = run_peer(checkout, name)
             lengths = spread([np.median(own[-10:]) for own in theirs["lengths"]])
             rows.append(
-                (f"{name}, {steps:,} steps", "the authors'", FEW_SEEDS, lengths, f"{theirs['speed']:,.0f}")
+                (f"{name}, {steps:,} steps", "the authors'", PEER_SEEDS, lengths, f"{theirs['speed']:,.0f}")
             )
         arena = arena_of(name)
         runs = runs_of(arena, learner="dqprm", steps=steps, seeds=range(MANY_SEEDS))
@@ -177,16 +224,22 @@ def coop():
         ("40 by 40, map 1", large[0], size) for size in (2, 3, 5)
     ]
     cases += [(f"40 by 40, map {number}", large[number - 1], 3) for number in (2, 3)]
-    rows, panels = [("Map", "Agents", "`explorer`", "`dqprm`", "`centralised`")], {}
+    rows, panels = [("Map", "Agents", "`explorer`", "`dqprm`", "`dqprm`, shaped", "`centralised`")], {}
     for title, world, size in cases:
         arena = arena_of("coop", world, joint=True, N=size)
         steps, tuning = (SMALL_STEPS, {}) if world == small else (LARGE_STEPS, LARGE_TUNING)
         seeds = range(FEW_SEEDS)
         runs = {"explorer": runs_of(arena, steps=EXPLORER_STEPS, seeds=seeds)} | {
-            learner: runs_of(
-                arena, learner=learner, steps=steps, test_every=steps // 100, seeds=seeds, **tuning
+            name: runs_of(
+                arena,
+                learner=name.split(",")[0],
+                shaping="shaped" in name,
+                steps=steps,
+                test_every=steps // 100,
+                seeds=seeds,
+                **tuning,
             )
-            for learner in ("dqprm", "centralised")
+            for name in ("dqprm", "dqprm, shaped", "centralised")
         }
         rows.append((title, size, *(final(arena, own) for own in runs.values())))
         panels[f"{title}, {size} agents"] = {learner: curve_of(arena, own) for learner, own in runs.items()}
@@ -215,6 +268,24 @@ def bounds():
     return table(*rows)
 
 
+def failures():
+    rows = [("A trip is seen by", "Within steps", "Lower bound", "Measured", "Upper bound")]
+    for title, shared in (("the walker", 0), ("all", 1)):
+        arena = arena_of("ledge", SHARED=shared)
+        ((_, learner),) = train(arena, Settings(learner="dqprm", steps=50_000, seeds=range(1)))
+        has_failed = arena.rules.states[:, IS_FAILED].copy()
+        arena.rules.states[:, IS_FAILED] = 0  # So that one machine's failure does not hide another's.
+        for limit in (100, 300, 1000):
+            play, trials = arena.new_play(limit), []
+            for _ in range(TRIALS):
+                test(learner, play, limit=limit)
+                failed = has_failed[play.registers[arena.rules.machine_at :][: len(arena.walkers)]]
+                trials.append((failed.any(), *failed))
+            team, *own = np.mean(trials, axis=0)
+            rows.append((title, limit, *(f"{figure:.3f}" for figure in (max(own), team, min(1, sum(own))))))
+    return table(*rows)
+
+
 def hardware():
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
@@ -227,7 +298,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dqprm", metavar="CHECKOUT")
     checkout = parser.parse_args().dqprm
-    processes = {name: start_peer(checkout, name) for name in LATE} if checkout else {}
     page = (
         (HERE / "experiments.md.in")
         .read_text(encoding="utf-8")
@@ -237,7 +307,12 @@ def main():
             machines=machines(),
             coop=coop(),
             bounds=bounds(),
-            peer=peer(processes),
+            failures=failures(),
+            offers=offers(),
+            random_worlds=table(*choices.rows(RANDOM_WORLDS)),
+            crowd=crowd(),
+            peer=peer(checkout),
+            offers_settings=flags(OFFERS_TUNING),
             hardware=hardware(),
             many=MANY_SEEDS,
             few=FEW_SEEDS,
@@ -245,7 +320,7 @@ def main():
             explorer_steps=f"{EXPLORER_STEPS:,}",
             small_steps=f"{SMALL_STEPS:,}",
             large_steps=f"{LARGE_STEPS:,}",
-            large_settings=f"`{' '.join(f'--{name} {value}' for name, value in LARGE_TUNING.items())}`",
+            large_settings=flags(LARGE_TUNING),
         )
     )
     (DOCS / "experiments.md").write_text(page, encoding="utf-8", newline="\n")

@@ -21,7 +21,7 @@ from .rehearsal import Performance, Rehearsals, Scenario
 _MOST_WORK = 40_000  # Of a round.
 _TRIES = 60  # In a round, for each stop.
 _TRIES_OF_A_MANNER = 2  # Where there is nothing else to choose.
-_FRUITLESS = 12  # Rounds in a row without a gain, after which it stops. Without a choice, one.
+_FRUITLESS = 8  # Rounds in a row without a gain, after which it stops. Without a choice, one.
 _SCENARIOS, _TRIALS = 8, 24  # The fewest in a round, and in the trial of its winner.
 _MOST_STARTS = 48  # Past so many ways for the team to start, they are sampled.
 _HEAT = 0.25  # The temperature, as a share of the cost of one stop.

@@ -32,6 +32,8 @@ from .kernel.solo import LOST, Solo, probe
 
 _TEAMMATE_CHANCE = 0.3
 _IMPATIENCE = 0.003  # The chance that others move on while the agent still has an action to do.
+# An agent alone cannot see what an unasked action costs its team, so it gets this share of what follows one.
+_UNASKED = 0.1
 
 _SAMPLES = 16  # Tries of each action in each situation.
 _MOST_TRIES = 2**15  # Of an action in a situation, for the team. Further situations count as earlier ones,
@@ -86,18 +88,21 @@ class SoloModel:
 
         waits = arena.rules.waits
         widest = int(np.diff(waits)[: len(agents)].max())
-        chances = np.zeros((len(self.situations), widest))
+        chances, credits = np.zeros((len(self.situations), widest)), np.ones((len(self.situations), widest))
         outcomes = np.zeros((len(self.situations), widest, _SAMPLES), np.int64)
         for number, situation in enumerate(self.situations):
             for action, change in situation.changes.items():
                 own = action - waits[self.stages[situation.stage].agent]
                 chances[number, own], outcomes[number, own] = change
+                is_offered = situation.examples[0, arena.rules.offers_at + action]
+                credits[number, own] = 1 if is_offered else _UNASKED
         self.solo = Solo(
             np.array([situation[:3] for situation in self.situations], np.int64),
             np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
             np.array(list(map(self._potential, self.situations))),
             chances,
             outcomes,
+            credits,
             np.array(starts, np.int64),
             padded([len(stage.typical), *stage.typical] for stage in self.stages),
             waits,

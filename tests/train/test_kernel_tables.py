@@ -17,7 +17,7 @@ from teamc.compiler.train.kernel.rules import LAPS, RUNNING, STATUS
 from teamc.compiler.train.kernel.team import operate
 from teamc.compiler.train.learners import Dqprm
 from teamc.compiler.train.settings import Settings
-from teamc.runtime import BOOLEAN, Edge, Machine, State, diagrams
+from teamc.runtime import BOOLEAN, Edge, Machine, Offer, Share, State, diagrams
 
 # The enumeration is in another order than the machines', and another one shares a value with it.
 TASK = loads("""
@@ -52,6 +52,30 @@ def test_the_kernel_steps_and_pays_as_machines_do(machine, most_work):
             values = arena.program.values(registers)
             state, reward = machine.step(state, {name: values[name] for name in machine.sees})
             assert (arena.machine_states(registers), arena.machine_rewards(registers)) == ([state], [reward])
+
+
+@pytest.mark.parametrize("most_work", [0, diagrams.MOST_WORK])
+def test_the_kernel_offers_and_measures_progress_as_machines_do(most_work, monkeypatch):
+    offers = [
+        Offer("two", [{"a": True, "n": (-1, 1)}, {"é": "mid"}]),
+        Offer("one", [{"ab": False}]),
+        Offer("two", [{"n": 2}]),
+    ]
+    shares = [Share(0.25, [{"a": True}]), Share(0.5, [{"n": range(1, 3), "é": ("low", "high")}])]
+    states = [
+        State("", edges=[Edge([{"n": 2, "ab": True}], 1)], offers=offers, progress=shares),
+        State("one", edges=[Edge([{"n": 0}], 0)], progress=0.125),
+    ]
+    variables = {"a": BOOLEAN, "ab": BOOLEAN, "n": range(-1, 3), "é": ("low", "mid", "high")}
+    machine, seen = Machine("m[1]", "ongoing", variables, states), set()
+    monkeypatch.setattr(diagrams, "MOST_WORK", most_work)
+    for arena, registers in steps(machine, Random(0).choices(range(STAY, STAY + 3), k=200)):
+        (state,), values = arena.machine_states(registers), arena.program.values(registers)
+        view = {name: values[name] for name in machine.sees}
+        assert arena.offers(registers, 0) == machine.offers(state, view)
+        assert arena.progress(registers, 0) == machine.progress(state, view)
+        seen.add(arena.offers(registers, 0))
+    assert {("wait",), ("one",), ("two", "one"), ("one", "two")} <= seen
 
 
 def toggling(taken_back):

@@ -5,6 +5,7 @@ from statistics import mean, median
 
 import numpy as np
 import pytest
+from support.places import ROOT
 from support.random_tasks import random_task
 from support.sample_worlds import arena_for, maze, scattered, standard, world_of
 from teamc.compiler import build, loads
@@ -147,6 +148,14 @@ def test_a_counter_may_run_far_within_one_machine_state():
 def test_ongoing_goals_count_laps():
     tests = last_tests(standard("coop", N=3), steps=5000, seeds=range(2))
     assert all(test.completed and test.length == 1000 and test.reward >= 5 for test in tests)
+
+
+def test_dqprm_makes_laps_when_a_machine_pays_for_going_ahead_unasked():
+    world = world_of(
+        standard("coop", N=3).world.task, (ROOT / "benchmarks/tasks/coop_small.toml").read_text()
+    )
+    tests = last_tests(arena_for(world), 5, learner="dqprm", steps=150_000, seeds=range(3))
+    assert median(test.reward for test in tests) >= 30
 
 
 def test_a_safety_goal_pays_minus_one_until_it_is_learnt():

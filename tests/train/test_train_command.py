@@ -65,6 +65,39 @@ def test_json_has_each_test_and_a_seed_stands_alone(capsys):
     assert as_json(capsys, *SHORT, "--seed", "1", "--seeds", "1")["runs"] == both["runs"][1:]
 
 
+def test_saved_ways_serve_another_goal_without_a_step(capsys):
+    as_json(capsys, *SHORT)
+    task = Path("buttons.team")
+    task.write_text(task.read_text().replace("F goal", "F red"))
+    again = ["train", "buttons.team", "--ways", "buttons_training/explorer.npz", "--seeds", "3"]
+    reused = as_json(capsys, *again, "-o", "red")
+    assert reused["moves"] == 0
+    assert all(test["completed"] and test["length"] < 16 for run in reused["runs"] for test in run["tests"])
+    assert main([*again, "-o", "drawn"]) == 0
+    assert "3 of 3" in capsys.readouterr().out
+    assert as_json(capsys, *again, "--steps", "10")["moves"] == 3 * 10 * 3
+
+
+def test_ways_that_do_not_fit_are_refused(capsys):
+    def refusal(file, *words):
+        assert main([*SHORT, "--ways", file, "-o", "other", *words]) == 2
+        return capsys.readouterr().err
+
+    as_json(capsys, *SHORT)
+    as_json(capsys, *SHORT, "--learner", "dqprm")
+    saved, world = "buttons_training/explorer.npz", Path("buttons.toml")
+    with np.load(saved) as arrays:
+        np.savez("damaged.npz", **{**arrays, "0/a1/map": arrays["0/a1/map"] + 99})
+    assert "is damaged" in refusal("damaged.npz")
+    assert "cannot be read" in refusal("absent.npz")
+    assert "no learnt ways" in refusal("buttons.toml")
+    assert "no learnt ways" in refusal("buttons_training/dqprm.npz")
+    assert "is for `explorer`" in refusal(saved, "--learner", "dqprm")
+    world.write_text(world.read_text().replace("1 . Y", "1 Y ."))
+    assert "another world" in refusal(saved)
+    assert not Path("other").exists()
+
+
 def test_it_says_when_nothing_was_learnt(capsys):
     (warning,) = as_json(
         capsys, *SHORT, "--learner", "centralised", "--test-every", "5000", "--steps", "5", "--seeds", "1"

@@ -7,10 +7,14 @@ the agents restart together, once all have finished or the episode is out of ste
 
 from typing import NamedTuple
 
-from .grid import Controls, Terrain, walk
+from .grid import NOTHING, PIT, Controls, Terrain, walk
 from .jit import VERSION, Floats, entry, hot
-from .rng import below, highest, softmax
-from .solo import IS_OVER, STAGE, STATE, Solo, Trainees, react, start_alone
+from .rng import below, highest, softmax, uniform
+from .solo import IS_OVER, LOST, STAGE, STATE, Solo, Trainees, own_action, start_alone
+
+# A change less likely than this is learnt from by its expectation. One lucky sample would leave a peak in the
+# values, on which a test would stay for ever.
+_RARE = 0.1
 
 
 class Tuning(NamedTuple):
@@ -78,11 +82,30 @@ def _learn_from_move(
             if turn == real_stage or not choices:
                 continue
             stage, old = turn, solo.typical[turn, 1 + below(dice, choices)]
-        new = react(solo, controls, old, agent, left, reached, move, dice)
+        action = own_action(solo, controls, old, agent, left, reached, move)
+        chance = 0.0 if action == NOTHING else solo.chances[old, action]
+        new = after = LOST if reached == PIT else old
+        if chance and reached != PIT:
+            after = solo.outcomes[old, action, below(dice, solo.outcomes.shape[2])]
+            new = after if uniform(dice) < chance else old
         if turn < first:
             trainees.situations[agent] = new
-        worth = rewards[new, situations[old, STATE]] - tuning.shaping * solo.potentials[old]
-        if not situations[new, IS_OVER]:
-            later = highest(values[situations[new, STAGE], target], count)
-            worth += tuning.discount * (later + tuning.shaping * solo.potentials[new])
+        is_rare = 0 < chance < _RARE and reached != PIT
+        worth = _worth(solo, rewards, values, tuning, old, old if is_rare else new, target, count)
+        if is_rare:
+            worth += chance * (_worth(solo, rewards, values, tuning, old, after, target, count) - worth)
+        if new != old and action > 0 and worth > 0:
+            worth *= solo.credits[old, action]
+        worth -= tuning.shaping * solo.potentials[old]
         values[stage, cell, move] += tuning.rate * (worth - values[stage, cell, move])
+
+
+@hot
+def _worth(
+    solo: Solo, rewards: Floats, values: Floats, tuning: Tuning, old: int, new: int, cell: int, count: int
+) -> float:
+    worth = rewards[new, solo.situations[old, STATE]]
+    if not solo.situations[new, IS_OVER]:
+        later = highest(values[solo.situations[new, STAGE], cell], count)
+        worth += tuning.discount * (later + tuning.shaping * solo.potentials[new])
+    return worth

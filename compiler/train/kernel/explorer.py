@@ -9,17 +9,17 @@ Moves are chosen by functions that are given no true `Terrain`, so they cannot r
 
 from typing import NamedTuple
 
-from .acting import ACTION, HAS_OFFERS, IS_STALE, Troupe, act, notice, rest, wake
+from .acting import ACTION, HAS_OFFERS, IS_STALE, OUTLOOK, Troupe, act, notice, rest, wake
 from .grid import NOTHING, PIT, PLAIN, STAY, Terrain
 from .jit import VERSION, Ints, entry, inner
 from .knowledge import STARTS, note_move, open_doors, see
 from .rng import below
-from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL
+from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL, mixed
 from .team import Play, advance, begin
 from .ways import CAREFUL, DETOUR, FATAL, entering, toll
 
 # Columns of `Agenda.agents`. `BEARING` is the direction that it tries first, so that no map is favoured.
-# `SATED` has the `open_doors` under which it last found nothing in doubt.
+# `SATED` is a hash of the open doors and the outlook under which it last found nothing in doubt.
 BEARING, CURIOSITY, SATED, ROUTE_LENGTH, LEFT, AGENDA = range(6)
 # Those of `Agenda.episode`. The age is `NOTHING` before the first. Routes may cross tolls below `DARING`.
 AGE, QUIET, IS_CURIOUS, HAS_EXPLORED, DARING, EPISODE = range(6)
@@ -60,8 +60,10 @@ def explore(
             own, cell = agenda.agents[agent], play.cells[agent]
             own[LEFT], play.moves[agent] = cell, NOTHING
             notice(rules, team.skills, team.crew, senses, agent, cell)
-            if (episode[IS_CURIOUS] or own[CURIOSITY] > 0) and own[SATED] != doors:
+            scene = mixed(team.crew.minds[agent, OUTLOOK] + 1, doors)
+            if (episode[IS_CURIOUS] or own[CURIOSITY] > 0) and own[SATED] != scene:
                 play.moves[agent] = _wander(team, agenda, senses, doors, agent, cell)
+                own[SATED] = scene if play.moves[agent] == NOTHING else 0
                 is_held = is_held or (episode[IS_CURIOUS] != 0 and play.moves[agent] != NOTHING)
         for agent in range(rules.walkers):
             if play.moves[agent] == NOTHING and is_held:
@@ -119,7 +121,6 @@ def _wander(team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, 
                     return move
         if not _search(team, agenda, senses, doors, agent, cell, daring):
             if daring > 1 or agenda.episode[DARING] == DETOUR:
-                own[SATED] = doors
                 return NOTHING
             daring = agenda.episode[DARING]
 

@@ -8,9 +8,9 @@ makes the table from that.
 from typing import NamedTuple
 
 from .following import pick_offers
-from .grid import NOTHING, PIT, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
+from .grid import NOTHING, STAY, TOGETHER, Controls, Terrain, attempt, start_cell
 from .jit import VERSION, Floats, Ints, entry, hot, inner
-from .rng import below, uniform
+from .rng import below
 from .rules import RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restart
 
 LOST = 0  # The situation after any failure.
@@ -18,6 +18,7 @@ LOST = 0  # The situation after any failure.
 # Columns of `Solo.situations`.
 STATE, STAGE, IS_OVER = range(3)  # The state is as the agent's own machine numbers it.
 
+_SHORTEST_PROBE = 100  # After a run in which nothing came, the next is shorter, down to about this.
 _EAGERNESS = 0.5  # The chance that a teammate completes its action in a step of a probe.
 
 
@@ -27,6 +28,7 @@ class Solo(NamedTuple):
     potentials: Floats  # as are these, for shaping.
     chances: Floats  # By situation and the agent's own action, from its `wait` on: that of a change.
     outcomes: Ints  # The same, and then equally likely next situations.
+    credits: Floats  # The same: the share of what follows that the agent is credited with.
     starts: Ints  # By agent, equally likely situations.
     typical: Ints  # For each stage, how many situations stand for it, and then those.
     waits: Ints
@@ -52,24 +54,19 @@ def start_alone(solo: Solo, terrain: Terrain, trainees: Trainees, agent: int) ->
 
 
 @hot
-def react(
-    solo: Solo, controls: Controls, situation: int, agent: int, left: int, reached: int, move: int, dice: Ints
+def own_action(
+    solo: Solo, controls: Controls, situation: int, agent: int, left: int, reached: int, move: int
 ) -> int:
-    """The situation after a move between two sites. For a joint action, the agent must hold its place."""
-    if reached == PIT:
-        return LOST
+    """What a move between two sites amounts to, from `wait` as 0 on. `NOTHING` if the task takes no step.
+
+    For a joint action, the agent must hold its place.
+    """
     senses, wait = solo.senses[situation], solo.waits[agent]
     action = attempt(controls, solo.lockstep, senses, left, reached, move)
     if action == NOTHING:
-        if solo.lockstep and (move < STAY or not senses[wait]):
-            return situation
-        action = wait
-    elif controls.triggers[action] == TOGETHER and reached != left and not solo.lockstep:
-        action = wait
-    chance = solo.chances[situation, action - wait]
-    if chance == 0 or uniform(dice) >= chance:
-        return situation
-    return solo.outcomes[situation, action - wait, below(dice, solo.outcomes.shape[2])]
+        return NOTHING if solo.lockstep and (move < STAY or not senses[wait]) else 0
+    has_left = controls.triggers[action] == TOGETHER and reached != left and not solo.lockstep
+    return 0 if has_left else action - wait
 
 
 @entry
@@ -100,6 +97,7 @@ def probe(
             for register in range(rules.state_size):
                 registers[register] = state[register]
             steps[sample] = _run_on(rules, registers, ranks, state, agent, action, watched, limit, dice)
+            limit = limit if steps[sample] or limit < _SHORTEST_PROBE else limit // 4
         for register in range(rules.state_size):
             state[register] = registers[register]
 
