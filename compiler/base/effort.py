@@ -42,8 +42,6 @@ class Effort:
     automaton_room: int = 1  # For the states and edges of a formula's automaton.
 
     # Translating formulas.
-    guard_comparisons: int = 100_000  # When looking for states with the same language.
-    members_compared: int = 12  # Comparing each pair would make long conjunctions quadratic.
 
     # Games and fair cycles.
     ordering_rounds: int = 12

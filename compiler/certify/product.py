@@ -123,6 +123,14 @@ class Product:
             for table, block in self._each():
                 failed = unexcused & _where(table, block, lambda row: row.failed)
                 yield failed, f"the machine of {table.name} fails though everyone does as asked"
+        if not may_fail and self.goal.assumption:
+            ruined = self._winnable(self.goal.assumption, reachable) & ~self._winnable(
+                self.goal.winning, reachable
+            )
+            yield (
+                ruined,
+                "everyone does as asked, and the assumptions can still be kept, but not with the goal",
+            )
         able = {player: self.able(player) | ~self.alive for player in self.offered}
         if not within(reachable, manager.all_of(able.values())):
             for player, states in able.items():
@@ -162,7 +170,7 @@ class Product:
 
     def _is_memoryless(self, table: Table, block: Block) -> bool:
         (player,) = table.members
-        known = self.following.reachable.exists(self.free.all_but((*player.view, block)))
+        known = (self.following.reachable & self.alive).exists(self.free.all_but((*player.view, block)))
         own = self._manager.cube(block.now)
         return not any(
             meets(and_exists(known, steps, own), and_exists(known, ~steps, own))

@@ -93,7 +93,21 @@ def attempted(query: Query, claim: Claim, options: Options) -> Result:
     verdict = _possible(query, claim, prospects)
     if verdict.verdict is not Verdict.HOLDS or not claim.team:
         return verdict
-    built = built_from(query, claim, attempted_design(prospects, None), options)
+    if claim.game.task.chances:
+        return _with_best_chance(query, claim, prospects, options)
+    return _built(query, claim, attempted_design(prospects, None), options)
+
+
+def _with_best_chance(query: Query, claim: Claim, prospects: Prospects, options: Options) -> Result:
+    from ..solve.probability import best_plan
+
+    plan, probability = best_plan(prospects.arena) or (None, None)
+    result = _built(query, claim, attempted_design(prospects, plan), options)
+    return evolve(result, probability=probability) if result.machines else result
+
+
+def _built(query: Query, claim: Claim, design: Design, options: Options) -> Result:
+    built = built_from(query, claim, design, options)
     return built if isinstance(built, Result) else uncertified(query.name, claim, built)
 
 

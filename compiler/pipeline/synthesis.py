@@ -109,7 +109,11 @@ def _with_joint(
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
             return refusal(query.name, claim, Verdict.UNKNOWN, what, verdict)
         certificate = verdict
-    result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans)
+    task = claim.game.task
+    probability = 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
+    result = Result(
+        query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans, probability=probability
+    )
     return _described(claim, result, certificate)
 
 

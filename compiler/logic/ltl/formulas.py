@@ -13,11 +13,12 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
 
-from ...base.context import current
 from ...base.recursion import deeply_recursive
 from .. import bdd
 from ..bdd import Bdd
 from ..traversal import bottom_up
+
+_MOST_MEMBERS_COMPARED = 12  # Not a matter of effort, as a goal's kind depends on it.
 
 
 class Connective(Enum):
@@ -137,7 +138,7 @@ class Formulas:
             return self.false
         if now is not self.true or not kept:
             kept.insert(0, now)
-        for member in kept[::-1] if len(kept) <= current().effort.members_compared else ():
+        for member in kept[::-1] if len(kept) <= _MOST_MEMBERS_COMPARED else ():
             others = [other for other in kept if other is not member]
             if any(self.implies(other, member.negation) for other in others):
                 return self.false

@@ -11,10 +11,11 @@ from itertools import combinations, count, islice, product
 
 from ....runtime.digraphs import components, cycles, reaching
 from ...base import budget
-from ...base.context import current
 from .. import bdd
 from ..bdd import Bdd
 from .graph import BAD, GOOD, Graph, Move, explore, gather
+
+_MOST_COMPARISONS = 100_000  # Not a matter of effort, as a goal's kind depends on it.
 
 _Arc = tuple[int, int, int, int]  # Source, target, priority, and the index among the source's moves.
 
@@ -179,9 +180,7 @@ def _candidates(graph: Graph, component: dict[int, int]) -> Iterator[tuple[int, 
         members.setdefault(block, {}).setdefault(component[state], []).append(state)
     for groups in members.values():
         pairs = (pair for two in combinations(groups.values(), 2) for pair in product(*two))
-        yield from sorted(
-            (min(pair), max(pair)) for pair in islice(pairs, current().effort.guard_comparisons + 1)
-        )
+        yield from sorted((min(pair), max(pair)) for pair in islice(pairs, _MOST_COMPARISONS + 1))
 
 
 def _same_language(graph: Graph, candidates: Iterator[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -200,12 +199,12 @@ def _same_language(graph: Graph, candidates: Iterator[tuple[int, int]]) -> list[
 
     for pair in candidates:
         number(pair)
-        if comparisons > current().effort.guard_comparisons:
+        if comparisons > _MOST_COMPARISONS:
             return []
     arcs: list[_Arc] = []
     for source, (left, right) in enumerate(pairs):
         budget.checkpoint()
-        if comparisons > current().effort.guard_comparisons:
+        if comparisons > _MOST_COMPARISONS:
             return []
         arcs.extend(
             (source, number((one.target, other.target)), one.priority, other.priority)
