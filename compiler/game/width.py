@@ -62,9 +62,11 @@ def joint_bits(task: Task) -> float:
                 bits[name] += weight
                 company[name] |= present
     # In a large company no order keeps every agent's delay near the meetings, so those are remembered too.
+    # So are its draws.
     delayed = {each.agent for each in task.fairness}
+    drawing = actors(*(chance.drawn for chance in task.chances))
     for name in (name for name, count in bits.items() if count > _CROWD + 1):
-        bits[name] += max(len(company[name] & delayed) - _CROWD, 0)
+        bits[name] += sum(max(len(company[name] & some) - _CROWD, 0) for some in (delayed, drawing))
     return max(min(bits[name], sum(busy[other] for other in sorted(company[name]))) for name in busy)
 
 

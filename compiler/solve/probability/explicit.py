@@ -1,4 +1,4 @@
-"""`ExplicitGame`: the states whose chance of success is neither 0 nor 1, in arrays.
+"""`ExplicitGame`: the states whose chance of success is still open, in arrays.
 
 The team picks a *move*, opponents and delays pick a *reply*, chance picks a *draw*, and a clash picks an
 *edge* to the next state. Each of these knows the number of the one before it.

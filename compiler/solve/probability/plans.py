@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+from attrs import evolve
 
 from ...base.budget import stage
 from ...base.context import current
+from ...game.continuations import winnable
 from ...game.cycles import Cycles
 from ...logic.bdd import Bdd, meets, within
 from ..strategy import Strategy
 from ..symbolic.arena import Arena, Plan
-from ..symbolic.attractor import without_delays
+from ..symbolic.attractor import rank, without_delays
 from ..symbolic.fixpoint import winning_moves, with_counters
 from ..uniform.greedy import greedy
 from .evaluation import evaluated
@@ -32,11 +34,12 @@ def best_plan(arena: Arena) -> tuple[Strategy, float] | None:
     if game.system.count(game.system.reachable) > current().effort.explicit_states:
         return None
     with stage("weighing chances"):
+        sure = _sure_moves(arena)
         arena, counters = with_counters(arena)
         system = arena.system
-        won, winning = winning_moves(arena.control, arena.moves, arena.goal, counters)
+        won, winning = winning_moves(arena.control, arena.moves & sure, arena.goal, counters)
         states = system.graph.closure(system.initial, arena.region)
-        risky = system.graph.closure(won, states, backward=True) & ~won
+        risky = winnable(system, arena.goal, states) & ~won
         explicit = explicit_game(arena, arena.control.enabled & risky, won)
         if not explicit:
             return None
@@ -64,6 +67,15 @@ def chance_of(strategy: Strategy) -> float | None:
     return _at_start(arena, explicit, values, states & ~risky)
 
 
+def _sure_moves(arena: Arena) -> Bdd:
+    """Where to look for wins with probability 1 in the diagrams. Arrays find the way there in fewer passes."""
+    if arena.goal.kind != "ongoing":
+        return arena.goal.achieved
+    ranking = rank(evolve(arena, system=evolve(arena.system, initial=arena.manager.false)))
+    laps = arena.manager.cube(ranking.plan.arena.system.now - arena.system.now)
+    return ranking.plan.safe.exists(laps) if ranking.is_bound else arena.manager.true
+
+
 def _at_start(arena: Arena, explicit: ExplicitGame, values: Values, won: Bdd) -> float:
     initial = arena.system.initial
     if not within(initial, won | explicit.states.members):
@@ -84,9 +96,7 @@ def _strategies(arena: Arena, won: Bdd, harmless: Bdd, optimal: Bdd) -> Iterator
 def _shortest(arena: Arena, won: Bdd, harmless: Bdd, optimal: Bdd) -> Bdd:
     """The harmless moves that come nearer to the goal, and the optimal ones where none does."""
     prompt, _ = without_delays(arena)
-    is_ongoing = arena.goal.kind == "ongoing"
-    nearer = won if is_ongoing else won & arena.goal.achieved
-    best = nearer & (optimal if is_ongoing else harmless)
+    nearer, best = won, won & (optimal if arena.goal.kind == "ongoing" else harmless)
     while meets(harmless, ~nearer) and (moves := prompt.towards(nearer, harmless & ~nearer)).satisfiable():
         best |= moves
         nearer |= prompt.states(moves)

@@ -119,7 +119,7 @@ class _Solver:
     def _branch(
         self, label: Marks, child: Marks | None, inside: Bdd, escapes: Bdd, states: Bdd
     ) -> tuple[Bdd, Bdd]:
-        target = self._control.system.primed(states)
+        target = self._into(states)
         if child is None:
             moves = self._control.ensuring(escapes | (inside & target), self._moves)
             return self._control.states(moves), moves
@@ -145,10 +145,11 @@ class _Solver:
     def _least(self, label: Marks, inside: Bdd, escapes: Bdd, outer: Bdd) -> tuple[Bdd, Bdd]:
         system = self._control.system
         states = moves = self._manager.false
+        harmless = inside & self._into(outer) if system.draws else None
         while True:
             before = states
-            if system.draws and states.satisfiable():
-                escapes |= inside & ~system.unlucky(states) & system.primed(outer)
+            if harmless and states.satisfiable():
+                escapes |= harmless & ~system.unlucky(states)
             for child in children(self._acceptance, label) or (None,):
                 won, child_moves = self._branch(label, child, inside, escapes, states)
                 if self._remembers:
@@ -158,6 +159,13 @@ class _Solver:
                     return states, moves
             if states == before:
                 return states, moves
+
+    def _into(self, states: Bdd) -> Bdd:
+        """With chance as a set of steps, since a set of transitions would pair two hard sets of states."""
+        system = self._control.system
+        if not system.draws:
+            return system.primed(states)
+        return ~system.steps.product(system.primed(~states), system.next | system.draw_bits)
 
     def _any(self, marks: Marks) -> Bdd:
         return self._manager.any_of(self._marks[mark] for mark in sorted(marks))
