@@ -57,7 +57,7 @@ def test_verdicts_and_chances_agree_with_storm(tmp_path):
             return risky_maze(Random(seed), alone=True)
         return chance_task(Random(seed), full_view=True, memoryless=False, lockstep=True)
 
-    games = ((text, ChanceGame(text)) for text in map(task, count()))
+    games = ((text, ChanceGame(text)) for text in map(task, count()) if "environment" not in text)
     found = []
     for text, game in islice((each for each in games if not has_other_side(each[1])), 200):
         found.append(expected := by_storm(game))

@@ -9,11 +9,13 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from ...base.context import current
+from ...base.memory import usable_memory
 from ...logic.bdd import Bdd, and_exists
 from ..symbolic.arena import Arena
 from .numbering import Mask, Numbering, Numbers
 
 Values = NDArray[np.float64]
+_BYTES_PER_TRANSITION = 120  # At the peak, with room for the diagrams.
 
 
 @frozen(eq=False)
@@ -33,8 +35,7 @@ class ExplicitGame:
         """Of each draw, reply and move, when the states have these values and all is against the team."""
         draws = 1.0 - self.is_fatal
         np.minimum.at(draws, self.draw_of_edge, values[self.target_of_edge])
-        replies = np.zeros(len(self.move_of_reply))
-        np.add.at(replies, self.reply_of_draw, self.weights * draws)
+        replies = np.bincount(self.reply_of_draw, self.weights * draws).astype(np.float64)
         moves = np.ones(len(self.moves))
         np.minimum.at(moves, self.move_of_reply, replies)
         return draws, replies, moves
@@ -55,7 +56,8 @@ def explicit_game(arena: Arena, moves: Bdd, won: Bdd) -> ExplicitGame | None:
     manager, system, control = arena.manager, arena.system, arena.control
     transitions = _distinct(arena, _without_stalling(arena, system.steps.product(moves, frozenset())))
     every = system.step_bits | system.next
-    if manager.count(transitions, len(every)) > current().effort.explicit_transitions:
+    room = usable_memory(current().memory) // _BYTES_PER_TRANSITION
+    if manager.count(transitions, len(every)) > min(current().effort.explicit_transitions, room):
         return None
 
     def numbered(members: Bdd, bits: frozenset[int]) -> Numbering:
