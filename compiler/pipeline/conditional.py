@@ -1,6 +1,6 @@
 """Goals under `assume` and `try`, whose machines are honest for the goal itself, and never give up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -9,7 +9,8 @@ from attrs import evolve, field, frozen
 from ..base.context import current
 from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, meets, within
-from ..logic.ltl.acceptance import complement
+from ..logic.ltl.acceptance import both, clauses_of, complement
+from ..logic.ltl.automaton import Acceptance
 from ..machines.designs import Design, attempted_design, designs_for, unplanned_design
 from ..model.ir import Query
 from ..model.results import Options, Result, Verdict
@@ -27,6 +28,7 @@ class Assumed:
         self._query, self._claim, self._options = query, claim, options
         self._arena = arena_for(claim.game, claim.team, claim.monitor)
         self._unsolved = Result(query.name, Verdict.UNKNOWN, kind=claim.kind)
+        self._has_strategy = False
 
     def decided(self) -> Result:
         if next(self._designs(), None):
@@ -51,16 +53,35 @@ class Assumed:
             return
         if (design := unplanned_design(arena)) and not design.gives_up:
             yield design
-        search = Search(_hoping(prospects), self._options.max_memory, for_machines=True)
+        search = Search(hoping(prospects), self._options.max_memory, for_machines=True)
+        yield from self._designs_from(search)
+        # Such a strategy may neglect an assumption that is the team's own to keep.
+        for kept in _keepable(arena) if self._has_strategy else ():
+            yield from self._designs_from(
+                Search(hoping(prospects, kept), self._options.max_memory, for_machines=True)
+            )
+        if self._has_strategy:
+            reason = "every strategy that was found wins by keeping an assumption from being met"
+            self._unsolved = evolve(self._unsolved, reason=reason)
+        else:
+            verdict = Verdict.FAILS if search.refutation else Verdict.UNKNOWN
+            self._unsolved = evolve(
+                self._unsolved, verdict=verdict, reason=search.refutation or search.gave_up
+            )
+
+    def _designs_from(self, search: Search) -> Iterator[Design]:
         for strategy in map(Strategy.trimmed, islice(search, current().effort.strategies_tried)):
+            self._has_strategy = True
             system, memories = strategy.arena.system, strategy.arena.memories
-            restated = Strategy(evolve(arena, system=system, memories=memories), strategy.rules)
+            restated = Strategy(evolve(self._arena, system=system, memories=memories), strategy.rules)
             yield from (design for design in designs_for(restated) if not design.gives_up)
-        gave_up = (
-            search.gave_up or "every strategy that was found wins by keeping an assumption from being met"
-        )
-        verdict = Verdict.FAILS if search.refutation else Verdict.UNKNOWN
-        self._unsolved = evolve(self._unsolved, verdict=verdict, reason=search.refutation or gave_up)
+
+
+def _keepable(arena: Arena) -> list[tuple[Acceptance, ...]]:
+    """All the parts of the assumptions, and then each alone."""
+    assert arena.goal.assumption
+    parts = tuple(clauses_of(arena.goal.assumption.acceptance))
+    return list(dict.fromkeys([parts, *((part,) for part in parts)]))
 
 
 @frozen(eq=False, slots=False)
@@ -76,9 +97,12 @@ class _Hoping(Arena):
         return control.into(~prospects.promising, moves) | (prospects.seen & prospects.ruined)
 
 
-def _hoping(prospects: Prospects) -> Arena:
+def hoping(prospects: Prospects, kept: Sequence[Acceptance] = ()) -> Arena:
+    """The team must itself see to the parts of the assumptions that are `kept`."""
     arena = prospects.arena
-    goal = arena.goal.judging(complement(arena.goal.losing))
+    assert arena.goal.assumption
+    given = (part for part in clauses_of(arena.goal.assumption.acceptance) if part not in kept)
+    goal = arena.goal.judging(complement(both([*given, complement(both([arena.goal.acceptance, *kept]))])))
     return _Hoping(arena.game, arena.team, goal, arena.system, arena.memories, None, prospects=prospects)
 
 

@@ -3,7 +3,7 @@
 from support.compiling import LEAST, build, verify
 
 from .game import Game
-from .guarantees import faults_of_build
+from .guarantees import FOLLOWING, NEVER_GIVES_UP, faults_of_build, losses
 from .play import Play
 from .runs import goes_unpaid
 
@@ -13,7 +13,11 @@ def checked(text, result, goal="goal"):
     game, again = Game(text, goal), verify(text, result.machines, goal, LEAST)
     play = Play.of(game, result.machines)
     assert faults_of_build(play, result) == {}
-    assert again.certified == result.certified, again.reason
+    is_forced = game.is_try and FOLLOWING in result.certified
+    assert not is_forced or not any(losses(play))
+    assert set(again.certified) ^ set(result.certified) <= (
+        {FOLLOWING, NEVER_GIVES_UP} if is_forced else set()
+    ), again.reason
     for run in filter(None, (result.certificate.unpaid, again.certificate.unpaid)):
         assert goes_unpaid(game, result.machines, run)
     return play

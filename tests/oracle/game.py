@@ -5,7 +5,7 @@ from itertools import product
 
 from teamc.compiler.loading import loads
 from teamc.compiler.logic.expr import all_of
-from teamc.compiler.logic.ltl.automaton import Both, Fin, Inf
+from teamc.compiler.logic.ltl.automaton import Both, Fin, Inf, Monitor
 from teamc.compiler.logic.ltl.translate import translate
 from teamc.compiler.model import interpret
 from teamc.compiler.model.ir import Question
@@ -16,7 +16,8 @@ from .stepping import stepper_for, valuations
 
 
 class Game:
-    """A *state* is an index into `states`. A *position* is a state and the goal's automata after reading it.
+    """A *state* is an index into `states`. A *position* is a state and the automata after reading it:
+    the goal's, and then those of the assumptions.
 
     A *move* has an action for each team member. The marks of a step are those of the automata, in the low
     bits, and then one for each fairness condition that it meets.
@@ -26,11 +27,14 @@ class Game:
         self.task = task = loads(text)
         self.stepper = stepper_for(task, text)
         (query,) = (query for query in task.queries if query.name == goal)
-        self.team, self.formula = query.team, query.formula
+        self.team, self.formula, self.is_try = query.team, query.formula, query.is_try
         if query.question is Question.EQUILIBRIUM:  # One that everybody wins.
             self.team = tuple(agent.name for agent in task.agents if not agent.is_environment)
             self.formula = all_of([query.formula, *(agent.wants for agent in task.agents)])
-        self.monitor = translate(self.formula)
+        self.assumed = all_of(each.formula for each in task.assumptions)
+        self._goal, self._assumed = translate(self.formula), translate(self.assumed)
+        beside = self._assumed.parts if task.assumptions else ()
+        self.monitor = Monitor((*self._goal.parts, *beside), self._goal.acceptance)
         self.states = valuations({variable.name: variable.domain for variable in task.variables})
         self.goal_marks = (1 << len(self.monitor.parts)) - 1
         self.fair_marks = ((1 << len(self.stepper.fairness)) - 1) << len(self.monitor.parts)
@@ -120,6 +124,10 @@ class Game:
     def meets_goal(self, repeated):
         return is_accepted(self.monitor.acceptance, repeated)
 
+    def keeps_assumptions(self, repeated):
+        marks = repeated >> len(self._goal.parts)
+        return not self.task.assumptions or is_accepted(self._assumed.acceptance, marks)
+
     def is_loss(self, repeated):
         return self.is_fair(repeated) and not self.meets_goal(repeated)
 
@@ -171,10 +179,27 @@ class Game:
     @cached_property
     def winnable(self):
         """The positions from which some fair run meets the goal."""
-        return can_reach_cycle(self.graph, self.is_win, self.goal_marks)
+        return self._leading_to(self.is_win)
+
+    @cached_property
+    def promising(self):
+        """Those from which one does so and keeps the assumptions."""
+        return self._leading_to(lambda seen: self.is_win(seen) and self.keeps_assumptions(seen))
+
+    @cached_property
+    def excused(self):
+        """Those from which no fair run keeps the assumptions."""
+        kept = self._leading_to(lambda seen: self.is_fair(seen) and self.keeps_assumptions(seen))
+        return self.graph.keys() - kept
+
+    def is_ruined(self, position):
+        return position not in self.promising and position not in self.excused
+
+    def _leading_to(self, accepts):
+        return can_reach_cycle(self.graph, accepts, self.goal_marks)
 
     @cached_property
     def achieved(self):
-        """And those after which anything does."""
+        """The states of the automata after which anything meets the goal."""
         missed = can_reach_cycle(self._words, lambda marks: not self.meets_goal(marks), self.goal_marks)
         return self._words.keys() - missed

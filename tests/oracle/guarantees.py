@@ -4,7 +4,7 @@ from itertools import product
 
 from teamc.runtime.guards import holds, names_read, with_conditions
 
-from .graphs import has_cycle, has_gainful_cycle, within
+from .graphs import can_reach_cycle, has_cycle, has_gainful_cycle, within
 from .play import Play
 from .stepping import valuations
 
@@ -16,6 +16,7 @@ LOCAL, FOLLOWING, HONEST, PAID_ONCE, PATIENT = GUARANTEES = (
     "patient",
 )
 COMPLETE = "complete"  # Machines may lack this one.
+NEVER_GIVES_UP = "never gives up"  # Only under `assume` or `try`.
 
 
 def broken_guarantees(game, machines):
@@ -92,17 +93,41 @@ def flaws_when_followed(play):
     for node in play.following:
         state = node[0][0]
         if play.has_failed(node):
-            yield FOLLOWING, f"a machine fails in {game.states[state]}"
-        elif play.is_stuck(node):
+            if not game.is_try and not (game.task.assumptions and node[0] in game.excused):
+                yield FOLLOWING, f"a machine fails in {game.states[state]}"
+            continue
+        if play.is_stuck(node):
             yield FOLLOWING, f"not all of {play.offers(node)} are enabled in {game.states[state]}"
         for agent, offers in zip(game.team, play.offers(node), strict=True) if game.task.memoryless else ():
             choice = offers[0], set(offers)
             if by_view.setdefault((agent, game.view(agent, state)), choice) != choice:
                 yield LOCAL, f"what {agent} is offered depends on more than its view"
-    if play.can_follow_so_that(lambda seen: not game.meets_goal(seen)):
+    if (game.is_try or game.task.assumptions) and given_up(play):
+        yield NEVER_GIVES_UP, "the goal can be met, but not by taking offers"
+    if not game.is_try:
+        yield from losses(play)
+
+
+def losses(play):
+    game = play.game
+    if game.task.assumptions and any(game.is_ruined(position) for position, _ in play.following):
+        yield FOLLOWING, "the assumptions can still be kept, but not with the goal"
+    if play.can_follow_so_that(lambda seen: game.keeps_assumptions(seen) and not game.meets_goal(seen)):
         yield FOLLOWING, "a fair run misses the goal"
-    if play.can_follow_so_that(lambda seen: not play.all_accept(seen)):
+    if play.can_follow_so_that(lambda seen: game.keeps_assumptions(seen) and not play.all_accept(seen)):
         yield FOLLOWING, "some machine stops accepting on a fair run"
+
+
+def given_up(play):
+    """Where offers lead, and some run meets the goal with the assumptions, but no paid run of offers does."""
+    game = play.game
+
+    def is_good(seen):
+        tests = (play.partners_meet, game.meets_goal, game.keeps_assumptions, play.all_accept)
+        return all(test(seen) for test in tests)
+
+    hopeful = can_reach_cycle(play.following, is_good, game.goal_marks)
+    return {node for node in play.following if node[0] in game.promising} - hopeful
 
 
 def dishonesty(play):

@@ -82,10 +82,13 @@ def refutes(game, machines, run):
     play, last = replay.play, replay.nodes[-1]
     if replay.is_followed and any(map(play.is_stuck, replay.nodes)):
         return True
+    if replay.is_followed and game.task.assumptions and not game.is_try and game.is_ruined(last[0]):
+        return True
     if not run.cycle:
         return play.has_ended(last) and not game.may_end(last[0])
     is_paid, is_won = replay.keeps_accepting, meets(game.formula, run)
-    return not (is_paid and is_won) if replay.is_followed else is_paid and not is_won
+    must_win = replay.is_followed and not game.is_try and meets(game.assumed, run)
+    return not (is_paid and is_won) if must_win else is_paid and not is_won
 
 
 def goes_unpaid(game, machines, run):

@@ -51,6 +51,7 @@ _STATEMENTS = {
     "exclusive": rf"exclusive ({_NAMES})",
     "sees": rf"({_NAMES}) sees ({_NAMES})",
     "must act": r"(\w+) must act",
+    "assumption": r"assume [ !&|()<>=XFGUWR\w-]*",
     "query": r"(?:goal|check): (?!.*\b(?:sees|must|exclusive|timing|memory|props|agents|init)\b)[^:{]*",
 }
 
