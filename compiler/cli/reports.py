@@ -11,6 +11,7 @@ from ..certify.violation import Guarantee
 from ..driver.report import Report
 from ..loading.frontends import frontend_of
 from ..model.ir import Task
+from ..model.provisos import assumed_for, is_tried, provisos
 from ..model.results import Plans, Result, Verdict
 from .clocks import clock_lines
 from .diagnostics import diagnostic_json, print_diagnostics
@@ -133,8 +134,8 @@ def _print_details(task: Task, result: Result) -> None:
                 else "a run can meet the goal and go unpaid"
             )
             say(f"  not complete: {why}")
-        for formula in result.certificate.assumptions:
-            say(f"  assumed: the model checker's answers for `{formula}`")
+    for word, text in provisos(task, result):
+        say(f"  {word}: {text}")
 
 
 def _print_machines(task: Task, machines: Mapping[str, Machine]) -> None:
@@ -204,6 +205,9 @@ def _result_json(task: Task | None, result: Result, explanation: "Explanation | 
         "unpaid": task and certificate and certificate.unpaid and run_json(task, certificate.unpaid),
         "plans": result.plans,
         "assumptions": list(certificate.assumptions if certificate else ()),
+        "assume": assumed_for(task, result) if task else [],
+        "try": task is not None and is_tried(task, result),
+        "probability": result.probability,
         "winners": list(result.winners),
         "losers": list(result.losers),
         "run": task and result.run and run_json(task, result.run),

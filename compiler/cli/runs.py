@@ -9,6 +9,7 @@ from ..explain.run_text import (
     choices_text,
     cycle_text,
     delayed_agents,
+    draws,
     state_text,
     with_next_states,
 )
@@ -62,6 +63,7 @@ def run_json(task: Task, run: Run) -> dict[str, object]:
             "state": dict(step.state),
             "actions": dict(step.actions),
             "delayed": delayed_agents(task, step),
+            "draws": {chance.name: float(weight) for chance, weight in draws(task, step).items()},
             "changes": changes(step.state, after or {}),
         }
         for step, after in with_next_states(run)

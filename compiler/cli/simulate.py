@@ -85,6 +85,8 @@ def run(arguments: Namespace) -> int:
             if report:
                 why = "the goal's team is empty"
             say(f"{why}, so there are no machines, and every agent is free")
+        elif task.assumptions:
+            say("the world and the opponents choose at random, so they may break an assumption")
 
     player = _Player(played)
     with suppress(EOFError):

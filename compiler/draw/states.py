@@ -33,6 +33,11 @@ class _Attempt(NamedTuple):
     completes: Bdd
 
 
+class _Way(NamedTuple):
+    attempts: list[_Attempt]
+    steps: Bdd  # In which just those complete.
+
+
 def game_picture(game: Game, team: Sequence[str], most: int) -> Picture:
     drawing = _Drawing(game, game.system, game.system.state, team, most)
     return drawing.picture([drawing.node(state) for state in drawing.states])
@@ -85,7 +90,7 @@ class _Drawing:
     def _arrows(self) -> list[Arrow]:
         system, states, attempts = self._system, self.states, list(self._attempts())
         numbers = {state: number for number, state in enumerate(states)}
-        ways: dict[tuple[int, int], list[list[_Attempt]]] = {}
+        ways: dict[tuple[int, int], list[_Way]] = {}
         for source, state in enumerate(states):
             steps = system.steps.product(state & system.reachable, frozenset())
             possible = [attempt for attempt in attempts if meets(steps, attempt.completes)]
@@ -97,7 +102,8 @@ class _Drawing:
         if len(ways) > self._most * ARROWS_PER_STATE:
             raise TooLargeError(f"{len(states)} states and {len(ways):,} arrows")
         return [
-            Arrow(*ends, _way_lines(found), self._cause(found[0])) for ends, found in sorted(ways.items())
+            Arrow(*ends, self._lines(found), self._cause(found[0].attempts))
+            for ends, found in sorted(ways.items())
         ]
 
     def _attempts(self) -> Iterator[_Attempt]:
@@ -115,14 +121,30 @@ class _Drawing:
                     )
                     yield _Attempt((agent.name, *action.partners), action.name, done)
 
+    def _lines(self, ways: Sequence[_Way]) -> list[str]:
+        lines: list[str] = []
+        for way in ways[:_MOST_ALTERNATIVES]:
+            pieces = [f"{names_text(a.agents)}: {a.action}" for a in way.attempts]
+            first, *rest = wrapped([*pieces, *self._draws(way.steps)] or ["(no action)"], " + ")
+            lines += [f"or {first}" if lines else first, *rest]
+        return lines + ["or others"] * (len(ways) > _MOST_ALTERNATIVES)
+
+    def _draws(self, steps: Bdd) -> Iterator[str]:
+        """The probability of each draw that must go a certain way in these steps."""
+        for chance in self._game.task.chances:
+            block = self._game.blocks[chance.name]
+            total = sum(weight for n, weight in enumerate(chance.weights) if meets(steps, block.equals(n)))
+            if total < 1:
+                yield f"chance {float(total):.3g}"
+
     def _cause(self, way: Sequence[_Attempt]) -> Cause:
         members = sum(agent in self._team for attempt in way for agent in attempt.agents)
         return "joint" if members > 1 else "own" if members else "others"
 
 
-def _fewest(steps: Bdd, attempts: Sequence[_Attempt]) -> list[list[_Attempt]]:
+def _fewest(steps: Bdd, attempts: Sequence[_Attempt]) -> list[_Way]:
     """Sets of attempts that are enough for one of the steps, and that have none to spare."""
-    found: list[list[_Attempt]] = []
+    found: list[_Way] = []
     while steps.satisfiable() and len(found) <= _MOST_ALTERNATIVES:
         these, needed, together = steps, list[_Attempt](), steps
         for attempt in reversed(attempts):
@@ -131,18 +153,16 @@ def _fewest(steps: Bdd, attempts: Sequence[_Attempt]) -> list[list[_Attempt]]:
             else:
                 needed.insert(0, attempt)
                 together &= attempt.completes
-        found.append(needed)
+        found.append(_Way(needed, these))
         steps &= ~together
-    return sorted(found, key=len)
+    return sorted(found, key=lambda way: len(way.attempts))
 
 
-def _one_at_a_time(
-    ways: dict[tuple[int, int], list[list[_Attempt]]],
-) -> dict[tuple[int, int], list[list[_Attempt]]]:
+def _one_at_a_time(ways: dict[tuple[int, int], list[_Way]]) -> dict[tuple[int, int], list[_Way]]:
     """Leaves out attempts that complete at once, where as many single ones lead to the same state."""
     singles: dict[int, set[int]] = {}
     for (source, target), found in ways.items():
-        if len(found[0]) <= 1:
+        if len(found[0].attempts) <= 1:
             singles.setdefault(source, set()).add(target)
 
     def is_shortcut(source: int, target: int, length: int) -> bool:
@@ -151,12 +171,4 @@ def _one_at_a_time(
             reached = reached.union(*(singles.get(state, ()) for state in reached))
         return length > 1 and target in reached
 
-    return {ends: found for ends, found in ways.items() if not is_shortcut(*ends, len(found[0]))}
-
-
-def _way_lines(ways: Sequence[Sequence[_Attempt]]) -> list[str]:
-    lines: list[str] = []
-    for way in ways[:_MOST_ALTERNATIVES]:
-        first, *rest = wrapped([f"{names_text(a.agents)}: {a.action}" for a in way] or ["(no action)"], " + ")
-        lines += [f"or {first}" if lines else first, *rest]
-    return lines + ["or others"] * (len(ways) > _MOST_ALTERNATIVES)
+    return {ends: found for ends, found in ways.items() if not is_shortcut(*ends, len(found[0].attempts))}

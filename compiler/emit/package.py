@@ -12,6 +12,7 @@ from ...runtime.machine import FORMAT, Machine
 from ..base.budget import checkpoint
 from ..certify.certificate import require_certified
 from ..model.ir import Task
+from ..model.provisos import provisos
 from ..model.results import Result
 from .literals import WIDTH, Literals, docstring, text_literal
 from .names import module_names
@@ -41,7 +42,7 @@ def package_files(task: Task, result: Result, *, tests: bool = False) -> dict[st
 
     origin = f"`{result.name}` of {PurePath(task.source.name).name}"
     shared, names = _shared_values(by_module.values())
-    files = {"__init__": _init(origin, result, modules, joint_modules)}
+    files = {"__init__": _init(origin, task, result, modules, joint_modules)}
     files |= {module: _module(machine, origin, names) for module, machine in by_module.items()}
     if shared:
         files[SHARED] = _shared_module(shared)
@@ -155,19 +156,20 @@ def _wrapped(lines: Sequence[str]) -> str:
     )
 
 
-def _init(origin: str, result: Result, modules: Mapping[str, str], joint: Mapping[str, str]) -> str:
+def _init(
+    origin: str, task: Task, result: Result, modules: Mapping[str, str], joint: Mapping[str, str]
+) -> str:
     def table(name: str, entries: Mapping[str, str]) -> str:
         rows = "".join(f"    {text_literal(key)}: {module}.machine,\n" for key, module in entries.items())
         return f"{name} = {{\n{rows}}}" if rows else f"{name} = {{}}"
 
-    assumptions = result.certificate.assumptions if result.certificate else ()
     about = [
         f"Reward machines for {origin}.",
         "",
         "`machines` has each agent's machine by name, and `team` steps them all through an episode.",
         *(["`joint` has the machines of coalitions."] * bool(joint)),
         *([f"Certified: {', '.join(result.certified)}."] * bool(result.certified)),
-        *(f"Assumed: the model checker's answers for `{each}`." for each in assumptions),
+        *(f"{word.capitalize()}: {text}." for word, text in provisos(task, result)),
         *([f"Note: {result.reason}."] * bool(result.reason)),
     ]
     imports = "".join(f"from . import {module}\n" for module in (*modules.values(), *joint.values()))

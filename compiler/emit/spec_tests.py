@@ -28,26 +28,38 @@ TASK = {text}
 
 spec = Spec.loads({arguments})
 examples = settings(max_examples=50, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+'''
 
+_ACCEPTED = """
 
 @examples
 @given(spec.following_runs())
 def test_following_the_machines_is_accepted(run):
-    assert spec.accepted(run)
-'''
+    assert spec.accepted(run){unassumed}{untypical}
+"""
 
-_GOAL = """
+_WINS = """
 
 @examples
 @given(spec.following_runs())
 def test_following_the_machines_meets_the_goal(run):
-    assert spec.holds(run)
+    assert spec.holds(run){unassumed}{untypical}
+"""
 
+_TRIED = """
+
+@examples
+@given(spec.following_runs())
+def test_following_the_machines_is_accepted_only_with_the_goal(run):
+    assert spec.holds(run) or not spec.accepted(run){untypical}
+"""
+
+_HONEST = """
 
 @examples
 @given(spec.arbitrary_runs())
 def test_every_accepted_run_meets_the_goal(run):
-    assert spec.holds(run) or not spec.accepted(run)
+    assert spec.holds(run) or not spec.accepted(run){untypical}
 """
 
 _COMPLETE = """
@@ -55,7 +67,7 @@ _COMPLETE = """
 @examples
 @given(spec.arbitrary_runs())
 def test_every_run_that_meets_the_goal_is_paid(run):
-    assert spec.paid(run) or not spec.holds(run)
+    assert spec.paid(run) or not spec.holds(run){untypical}
 """
 
 _PAID_ONCE = """
@@ -107,8 +119,12 @@ def spec_tests(task: Task, result: Result) -> str:
     # Punishers are paid for punishing, on top of their own part.
     is_paid_once = result.kind != "ongoing" and not result.losers
     any_patient = not all(machine.clocked for machine in result.machines.values())
+    wins = Guarantee.FOLLOWING_WINS in result.certified or not query.is_try
     parts = {
-        _GOAL: is_about_one_run,
+        _ACCEPTED: wins,
+        _WINS: is_about_one_run and wins,
+        _TRIED: is_about_one_run and (not wins or bool(task.assumptions)),
+        _HONEST: is_about_one_run,
         _COMPLETE: is_about_one_run
         and Guarantee.COMPLETE in result.certified
         and query.question is not Question.EQUILIBRIUM,
@@ -116,4 +132,8 @@ def spec_tests(task: Task, result: Result) -> str:
         _PROGRESS: result.kind == "finishing" and not result.losers,
         _PATIENT: any_patient,
     }
-    return text + "".join(part for part, applies in parts.items() if applies)
+    excuses = {
+        "unassumed": " or not spec.keeps_assumptions(run)" * bool(task.assumptions),
+        "untypical": " or not spec.is_typical(run)" * bool(task.chances),
+    }
+    return text + "".join(part.format(**excuses) for part, applies in parts.items() if applies)

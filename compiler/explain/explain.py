@@ -7,9 +7,11 @@ from attrs import evolve
 from ..base.budget import stage
 from ..base.context import current
 from ..game.game import Game
-from ..logic.expr import Modal
+from ..logic.expr import Modal, Modality
 from ..model.ir import Query, Question
 from ..model.results import Options, Result, Verdict
+from ..pipeline.assumptions import under_assumptions
+from . import text
 from .goals import case_of, not_certified, not_won
 from .records import Cause, Explanation, Finding, Fix
 from .trials import Reread, Standard, Trials
@@ -42,6 +44,13 @@ def explain(
     """
     if result.verdict is Verdict.HOLDS:
         return None
+    if game.task.assumptions:
+        if not (assuming := under_assumptions(game.task, query)):
+            return None
+        is_of_all_runs = assuming.question is not query.question and not assuming.team
+        query = (
+            evolve(query, formula=Modal(Modality.CAN, (), assuming.formula)) if is_of_all_runs else assuming
+        )
     standard = Standard.MACHINES if built and result.verdict is Verdict.UNKNOWN else Standard.VERDICT
     options = evolve(options, uniform=options.uniform or built)
     effort = current().effort
@@ -49,7 +58,8 @@ def explain(
     trials = Trials(query, options, reread, standard, work * _SHARE_FOR_ONE_TRIAL)
     try:
         with stage("explaining"):
-            return _explanation(_findings(game, trials, result, built), trials, work, so_far)
+            found = _explanation(_findings(game, trials, result, built), trials, work, so_far)
+            return found and _with_try(found, game, trials, so_far)
     except Exception as error:  # Not even a bug in here may cost the user a verdict.
         message = f"a bug in teamc stopped the search for the cause, but the verdict stands: {error!r}"
         return Explanation(Cause.UNDETERMINED, message, is_complete=False)
@@ -72,6 +82,19 @@ def _explanation(
     if best:
         return evolve(best.explanation, mends=tuple(mends.values()), is_complete=trials.is_complete)
     return None if trials.is_complete else _NOT_FOUND
+
+
+def _with_try(found: Explanation, game: Game, trials: Trials, so_far: _Listener) -> Explanation:
+    """It comes after the other mends, since it asks for less."""
+    query = trials.query
+    can_try = query.is_goal and query.question is Question.STRATEGY and query.team and not query.is_try
+    if not can_try or trials.standard is Standard.MACHINES:
+        return found
+    so_far(found)
+    mend = None
+    with trials.within(trials.work):
+        mend = trials.first_working(text.with_try(game.task, query.span))
+    return evolve(found, mends=(*found.mends, mend)) if mend else found
 
 
 def _findings(game: Game, trials: Trials, result: Result, built: bool) -> Iterator[Finding]:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from ..base.diagnostics import Diagnostic
 from ..game.game import Game
 from ..logic.bdd import Bdd, within
-from ..logic.expr import Apply, Const, Expr, Op, all_of, negate, operands
+from ..logic.expr import Apply, Const, Expr, Op, all_of, has_state_formula, negate, operands
+from ..logic.printing import show
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Query, Question
 from ..model.results import Options, Result
@@ -25,7 +26,7 @@ def goal_lints(
         hint = "the team need do nothing; check the starting values"
         yield warning("true-at-start", f"`{query.name}` is already met at the start", query.span, hint=hint)
         return
-    yield from _vacuous(game, query)
+    yield from list(_vacuous(game, query)) or _pays_for_breach(game, query)
     if reread and query.question is Question.STRATEGY and game.task.lockstep:
         yield from races(game, query, result, options, reread)
 
@@ -78,6 +79,27 @@ def _vacuous(game: Game, query: Query) -> Iterator[Diagnostic]:
                     yield _for_nothing(query, conjunct, f"the team can keep {quoted(assumption)} false")
             case _:
                 pass
+
+
+def _pays_for_breach(game: Game, query: Query) -> Iterator[Diagnostic]:
+    """`a -> b` is met by each run that breaks `a`, so machines pay for such runs too."""
+    formula = query.formula
+    if not (isinstance(formula, Apply) and formula.op is Op.IMPLIES) or has_state_formula(formula):
+        return
+    from . import text
+    from .runs import satisfying
+
+    premise, wanted = formula.args
+    is_rewarded = query.question is Question.STRATEGY and query.team
+    if is_rewarded and satisfying(game, game.system, all_of(map(negate, formula.args))):
+        body = text.body_at(game.task, query.span)
+        first, second = (body and text.sides(body, "->")) or (show(premise), show(wanted))
+        yield warning(
+            "pays-for-breach",
+            f"`{query.name}` is met when {quoted(premise)} is false, so its machines pay for that too",
+            query.span,
+            hint=f"if you mean to rely on it, add `assume {first}`, and make the goal `{second}`",
+        )
 
 
 def _is_only_refuted(game: Game, query: Query, assumption: Expr) -> bool:

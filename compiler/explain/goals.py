@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from ..game.game import Game
-from ..logic.expr import has_state_formula
+from ..logic.expr import TRUE, all_of, has_state_formula
 from ..model.ir import Query
 from ..model.results import Options, Result
 from ..solve.search import Refutation
 from . import text
+from .assumptions import at_odds
 from .case import Case
 from .observability import sees_lines, sights_labels, sights_text, smallest_sights
 from .records import Cause, Explanation, Finding
@@ -25,7 +26,8 @@ def case_of(game: Game, query: Query, options: Options) -> Case:
         from ..solve.checks import settle
 
         settle(game, query.formula, options)
-    return Case(game, query.team, query.formula, query.span)
+    assumed = all_of(each.formula for each in game.task.assumptions if query.team or query.is_try)
+    return Case(game, query.team, query.formula, query.span, assumed=assumed, is_try=query.is_try)
 
 
 def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
@@ -33,13 +35,19 @@ def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
     informed = case.informed()
     # In a wide task, to look for one run is far cheaper than to fail to find a strategy.
     is_lost = reason == Refutation.FULL_VIEW or (case.game.is_wide and case.hopeless.satisfiable())
-    strategy = None if is_lost else informed.strategy()
+    strategy = None if is_lost or case.is_try else informed.strategy()
     if strategy:
-        yield from lacking(case, trials, strategy)
+        # Under assumptions, a strategy is not enough: it may give up.
+        if case.assumed == TRUE or trials.holds(informed.game):
+            yield from lacking(case, trials, strategy)
     elif case.hopeless.satisfiable():
-        yield Finding(Explanation(Cause.IMPOSSIBLE, f"no run satisfies {quoted(case.formula)}"))
-        yield hopeless(case)
-    else:
+        plain = case if case.assumed == TRUE else evolve(case, assumed=TRUE).starting(case.hopeless)
+        if plain.hopeless.satisfiable():
+            yield Finding(Explanation(Cause.IMPOSSIBLE, f"no run satisfies {quoted(case.formula)}"))
+            yield hopeless(plain, case.game.system.initial)
+        else:
+            yield at_odds(case)
+    elif not case.is_try:
         message = "some runs satisfy the formula, but the team cannot force one even if it sees everything"
         yield Finding(Explanation(Cause.UNDETERMINED, message))
         yield adversity(informed)
@@ -47,7 +55,8 @@ def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
 
 def not_certified(case: Case, trials: Trials, result: Result) -> Iterator[Finding]:
     task = case.game.task
-    message = "the team can win, but no machines were found that tell each agent honestly when it has"
+    can = "may" if case.is_try else "can"
+    message = f"the team {can} win, but no machines were found that tell each agent honestly when it has"
     explanation = Explanation(
         Cause.MACHINES, message, run=result.run, caption="a run against the best machines tried"
     )

@@ -73,7 +73,7 @@ def _are(names: Sequence[str]) -> str:
 
 def _never_read(task: Task) -> Iterator[Diagnostic]:
     updates = task.all_updates
-    conditions: list[Expr] = [query.formula for query in task.queries]
+    conditions: list[Expr] = [each.formula for each in (*task.queries, *task.assumptions)]
     conditions += [update.guard for update in updates]
     conditions += [
         each for agent in task.agents for each in (agent.wants, *(a.enabled for a in agent.actions))

@@ -2,18 +2,23 @@
 
 from attrs import evolve
 
+from ..game.continuations import winnable
 from ..game.cycles import Cycles
-from ..game.goal_product import watch
+from ..game.goal_product import Goal, watch
 from ..game.predecessor import Predecessor
 from ..game.system import System
 from ..game.traces import lasso
-from ..logic.expr import Value, variables_of
+from ..logic.bdd import meets
+from ..logic.expr import TRUE, Value, all_of, variables_of
+from ..logic.ltl.translate import translate
 from ..model.interpret import evaluator
 from ..model.ir import Step, Task, Update
 from ..solve.strategy import resting_rule
 from . import text
 from .case import Case
 from .records import Cause, Explanation, Finding
+from .run_text import draws
+from .runs import Example
 from .steps import chosen, fired, last_writes
 from .wording import labelled, listed, value_text
 
@@ -21,10 +26,18 @@ from .wording import labelled, listed, value_text
 def chance(case: Case) -> Finding:
     task = case.game.task
     message = "some runs satisfy the formula, but the team cannot force one"
-    lost = case.lost_in(_hoping(case))
+    wanted = case.monitor if case.assumed == TRUE else translate(all_of([case.assumed, case.formula]))
+    system, goal = watch(case.game.system, case.game.encoder, wanted)
+    lost = case.lost_in(_hoping(case, system, goal))
+    if not lost and case.assumed != TRUE:
+        message = "no strategy was found that wins and lets the assumptions be kept"
+        places = ((each.span, "the team may not win by breaking this") for each in task.assumptions)
+        return Finding(Explanation(Cause.ASSUMPTION, message, labelled(places)))
     if not lost:
         return Finding(Explanation(Cause.CHANCE, message))
     caption = lost.caption("against a plan that wins with luck")
+    if fatal := task.chances and _fatal_draw(case, system, goal, lost):
+        return Finding(evolve(fatal, run=lost.run, caption=caption))
     for number, step in enumerate(lost.run.steps[: len(lost.transitions)]):
         if finding := _clash(task, step) or _contest(task, step):
             shown = evolve(finding.explanation, run=lost.run, caption=caption, marked=(number,))
@@ -33,10 +46,24 @@ def chance(case: Case) -> Finding:
     return Finding(Explanation(Cause.CHANCE, message, blamed, run=lost.run, caption=caption))
 
 
-def _hoping(case: Case) -> System:
+def _fatal_draw(case: Case, system: System, goal: Goal, lost: Example) -> Explanation | None:
+    """A draw after which nothing meets the goal, though another in its place would have left a way."""
+    hopeful = winnable(system, goal, system.reachable)
+    for number, step in enumerate(lost.transitions):
+        if meets(system.after_steps(step), hopeful):
+            continue
+        for each, probability in draws(case.game.task, lost.run.steps[number]).items():
+            others = step.exists(system.manager.cube((*case.game.blocks[each.name].now, *system.next)))
+            if meets(system.after_steps(others), hopeful):
+                message = "the team cannot win with probability 1: a draw can put the goal out of reach"
+                label = f"with probability {float(probability):g}, this goes as in step {number}"
+                return Explanation(Cause.LUCK, message, labelled([(each.span, label)]), marked=(number,))
+    return None
+
+
+def _hoping(case: Case, system: System, goal: Goal) -> System:
     """The team follows one good run. When put off it, the team makes its way back, or else idles."""
     game, manager = case.game, case.game.manager
-    system, goal = watch(game.system, game.encoder, case.monitor)
     hull = Cycles(system, system.reachable, by_luck=True).find(goal.acceptance, goal.marks)
     if not hull:
         return system

@@ -1,9 +1,8 @@
 """Explains a goal that the team would win with the help of those outside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, reduce
-
-from attrs import evolve
+from itertools import chain
 
 from ..base.diagnostics import Span
 from ..game.game import Game
@@ -87,7 +86,8 @@ def _harm(case: Case, moves: Sequence[_Move], strategy: Strategy | None) -> Find
         for mend in text.removing(task, node.span, f"remove the action `{node.name.span.text}`")
     }
     removal = [reduce(Fix.__add__, removals.values())] if removals else []
-    return Finding(explanation, (_joining(case, agents), removal))
+    never = _assuming(case, (action for _, action in moves), happens=False)
+    return Finding(explanation, (_joining(case, agents), never, removal))
 
 
 def _no_help(case: Case, helpers: Sequence[str], strategy: Strategy | None) -> Finding | None:
@@ -122,7 +122,10 @@ def _no_help(case: Case, helpers: Sequence[str], strategy: Strategy | None) -> F
         marked=marked,
     )
     must_act = text.adding(task, [f"{text.agents_text(task, helpers)} must act"])
-    return Finding(explanation, (must_act, _assuming(case, wanted), _joining(case, helpers)))
+    assuming = chain(
+        _assuming(case, [taken] if taken else [], happens=False), _assuming(case, [wanted], happens=True)
+    )
+    return Finding(explanation, (must_act, assuming, _joining(case, helpers)))
 
 
 def _joining(case: Case, agents: Sequence[str]) -> Iterator[Fix]:
@@ -138,16 +141,16 @@ def _joining(case: Case, agents: Sequence[str]) -> Iterator[Fix]:
         yield from text.replacing(task, end, f", {', '.join(agents)}", f"put {listed(agents)} in the team")
 
 
-def _assuming(case: Case, action: Action) -> Iterator[Fix]:
-    """Assumes an effect of the action, unless the goal is about it or the team can prevent it."""
+def _assuming(case: Case, actions: Iterable[Action], *, happens: bool) -> Iterator[Fix]:
+    """Assumes that an effect of the actions comes about, or never does, unless the goal is about it."""
     task = case.game.task
-    body = text.body_at(task, case.span)
-    is_ongoing = kind_of(case.monitor) == "ongoing"
-    for name, value in (each for update in effects(task)[action.completes] for each in update.assignments):
-        if not body or not isinstance(value, Const) or name in variables_of(case.formula):
+    own, is_ongoing = effects(task), kind_of(case.monitor) == "ongoing"
+    writes = (each for action in actions for update in own[action.completes] for each in update.assignments)
+    for name, value in writes if text.body_at(task, case.span) else ():
+        if not isinstance(value, Const) or name in variables_of(case.formula):
             continue
-        once = apply(Op.EVENTUALLY, has_value(Var(name), value.value))
-        for assumption in (apply(Op.ALWAYS, once),) if is_ongoing else (once, apply(Op.ALWAYS, once)):
-            if not evolve(case, formula=negate(assumption)).strategy():
-                new = f"{show(assumption)} -> ({body.span.text})"
-                yield from text.replacing(task, body.span, new, f"assume `{show(assumption)}`")
+        fact = has_value(Var(name), value.value)
+        once = apply(Op.EVENTUALLY, fact)
+        wishes = [once] * (not is_ongoing) + [apply(Op.ALWAYS, once)]
+        for assumption in wishes if happens else [apply(Op.ALWAYS, negate(fact))]:
+            yield from text.adding(task, [f"assume {show(assumption)}"])

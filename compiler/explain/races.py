@@ -39,11 +39,11 @@ def races(
         lines = [f"exclusive {', '.join(contested[name])}" for name in names]
         try:
             apart = pipeline.open_game(reread(next(text.adding(task, lines)).applied()), options)
+            if result.machines:
+                return pipeline.verify(apart, query, result.machines).verdict is not Verdict.FAILS
+            return pipeline.decide(apart, query, evolve(options, max_memory=1)).verdict is not Verdict.FAILS
         except InputError:
             return True
-        if result.machines:
-            return pipeline.verify(apart, query, result.machines).verdict is not Verdict.FAILS
-        return pipeline.decide(apart, query, evolve(options, max_memory=1)).verdict is not Verdict.FAILS
 
     if survives(list(contested)):
         return

@@ -17,6 +17,8 @@ class Cause(StrEnum):
     DELAY = "delay"
     OPPONENT = "opponent"  # Another agent, or the environment.
     CHANCE = "chance"  # The world settles a clash or a contest against the team.
+    LUCK = "luck"  # A draw of a `chance` can go against it.
+    ASSUMPTION = "assumption"  # It cannot be met with the assumptions kept.
     VIEW = "view"
     MEMORY = "memory"
     MACHINES = "machines"  # A strategy wins, but no machines for it could be certified.

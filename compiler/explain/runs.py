@@ -32,15 +32,18 @@ class Example:
 
 
 def breaking(game: Game, system: System, formula: Expr) -> Example | None:
-    """A run of `system`, which extends the game's. It stops as soon as nothing can save the formula."""
-    return satisfying(game, system, negate(formula), may_stop=True)
+    """A run of `system`, which extends the game's. It stops as soon as nothing can save the formula.
+
+    It does not rest on endless bad luck.
+    """
+    return satisfying(game, system, negate(formula), is_loss=True)
 
 
-def satisfying(game: Game, system: System, formula: Expr, *, may_stop: bool = False) -> Example | None:
+def satisfying(game: Game, system: System, formula: Expr, *, is_loss: bool = False) -> Example | None:
     system, goal = watch(system, game.encoder, translate(formula))
-    cycles = Cycles(system, system.reachable, by_luck=True)
+    cycles = Cycles(system, system.reachable, by_luck=not is_loss)
     settled = system.reachable & goal.won
-    if may_stop and settled.satisfiable():
+    if is_loss and settled.satisfiable():
         if game.task.may_have_dead_ends or not game.task.is_always_fair:
             settled &= cycles.starts(ACCEPT, ())
         if settled.satisfiable():

@@ -34,8 +34,11 @@ def effects(task: Task) -> dict[Expr, list[Update]]:
 
 def read_by(update: Update) -> tuple[str, ...]:
     """The variables in an action's effect. A sum of `+=` holds other actions' too, and so has none."""
-    values = [value for _, value in update.assignments]
-    return () if any(isinstance(node, Chose) for node in walk(*values)) else variables_of(*values)
+    return () if is_sum(update) else variables_of(*(value for _, value in update.assignments))
+
+
+def is_sum(update: Update) -> bool:
+    return any(isinstance(node, Chose) for node in walk(*(value for _, value in update.assignments)))
 
 
 def fired(task: Task, step: Step) -> Iterator[tuple[Update, str, Value]]:

@@ -67,6 +67,15 @@ def conjuncts(node: tree.Expression) -> list[Span]:
     return [_trimmed(Span(node.span.source, start, end)) for start, end in zip(starts, ends, strict=True)]
 
 
+def sides(node: tree.Expression, operator: str) -> tuple[str, str] | None:
+    """What stands before and after the node's first operator, if it is this one."""
+    if not isinstance(node, tree.Infix) or node.operators[0].text != operator:
+        return None
+    whole, sign = node.span, node.operators[0].span
+    before, after = Span(whole.source, whole.start, sign.start), Span(whole.source, sign.end, whole.end)
+    return one_line(before), one_line(after)
+
+
 def _trimmed(span: Span) -> Span:
     text = span.text
     return Span(span.source, span.end - len(text.lstrip()), span.start + len(text.rstrip()))
@@ -118,6 +127,13 @@ def in_lockstep(task: Task) -> Iterator[Fix]:
     for setting in settings(task, "timing"):
         return replacing(task, setting.value.span, "lockstep", "change to `timing lockstep`")
     return adding(task, ["timing lockstep"])
+
+
+def with_try(task: Task, query: Span | None) -> Iterator[Fix]:
+    if query and formula_at(task, query):
+        end = query.start + query.text.index(":") + 1
+        description = "write `try` before the formula, so that the team need not be sure to win"
+        yield from replacing(task, Span(query.source, end, end), " try", description)
 
 
 def with_memory(task: Task) -> Iterator[Fix]:

@@ -1,7 +1,7 @@
 """`Trials`: asks a query again of a changed task, within the work that explanations have."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from itertools import islice
 
@@ -53,7 +53,7 @@ class Trials:
         checkpoint()
         query = next(query for query in game.task.queries if query.name == self.query.name)
         answer = pipeline.decide if self.standard is Standard.VERDICT else pipeline.synthesise
-        with self.within(self.work):
+        with self.within(self.work), suppress(InputError):  # A mend may leave an assumption no run.
             result = answer(game, query, evolve(self.options, max_memory=1, joint=()))
             if self.standard is Standard.COMPLETE:
                 return Guarantee.COMPLETE in result.certified

@@ -24,7 +24,7 @@ from .opponents import opponents, wherever_possible
 from .records import Cause, Explanation, Finding, Fix
 from .run_text import delayed_agents
 from .runs import Example
-from .steps import chosen, effects
+from .steps import chosen, effects, is_sum
 from .unsatisfiable import dropping_a_part, parts_of, places_of
 from .wording import labelled, listed, quoted, value_text
 
@@ -117,7 +117,10 @@ def _together(task: Task, actions: Mapping[str, Action]) -> Iterator[Fix]:
         who = node.who[-1].span
         yield from text.replacing(task, who, f"{who.text} together", f"make `{names[0]}` a `together` action")
     own = effects(task)
-    writes = (each for action in actions.values() for u in own[action.completes] for each in u.assignments)
+    updates = [(action, update) for action in actions.values() for update in own[action.completes]]
+    if any(update.guard != action.completes or is_sum(update) for action, update in updates):
+        return  # The new action would lose a chance, an index or a `+=`.
+    writes = (each for _, update in updates for each in update.assignments)
     pre = all_of(action.enabled for action in actions.values())
     stems = {name.partition("[")[0].partition("_")[0] for name in names}
     stem = stems.pop() if len(stems) == 1 else "act"

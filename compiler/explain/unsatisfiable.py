@@ -6,6 +6,7 @@ from attrs import evolve
 
 from ..base.context import current
 from ..base.diagnostics import Span
+from ..logic.bdd import Bdd
 from ..logic.expr import Apply, Const, Expr, Op, all_of, apply, has_value, operands, rewrite, variables_of
 from ..logic.printing import show
 from ..logic.temporal import temporal_nodes
@@ -21,8 +22,8 @@ from .steps import last_writes
 from .wording import labelled, quoted, value_text, values_text
 
 
-def hopeless(whole: Case) -> Finding:
-    """From some starting state, no run satisfies the formula."""
+def hopeless(whole: Case, starts: Bdd | None = None) -> Finding:
+    """From some starting state, no run satisfies the formula. `starts` are all, if the case has only some."""
 
     def is_hopeless(parts: Sequence[Expr]) -> bool:
         return evolve(whole, formula=all_of(parts)).hopeless.satisfiable()
@@ -30,11 +31,12 @@ def hopeless(whole: Case) -> Finding:
     has_no_run = whole.game.task.may_have_dead_ends and is_hopeless(())
     core = [] if has_no_run else minimal(list(parts_of(whole.formula)), is_hopeless)
     case, places, system = evolve(whole, formula=all_of(core)), places_of(whole, core), whole.game.system
-    if case.hopeless == system.initial:
+    starts = system.initial if starts is None else starts
+    if case.hopeless == starts:
         return _from_start(case, core, places)
     start = system.one_of(case.hopeless)
     state = case.game.step(start).state
-    unknown = varying(case.game, system.initial)
+    unknown = varying(case.game, starts)
     finding = _from_start(case.starting(start), core, places)
     return finding.noting(f"this is so when starting with {values_text(state, unknown)}")
 

@@ -16,6 +16,8 @@ from ..model.ir import Task
 
 _MOST_TERMS = 32
 _MOST_VIEWS_TRIED = 1024  # For one comparison.
+# How far above its bound a comparison changes its truth, and whether it is true below that.
+_CUTS = {Op.LT: (0, True), Op.LE: (1, True), Op.GT: (1, False), Op.GE: (0, False)}
 
 
 class ViewCover:
@@ -54,8 +56,18 @@ class ViewCover:
                 return _joined([self.of(premise, not truth), self.of(conclusion, truth)], every=not truth)
             case Apply(Op.EQ, (Var(name), Const(value))) if truth and name in self._view:
                 return [{name: value}] if value in self._task.variable[name].domain else []
+            case Apply(op, (Var(name), Const(int(bound)))) if op in _CUTS and name in self._view:
+                return self._cut(name, bound + _CUTS[op][0], below=_CUTS[op][1] == truth)
             case _:
                 return self._listed(expr, truth)
+
+    def _cut(self, name: str, first: int, *, below: bool) -> Guard:
+        """The values below `first`, or the others, of a range of any length."""
+        domain = self._task.variable[name].domain
+        assert isinstance(domain, range)
+        at = max(first - domain.start, 0)
+        values = domain[:at] if below else domain[at:]
+        return ALWAYS if values == domain else [{name: pack(values)}] if values else []
 
     def _listed(self, expr: Expr, truth: bool) -> Guard:
         names = variables_of(expr)

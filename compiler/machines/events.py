@@ -6,8 +6,6 @@ least every change that the task does. To an agent that sees only `red`, the act
 """
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import product
-from typing import NamedTuple
 
 from attrs import evolve
 
@@ -16,36 +14,18 @@ from ...runtime.guards import Term, Value, Values, allowed, pack
 from ...runtime.machine import Event, Machine
 from ..base.budget import checkpoint
 from ..logic.expr import (
-    TRUE,
-    Apply,
-    Chose,
     Const,
-    Expr,
     Op,
-    Var,
-    all_of,
     operands,
-    rewrite,
     variables_of,
-    walk,
 )
 from ..model.interpret import evaluate
 from ..model.ir import Task
 from .cover import ViewCover
+from .writes import MOST_CASES, Write, added, writes_of
 
-_MOST_CASES = 64  # Of one computed effect.
 _MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
 _MOST_ALIKE = 3  # Of other agents' events that differ only in who does what, past which they become one.
-
-
-class _Write(NamedTuple):
-    """Assignments that happen together."""
-
-    actions: Mapping[str, str]  # By agent.
-    condition: Expr
-    assignments: Mapping[str, Expr]
-    reads: tuple[str, ...]
-    needs_company: bool = False  # It differs from another write only when other agents act too.
 
 
 def start_values(task: Task) -> Term:
@@ -66,7 +46,7 @@ class Events:
             name: {offer.action for state in machine.states for offer in state.candidates}
             for name, machine in machines.items()
         }
-        self._writes = list(_writes(task))
+        self._writes = list(writes_of(task))
         self._writers: dict[str, list[int]] = {variable.name: [] for variable in task.variables}
         self._by_agent: dict[str, list[int]] = {agent.name: [] for agent in task.agents}
         for index, write in enumerate(self._writes):
@@ -92,18 +72,16 @@ class Events:
             self._known[index, seen] = list(self._cases(write, frozenset(seen)))
         return self._known[index, seen]
 
-    def _cases(self, write: _Write, view: frozenset[str]) -> Iterator[Event]:
+    def _cases(self, write: Write, view: frozenset[str]) -> Iterator[Event]:
         """One event, or one for each result of an effect such as `x := min(x + 1, 2)`."""
         assignments = {name: value for name, value in write.assignments.items() if name in view}
         if not assignments:
             return
         cover = ViewCover(self._task, view)
-        adds = {
-            name: step for name, value in assignments.items() if (step := _added(name, value)) is not None
-        }
+        adds = {name: step for name, value in assignments.items() if (step := added(name, value)) is not None}
         known = {n: value for n, value in assignments.items() if n not in adds and cover.can_list(value)}
-        if cover.count(variables_of(*known.values())) > _MOST_CASES:
-            known = {name: value for name, value in known.items() if isinstance(value, Const)}
+        if cover.count(variables_of(*known.values())) > MOST_CASES:
+            known = {name: value for name, value in known.items() if not variables_of(value)}
         anything = {n: self._task.variable[n].domain for n in assignments if n not in adds and n not in known}
         cases: dict[tuple[Value, ...], list[Term]] = {}
         for case in cover.views(variables_of(*known.values())):
@@ -115,9 +93,9 @@ class Events:
                 action = ", ".join(dict.fromkeys(write.actions.values()))
                 yield Event(action, tuple(write.actions), when, sets | anything, adds, self._planned(write))
 
-    def _planned(self, write: _Write) -> bool:
+    def _planned(self, write: Write) -> bool:
         asked = (action in self._asked.get(agent, (action,)) for agent, action in write.actions.items())
-        return all(asked) and not write.needs_company
+        return all(asked) and write.is_planned
 
     def _summary(self, name: str) -> Event:
         if name not in self._summaries:
@@ -148,51 +126,3 @@ def _merged(events: Sequence[Event], agents: Sequence[str]) -> Iterator[Event]:
             yield evolve(
                 event, action="", by=tuple(dict.fromkeys(agent for each in group for agent in each.by))
             )
-
-
-def _writes(task: Task) -> Iterator[_Write]:
-    together: dict[tuple[Expr, int], dict[str, Expr]] = {}
-    for group in task.updates:
-        # Where a group's members assign different variables, a rival member can leave one unwritten.
-        is_uniform = len({frozenset(name for name, _ in update.assignments) for update in group}) == 1
-        for update in group:
-            for guard, (name, value) in product(operands(Op.OR, update.guard), update.assignments):
-                is_shared = is_uniform and name not in together.get((guard, -1), ())
-                together.setdefault((guard, -1 if is_shared else len(together)), {})[name] = value
-    for (guard, _), assignments in together.items():
-        checkpoint()
-        chosen = [part for part in operands(Op.AND, guard) if isinstance(part, Chose)]
-        players = [part for part in chosen if not task.agent[part.agent].is_environment] or chosen
-        condition = all_of([*(task.agent[part.agent].action[part.action].enabled for part in chosen), guard])
-        actions = {part.agent: part.action for part in players}
-        reads = tuple(dict.fromkeys((*assignments, *variables_of(condition, *assignments.values()))))
-        alone = {name: _alone(value, guard) for name, value in assignments.items()}
-        yield _Write(actions, condition, alone, reads)
-        if alone != assignments:
-            yield _Write(actions, condition, assignments, reads, needs_company=True)
-
-
-def _alone(value: Expr, guard: Expr) -> Expr:
-    """A sum of `+=`, in a step in which nobody else adds to it."""
-
-    def share(node: Expr) -> Expr | None:
-        match node:
-            case Apply(Op.IF, (test, amount, Const(0) as zero)) if any(
-                isinstance(n, Chose) for n in walk(test)
-            ):
-                return amount if test == guard else zero
-            case _:
-                return None
-
-    return rewrite(value, share) if guard != TRUE and guard in walk(value) else value
-
-
-def _added(name: str, value: Expr) -> int | None:
-    """The constant in `name := name + constant`."""
-    match value:
-        case Apply(Op.ADD, (Var(same), Const(int(step))) | (Const(int(step)), Var(same))) if same == name:
-            return step
-        case Apply(Op.SUB, (Var(same), Const(int(step)))) if same == name:
-            return -step
-        case _:
-            return None

@@ -1,6 +1,6 @@
 """Random fair runs of a task, each ending in a cycle so that LTL has a value on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from random import Random
 from typing import TypeVar
@@ -14,6 +14,7 @@ from .stepper import Decision, Stepper
 _T = TypeVar("_T")
 _Offers = Mapping[str, Sequence[str]]
 _MOST_STEPS = 5000
+_CHOOSY_STEPS = 400  # Past the wanted length, after which any fair cycle will do.
 _CALMING_STEPS = 50  # Past the wanted length, agents ever more often wait or take their first offer.
 
 
@@ -30,10 +31,21 @@ class Dice:
 
 
 class Runner:
-    """The agents of `followed` take any of their offers, or with `one_plan` the first. Others are free."""
+    """The agents of `followed` take any of their offers, or with `one_plan` the first. Others are free.
 
-    def __init__(self, task: Task, followed: Mapping[str, Machine], *, one_plan: bool = False) -> None:
-        self._task, self._followed, self._stepper = task, followed, Stepper(task)
+    It goes on for a while in search of a run that `is_preferred`.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        followed: Mapping[str, Machine],
+        is_preferred: Callable[[Run], bool] = lambda _: True,
+        *,
+        one_plan: bool = False,
+    ) -> None:
+        self._task, self._followed, self._stepper = task, followed, Stepper(task, evenly=True)
+        self._is_preferred = is_preferred
         self._most_offers = 1 if one_plan else None
 
     def run(self, dice: Dice, length: int) -> Run | None:
@@ -45,11 +57,16 @@ class Runner:
         steps: list[Step] = []
         first_visit: dict[tuple[Value, ...], int] = {}
         last_fair: dict[int | str, int] = {}
+        least = length
         while len(steps) < _MOST_STEPS:
             memory = {name: self._followed[name].target(number, state) for name, number in memory.items()}
             start = first_visit.setdefault((*state.values(), *memory.values()), len(steps))
-            if start < len(steps) >= length and all(start <= at for at in last_fair.values()):
-                return Run(tuple(steps[:start]), tuple(steps[start:]))
+            if start < len(steps) >= least and all(start <= at for at in last_fair.values()):
+                run = Run(tuple(steps[:start]), tuple(steps[start:]))
+                if len(steps) > length + _CHOOSY_STEPS or self._is_preferred(run):
+                    return run
+                least = 2 * len(steps)
+                first_visit.clear()
             offers, calm = self._offers(state, memory), min((len(steps) - length) / _CALMING_STEPS, 0.9)
             taken = self._stepper.step(state, partial(_choose, dice, offers, calm), dice.random)
             if not taken:
@@ -61,8 +78,10 @@ class Runner:
         return None
 
     def _offers(self, state: State, memory: Mapping[str, int]) -> _Offers:
-        """Of the machines that ask for actions."""
+        """Of the machines that ask for actions. Once one has failed, nothing is promised of any."""
         found: dict[str, Sequence[str]] = {}
+        if any(self._followed[name].states[number].failed for name, number in memory.items()):
+            return found
         for name, number in memory.items():
             machine = self._followed[name]
             if name in self._task.agent and machine.states[number].candidates:

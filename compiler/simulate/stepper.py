@@ -17,8 +17,8 @@ from ..game.system import read
 from ..logic.bdd import Bdd, meets
 from ..logic.expr import variables_of
 from ..logic.printing import show_value
-from ..model.interpret import enabled_actions, outcomes
-from ..model.ir import State, Step, Task
+from ..model.interpret import draw_chances, enabled_actions, outcomes
+from ..model.ir import ChoiceKind, State, Step, Task
 
 WORLD = "the world"  # It decides delays, contests, clashes and unknown starting values.
 COMPLETES, DELAYED = "yes", "no"
@@ -37,14 +37,19 @@ Chooser = Callable[[Decision], str]
 
 
 class Stepper:
-    """`random` settles only the order in which rivals are asked about, and values from long ranges."""
+    """`random` settles draws, the order in which rivals are asked about, and values from long ranges.
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    Draws go by their weights, or with `evenly` as if all branches were alike.
+    """
+
+    def __init__(self, task: Task, *, evenly: bool = False) -> None:
+        self.task, self._evenly = task, evenly
         self._manager, self._blocks = lay_out(task)
         self._encoder = Encoder(self._manager, self._blocks)
         self._state = [self._blocks[variable.name] for variable in task.variables]
-        self._choices = [self._blocks[choice.name] for choice in task.choices]
+        self._choices = [
+            self._blocks[choice.name] for choice in task.choices if choice.kind is ChoiceKind.DELAY
+        ]
         self._starts = self._encoder.condition(task.initial) & self._manager.all_of(
             block.valid for block in self._state
         )
@@ -75,7 +80,7 @@ class Stepper:
             )
         if (choices := self._worlds_choices(state, actions, choose, random)) is None:
             return None
-        step = Step(state, actions, choices)
+        step = Step(state, actions, {**choices, **self._draws(random)})
         groups = outcomes(self.task, step)
         if not all(groups):
             return None
@@ -83,6 +88,11 @@ class Stepper:
         for changes in groups:
             after |= changes[0] if len(changes) == 1 else _settled(state, changes, choose)
         return step, after
+
+    def _draws(self, random: Random) -> State:
+        if self._evenly:
+            return {chance.name: random.choice(chance.domain) for chance in self.task.chances}
+        return draw_chances(self.task, random)
 
     def _worlds_choices(
         self, state: State, actions: Mapping[str, str], choose: Chooser, random: Random

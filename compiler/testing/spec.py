@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from attrs import frozen
@@ -11,11 +12,15 @@ from ...runtime.machine import Machine
 from ..loading import load, loads, reread
 from ..loading.frontends import frontend_of
 from ..logic.expr import Expr, Modal, children, has_state_formula
+from ..logic.ltl.acceptance import ACCEPT
+from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.lasso import holds_on
+from ..logic.ltl.translate import translate
 from ..model.interpret import evaluate
 from ..model.ir import Question, Run, Task
-from ..model.queries import choose_goal
+from ..model.queries import choose_goal, choose_queries
 from ..model.replay import all_accept, history
+from ..simulate.luck import is_typical
 from ..simulate.runs import Dice, Runner
 from .environment import Agreement, check_environment
 from .playing import Label, Policy, play
@@ -71,18 +76,33 @@ class Spec:
         """Fair runs on which agents take any offer of their machines, or with `one_plan` the first."""
         if not self.machines:
             raise ValueError("following runs need machines; pass those of the generated package")
-        return _runs(Runner(self.task, self.machines, one_plan=one_plan), max_length)
+        return _runs(Runner(self.task, self.machines, self.is_typical, one_plan=one_plan), max_length)
 
     def arbitrary_runs(self, max_length: int = 30) -> strategies.SearchStrategy[Run]:
         """Fair runs on which every agent chooses any enabled action, as a learner may."""
-        return _runs(Runner(self.task, {}), max_length)
+        return _runs(Runner(self.task, {}, self.is_typical), max_length)
 
     def holds(self, run: Run, formula: str | None = None) -> bool:
         """Whether the run satisfies an LTL formula over the task's names; by default, the goal."""
         expr = self._goal_formula() if formula is None else self._parsed(formula)
         if has_state_formula(expr):
             raise ValueError("`<<...>>` and `knows` speak of all runs, so they have no value on one")
-        return holds_on(expr, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
+        return _holds(expr, run)
+
+    def keeps_assumptions(self, run: Run) -> bool:
+        return all(_holds(each.formula, run) for each in self.task.assumptions)
+
+    def is_typical(self, run: Run) -> bool:
+        """Whether its cycle holds every outcome of its draws, so that the guarantees speak of it."""
+        return not self.task.chances or is_typical(self.task, run, self.machines.values(), self._monitor)
+
+    @cached_property
+    def _monitor(self) -> Monitor:
+        """The automata of the assumptions, and of each goal that the machines may be for."""
+        goals = (query.formula for query in choose_queries(self.task, self._goal) if query.is_goal)
+        formulas = (*goals, *(each.formula for each in self.task.assumptions))
+        parts = (part for each in formulas if not has_state_formula(each) for part in translate(each).parts)
+        return Monitor(tuple(parts), ACCEPT)
 
     def replay(self, run: Run) -> dict[str, Replay]:
         return {name: _replay(name, machine, run) for name, machine in self.machines.items()}
@@ -132,6 +152,10 @@ class Spec:
             queries = reread(self.task, f"{self.task.source.text}\ngoal {_PROBE}: ({formula}\n)").queries
             self._formulas[formula] = next(query.formula for query in queries if query.name == _PROBE)
         return self._formulas[formula]
+
+
+def _holds(formula: Expr, run: Run) -> bool:
+    return holds_on(formula, run.prefix, run.cycle, lambda atom, step: evaluate(atom, step.state))
 
 
 def _runs(runner: Runner, max_length: int) -> strategies.SearchStrategy[Run]:

@@ -48,7 +48,16 @@ INPUTS = [
     *(CASES / f"{name}.team" for name in FAILING_CASES),
     *sorted(path for path in SNAPSHOTS.iterdir() if path.suffix != ".out"),
 ]
-LINTS = {"never-enabled", "never-read", "never-changes", "true-at-start", "vacuous", "seen-by-effect", "race"}
+LINTS = {
+    "never-enabled",
+    "never-read",
+    "never-changes",
+    "true-at-start",
+    "vacuous",
+    "seen-by-effect",
+    "race",
+    "pays-for-breach",
+}
 
 
 def answer(path):
@@ -94,7 +103,8 @@ def test_the_mends_and_runs_of_the_snapshots_are_real(reports):
 @pytest.mark.parametrize("folder", [CASES, ROOT / "stdlib" / "tasks"], ids=["cases", "stdlib"])
 def test_lints_are_quiet_on_the_shipped_tasks(folder):
     for path in sorted(folder.glob("*.team")):
-        assert not check(path).diagnostics, path.name
+        codes = [warning.code for warning in check(path).diagnostics]
+        assert codes == ["pays-for-breach"] * (path.stem == "serve"), path.name
 
 
 def test_lints_respect_what_was_said_on_purpose():
@@ -155,6 +165,18 @@ def test_losing_runs_are_runs_that_break_the_goal_and_mends_make_it_hold(text):
     assert_explained(text)
 
 
+def test_a_goal_that_an_opponent_can_spoil_gets_an_assumption_and_try():
+    mends = check(case("roof").replace("assume G !dead", "")).explanations["goal"].mends
+    assert mends[0].applied().endswith("goal: F saved\nassume G !dead\n")
+    assert "goal: try F saved" in mends[-1].applied()
+
+
+def test_a_losing_run_is_not_endless_bad_luck():
+    text = """timing lockstep  agents a  props up, out  a must act  check: <<>> F out
+        action gamble by a { post chance { 0.5: out } }  action stroll by a { post up := !up }\n"""
+    assert {step.actions["a"] for step in check(text).explanations["check"].run.cycle} == {"stroll"}
+
+
 def test_a_false_run_is_rejected():
     report = check(case("lift"))
     run = report.explanations["goal"].run
@@ -196,7 +218,7 @@ def test_mends_keep_the_constants_and_leave_used_files_alone(tmp_path):
     )
     explanation = check(main_file, defines={"N": 1}).explanations["goal"]
     assert explanation.cause is Cause.MEMORY
-    (mend,) = explanation.mends
+    mend, _ = explanation.mends
     assert mend.applied().endswith("# no line end\nwalker sees prize\n")
 
 

@@ -10,6 +10,7 @@ from support.hand_machines import BUTTONS, PLATE, buttons, chores, lamp, machine
 from support.places import ROOT
 from teamc.compiler import build
 from teamc.compiler.base.diagnostics import InputError
+from teamc.compiler.model.ir import Run, Step
 from teamc.compiler.simulate.runs import Dice, Runner
 from teamc.compiler.testing import Spec
 from teamc.runtime import Edge, Offer, State
@@ -168,3 +169,31 @@ def test_the_generated_tests_pass(tmp_path):
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
     assert "7 passed" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "goal"), [("rescue", "goal"), ("orders", "goal"), ("roof", "goal"), ("gamble", "risky")]
+)
+def test_the_generated_tests_pass_under_chance_assume_and_try(name, goal):
+    tests = generated_tests(case(name), goal=goal)
+    assert ("test_following_the_machines_meets_the_goal" in tests) == (goal != "risky")
+    for test in tests.values():
+        test()
+
+
+def test_following_runs_need_no_endless_luck():
+    spec = Spec.loads(case("orders"), build(case("orders")).machines)
+    runner = Runner(spec.task, spec.machines, spec.is_typical)
+    runs = [runner.run(Dice([], seed), 0) for seed in range(10)]
+    assert all(spec.is_typical(run) and spec.holds(run) and spec.accepted(run) for run in runs)
+
+
+def test_heads_and_tails_in_turn_are_not_typical():
+    coin = "agents a  props heads  rule { post chance { 0.5: heads  0.5: !heads } }  goal: "
+    tails, heads = (
+        Step({"heads": side}, {"a": "wait"}, {"rule1.draw1": int(side)}) for side in (False, True)
+    )
+    spec = Spec.loads(coin + "F (heads & X heads)")
+    assert not spec.is_typical(Run((), (tails,)))
+    assert not spec.is_typical(Run((), (tails, heads)))
+    assert spec.is_typical(Run((), (tails, tails, heads, heads)))
