@@ -22,7 +22,7 @@ from ..logic.expr import (
 from ..model.interpret import evaluate
 from ..model.ir import Task
 from .cover import ViewCover
-from .writes import MOST_CASES, Write, added, writes_of
+from .writes import MOST_CASES, StepWrite, added, writes_of
 
 _MOST_WRITERS = 16  # Of one variable, past which other agents' writes are summed up in one event.
 _MOST_ALIKE = 3  # Of other agents' events that differ only in who does what, past which they become one.
@@ -72,7 +72,7 @@ class Events:
             self._known[index, seen] = list(self._cases(write, frozenset(seen)))
         return self._known[index, seen]
 
-    def _cases(self, write: Write, view: frozenset[str]) -> Iterator[Event]:
+    def _cases(self, write: StepWrite, view: frozenset[str]) -> Iterator[Event]:
         """One event, or one for each result of an effect such as `x := min(x + 1, 2)`."""
         assignments = {name: value for name, value in write.assignments.items() if name in view}
         if not assignments:
@@ -93,7 +93,7 @@ class Events:
                 action = ", ".join(dict.fromkeys(write.actions.values()))
                 yield Event(action, tuple(write.actions), when, sets | anything, adds, self._planned(write))
 
-    def _planned(self, write: Write) -> bool:
+    def _planned(self, write: StepWrite) -> bool:
         asked = (action in self._asked.get(agent, (action,)) for agent, action in write.actions.items())
         return all(asked) and write.is_planned
 

@@ -32,7 +32,7 @@ MOST_CASES = 64  # Of one computed effect.
 _MOST_OUTCOMES = 16  # Of one attempt's or rule's draws. With more, each branch is a write of its own.
 
 
-class Write(NamedTuple):
+class StepWrite(NamedTuple):
     actions: Mapping[str, str]  # By agent.
     condition: Expr
     assignments: Mapping[str, Expr]
@@ -46,7 +46,7 @@ class _Bundle(NamedTuple):
     alone: Mapping[str, Expr]  # The same, where nobody else adds to a sum.
 
 
-def writes_of(task: Task) -> Iterator[Write]:
+def writes_of(task: Task) -> Iterator[StepWrite]:
     for guard, assignments, alone in _by_outcome(task, _bundles(task)):
         checkpoint()
         chosen = [part for part in operands(Op.AND, guard) if isinstance(part, Chose)]
@@ -54,9 +54,9 @@ def writes_of(task: Task) -> Iterator[Write]:
         condition = all_of([*(task.agent[part.agent].action[part.action].enabled for part in chosen), guard])
         actions = {part.agent: part.action for part in players}
         reads = tuple(dict.fromkeys((*assignments, *variables_of(condition, *assignments.values()))))
-        yield from _unclamped(task, Write(actions, condition, alone, reads))
+        yield from _unclamped(task, StepWrite(actions, condition, alone, reads))
         if alone != assignments:
-            yield Write(actions, condition, assignments, reads, is_planned=False)
+            yield StepWrite(actions, condition, assignments, reads, is_planned=False)
 
 
 def _bundles(task: Task) -> list[_Bundle]:
@@ -128,7 +128,7 @@ def _alone(task: Task, value: Expr, guard: Expr) -> Expr:
     return rewrite(value, share) if guard != TRUE and guard in walk(value) else value
 
 
-def _unclamped(task: Task, write: Write) -> Iterator[Write]:
+def _unclamped(task: Task, write: StepWrite) -> Iterator[StepWrite]:
     """In a long range, `x := min(x + 2, 99)` adds 2 up to 97, and sets 99 from there."""
     cases = [
         list(_clamp_cases(name, value)) if len(task.variable[name].domain) > MOST_CASES else [(TRUE, value)]
