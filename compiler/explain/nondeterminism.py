@@ -36,7 +36,7 @@ def chance(case: Case) -> Finding:
     if not lost:
         return Finding(Explanation(Cause.CHANCE, message))
     caption = lost.caption("against a plan that wins with luck")
-    if fatal := task.chances and _fatal_draw(case, system, goal, lost):
+    if task.chances and (fatal := _fatal_draw(case, system, goal, lost)):
         return Finding(evolve(fatal, run=lost.run, caption=caption))
     for number, step in enumerate(lost.run.steps[: len(lost.transitions)]):
         if finding := _clash(task, step) or _contest(task, step):
