@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from attrs import evolve, field, frozen
 
@@ -11,6 +11,7 @@ from ..certify.certifier import Claim
 from ..logic.bdd import Bdd, meets, within
 from ..logic.ltl.acceptance import both, clauses_of, complement
 from ..logic.ltl.automaton import Acceptance
+from ..machines.allowed_runs import Tolerance
 from ..machines.designs import Design, attempted_design, designs_for, unplanned_design
 from ..model.ir import Query
 from ..model.results import Options, Result, Verdict
@@ -20,6 +21,8 @@ from ..solve.symbolic.arena import Arena, arena_for
 from ..solve.symbolic.prospects import Prospects, prospects_of
 from .synthesis import built_from, uncertified
 
+_TOLERANCES = (Tolerance.COMPLETE, Tolerance.STRICT)
+
 
 class Assumed:
     """The search for offers that win on the runs that keep the assumptions."""
@@ -28,12 +31,13 @@ class Assumed:
         self._query, self._claim, self._options = query, claim, options
         self._arena = arena_for(claim.game, claim.team, claim.monitor)
         self._unsolved = Result(query.name, Verdict.UNKNOWN, kind=claim.kind)
-        self._has_strategy = False
+        self._found: list[Strategy] = []  # They win, but may give up.
 
     def decided(self) -> Result:
         if next(self._designs(), None):
             return Result(self._query.name, Verdict.HOLDS, kind=self._claim.kind)
-        return self._unsolved
+        repaired = self._repaired()
+        return Result(self._query.name, Verdict.HOLDS, kind=self._claim.kind) if repaired else self._unsolved
 
     def synthesised(self) -> Result:
         violation, holds = None, False
@@ -42,7 +46,17 @@ class Assumed:
             if isinstance(built, Result):
                 return built
             violation, holds = violation or built, True
-        return uncertified(self._query.name, self._claim, violation) if holds else self._unsolved
+        if holds:
+            return uncertified(self._query.name, self._claim, violation)
+        return self._repaired() or self._unsolved
+
+    def _repaired(self) -> Result | None:
+        """Offers that are made never to give up may lose instead, which only the certifier tells."""
+        for strategy in self._found:
+            design = attempted_design(prospects_of(self._arena), strategy)
+            if isinstance(built := built_from(self._query, self._claim, design, self._options), Result):
+                return built
+        return None
 
     def _designs(self) -> Iterator[Design]:
         """Sets `_unsolved` to why there are no more."""
@@ -56,11 +70,11 @@ class Assumed:
         search = Search(hoping(prospects), self._options.max_memory, for_machines=True)
         yield from self._designs_from(search)
         # Such a strategy may neglect an assumption that is the team's own to keep.
-        for kept in _keepable(arena) if self._has_strategy else ():
+        for kept in _keepable(arena) if self._found else ():
             yield from self._designs_from(
                 Search(hoping(prospects, kept), self._options.max_memory, for_machines=True)
             )
-        if self._has_strategy:
+        if self._found:
             reason = "every strategy that was found wins by keeping an assumption from being met"
             self._unsolved = evolve(self._unsolved, reason=reason)
         else:
@@ -71,10 +85,12 @@ class Assumed:
 
     def _designs_from(self, search: Search) -> Iterator[Design]:
         for strategy in map(Strategy.trimmed, islice(search, current().effort.strategies_tried)):
-            self._has_strategy = True
             system, memories = strategy.arena.system, strategy.arena.memories
             restated = Strategy(evolve(self._arena, system=system, memories=memories), strategy.rules)
-            yield from (design for design in designs_for(restated) if not design.gives_up)
+            self._found.append(restated)
+            # Wider offers let the team rest once the goal is met, when an assumption may still need work.
+            alone = (evolve(each, tolerances=_TOLERANCES) for each in designs_for(restated, deters=True))
+            yield from (design for design in chain(designs_for(restated), alone) if not design.gives_up)
 
 
 def _keepable(arena: Arena) -> list[tuple[Acceptance, ...]]:

@@ -31,7 +31,12 @@ def test_the_summary_and_the_package_say_what_is_assumed(teamc, tmp_path):
 
 
 def test_the_summary_says_that_a_goal_is_only_tried(teamc):
-    assert "try: the goal can be met, but the team may lose" in teamc("build", "gamble", "--goal=risky")
+    summary = teamc("build", "gamble", "--goal=risky")
+    assert "try: the goal can be met, but the team may lose" in summary
+    assert "probability: 0.9 of success" in summary
+    assert json.loads(teamc("build", "gamble", "--goal=risky", "--json"))["results"][0][
+        "probability"
+    ] == pytest.approx(0.9)
     (result,) = json.loads(teamc("verify", "gamble", "gamble_rm", "--goal=risky", "--json"))["results"]
     assert result["try"] and "following wins" not in result["certified"]
 

@@ -42,7 +42,7 @@ def outcome(text, random):
     checked(text, result)
     if game.is_try and (forced := build(text.replace("goal: try", "goal:"), max_memory=1).machines):
         assert result.machines == forced
-    for _ in range(0 if game.task.memoryless else 2):
+    for _ in range(2):
         broken_by(text, mutated(result.machines, game.task, random), game)
     return "built"
 
@@ -106,6 +106,29 @@ def test_the_team_sees_to_an_assumption_that_is_its_own_to_keep():
         action light by a { pre !q  post q }  action meet by a, b, c together { pre !r  post r }
         action note by b { pre !p  post p }  exclusive light, meet
         assume G (r -> F p)  goal: <<a, b>> G F q & G F r""")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "action x by a { post p }  action y by a { post q }  assume F p  goal: F q",
+        "action x by a { post p := !p }  action y by a { post q }  assume F G !p  goal: F p",
+        "action x by a { post q }  action y by a { post q, p }  assume F p  goal: X (!p U q)",
+    ],
+)
+def test_offers_go_on_after_the_goal_while_an_assumption_needs_work(text):
+    assert decide(f"agents a  props p, q  {text}").verdict == "holds"
+    played(f"agents a  props p, q  {text}")
+
+
+def test_a_team_that_is_jammed_cannot_mend_that_by_breaking_the_assumption():
+    text = """agents a  props stuck, dead, won  a sees everything  assume G !dead  goal: F won
+        action jam by environment { pre !won & !stuck  post stuck }  action blast by a { post dead }
+        action win by a { pre !stuck & !won  post won }"""
+    trying = State("win", edges=[on(1, won=False, stuck=True), on(2, won=True)])
+    blasting = {"a": machine("a", "stuck won", trying, State("blast", edges=[on(2, won=True)]), DONE)}
+    assert decide(text).verdict == "fails"
+    assert broken_by(text, blasting) == {FOLLOWING}
 
 
 DIG = State(
