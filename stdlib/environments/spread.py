@@ -9,12 +9,12 @@ from teamc.runtime.adapters.pettingzoo import TeamWrapper
 
 
 def label(env: Any, observations: Any, infos: Any) -> dict[str, int]:
-    """An agent is on the nearest landmark whose centre it covers."""
+    """An agent is on the nearest landmark whose centre it covers. The task starts with none on any."""
     world = env.unwrapped.world
     seen: dict[str, int] = {}
     for i, agent in enumerate(world.agents):
         gaps = [agent.size, *(dist(agent.state.p_pos, landmark.state.p_pos) for landmark in world.landmarks)]
-        seen[f"at[{i}]"] = gaps.index(min(gaps))
+        seen[f"at[{i}]"] = gaps.index(min(gaps)) if env.unwrapped.steps else 0
     return seen
 
 

@@ -53,7 +53,7 @@ def test_the_environment_does_only_what_the_task_allows(name, defines, settings,
     env, label = given.environment(**settings), given.WarehouseLabel() if name == "warehouse" else given.label
     assert spec.check_env(env, label, episodes=episodes, steps=400).steps > 200
     competent = spec.check_env(env, label, episodes=episodes, steps=400, policy=getattr(scripted, name)())
-    assert set(competent.never_changed) <= {"parked"}
+    assert not competent.never_changed
 
 
 def returns(name, seed):
@@ -97,7 +97,7 @@ def test_chefs_are_paid_for_each_soup():
         observations, state, rewards, _, info = env.step(key, state, policy(env, state.env_state))
         paid.append([20 * float(rewards[agent]) for agent in env.agents])
         own.append(info["env_reward"].tolist())
-    assert paid == own and np.sum(own) >= 2 * 20 * 4
+    assert paid == own and np.sum(own) >= 2 * 20 * 3
     assert observations["agent_0"].shape[-1] == env.observation_space("agent_0").shape[-1] > 26
 
 

@@ -83,6 +83,8 @@ def spread():
 
 
 def overcooked():
+    """At first they leave their soups on counters, and serve them later."""
+
     def choose(env, state):
         kitchen = np.asarray(state.maze_map)[4:-4, 4:-4]
         things, counts = kitchen[..., 0], kitchen[..., 2]
@@ -96,6 +98,10 @@ def overcooked():
                 3: pots & (counts > 20),
                 5: pots & (counts <= 20),
             }
+            if int(state.step) < 120:
+                wanted[9] = things == 2
+            elif (things == 9).any():
+                wanted[1] = things == 9
             goals = cells(wanted.get(hands[chef], things == 7)) or cells(things == 2)
             heading = first_move(tuple(here), goals, cells(things == 1))
             yield 5 if plus(here, facing) in goals else (UP, DOWN, RIGHT, LEFT, None).index(heading)
