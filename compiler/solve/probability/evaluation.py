@@ -75,4 +75,4 @@ def _solved(matrix: sparse.csr_array, constants: Values, guess: Values) -> Value
         found, _ = linalg.bicgstab(matrix, constants, guess, rtol=_RESIDUAL, maxiter=_ITERATIONS)
         if np.abs(matrix @ found - constants).max() <= 10 * _RESIDUAL:
             return found
-    return np.atleast_1d(linalg.spsolve(matrix.tocsc(), constants))
+    return linalg.splu(matrix.tocsc()).solve(constants)

@@ -33,7 +33,7 @@ class ExplicitGame:
 
     def worths(self, values: Values) -> tuple[Values, Values, Values]:
         """Of each draw, reply and move, when the states have these values and all is against the team."""
-        draws = 1.0 - self.is_fatal
+        draws = (~self.is_fatal).astype(np.float64)
         np.minimum.at(draws, self.draw_of_edge, values[self.target_of_edge])
         replies = np.bincount(self.reply_of_draw, self.weights * draws).astype(np.float64)
         moves = np.ones(len(self.moves))

@@ -82,6 +82,6 @@ class Improvement:
         region, best = winning_moves(Predecessor(flat, arena.team), kept, arena.goal, self._counters)
         if not region.satisfiable():
             return False
-        found = least(1.0 - game.moves.mask(best), game.state_of_move, len(game.states))
+        found = least(game.moves.mask(~best).astype(np.float64), game.state_of_move, len(game.states))
         self._policy = np.where(game.states.mask(region), found, self._policy)
         return True

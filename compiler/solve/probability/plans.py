@@ -68,7 +68,7 @@ def chance_of(strategy: Strategy) -> float | None:
 
 
 def _sure_moves(arena: Arena) -> Bdd:
-    """Where to look for wins with probability 1 in the diagrams. Arrays find the way there in fewer passes."""
+    """Where the diagrams look for wins with probability 1. Arrays find the way there in fewer passes."""
     if arena.goal.kind != "ongoing":
         return arena.goal.achieved
     ranking = rank(evolve(arena, system=evolve(arena.system, initial=arena.manager.false)))
