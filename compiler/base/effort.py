@@ -71,7 +71,7 @@ class Effort:
     reach_nodes: int = 2_000  # Past that, a condition counts as within reach everywhere.
     dead_end_nodes: int = 2_000  # Of the open states, past which an endless goal's dead ends are not sought.
     widening_nodes: int = 60_000  # Of the offers and the states that they reach, summed over the rounds.
-    guiding_nodes: int = 8_000  # The same, for agents that have left the offers.
+    guiding_nodes: int = 16_000  # The same, for needless circles and for agents that have left the offers.
     guiding_rule_nodes: int = 4_000  # Off its own runs, a larger strategy would not fit into guards.
     straying_controller_states: int = 10_000  # Of the team. Off their own runs, controllers fall out of step.
     distances_compared: int = 64

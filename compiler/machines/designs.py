@@ -129,7 +129,11 @@ def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
         yield Design(only(base, Plans.ONE), observers, prospects, tolerances, guides_strays=not is_large)
         return
     widening = Widening(base, observers, prospects, wins=True)
-    if not arena.game.is_wide and (offering := widening.widest()):
+    offering = None if arena.game.is_wide else widening.widest()
+    # The strategy's own work may not look useful, and then crowds out what does.
+    if offering and offering.plans is Plans.SOME and not has_memory:
+        yield from filter(None, [unplanned_design(prospects.arena, strategy)])
+    if offering:
         yield Design(offering, observers, prospects, tolerances)
     yield Design(widening.narrowest(), observers, prospects, tolerances)
 

@@ -51,7 +51,9 @@ class Livelocks:
 
     def _prompt(self, system: System, player: Player) -> Bdd:
         """The steps in which it is not delayed."""
-        pairs = zip(system.fairness, self._arena.game.task.fairness, strict=False)
+        pairs = zip(
+            system.fairness or self._arena.system.fairness, self._arena.game.task.fairness, strict=False
+        )
         return next((steps for steps, fair in pairs if fair.agent == player.name), self._manager.true)
 
     def _drop_spoilers(self, suspects: Sequence[_Suspect]) -> None:

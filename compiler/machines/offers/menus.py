@@ -1,6 +1,7 @@
 """`Menus`: what each agent is offered so far. Searches take offers away, or add them."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 
 from ...game.game import Player
 from ...game.knowledge import Knower
@@ -16,7 +17,7 @@ from .offering import Offering
 
 
 class Menu:
-    """A *move* here is a local state and an action."""
+    """A *move* here is a local state and an action. Fields are replaced, never changed in place."""
 
     def __init__(self, player: Player, knower: Knower, choices: dict[str, Bdd], planned: Bdd) -> None:
         self.player, self.knower = player, knower
@@ -53,7 +54,7 @@ class Menu:
     def add(self, moves: Bdd) -> None:
         for action in map(str, self.player.action.values):
             if (states := self.states_of(moves, action)).satisfiable():
-                self.choices[action] = self.choices.get(action, states) | states
+                self.choices = self.choices | {action: self.choices.get(action, states) | states}
 
     def remove(self, moves: Bdd) -> None:
         moves &= self.editable
@@ -61,7 +62,7 @@ class Menu:
 
     def withdraw(self, action: str, states: Bdd) -> None:
         """Removes the action wherever the agent may be in these states of the game."""
-        self.choices[action] &= ~(self.knower.may(states) & self.editable)
+        self.remove(self.knower.may(states) & self.taking(action))
 
 
 class Menus:
@@ -85,6 +86,12 @@ class Menus:
     @property
     def rules(self) -> list[Bdd]:
         return [menu.rule for menu in self]
+
+    def saved(self) -> tuple[list[Menu], Plans]:
+        return list(map(copy, self)), self.plans
+
+    def restore(self, saved: tuple[list[Menu], Plans]) -> None:
+        self._menus, self.plans = saved
 
     def narrow_to(self, plans: Plans) -> None:
         self.plans = max(self.plans, plans, key=list(Plans).index)

@@ -8,10 +8,13 @@ that while the first is. Compare the permissive templates of Anand, Nayak and Sc
 
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from ...base.context import current
 from ...game.cycles import Cycles, FairHull
 from ...game.system import System
 from ...logic.bdd import Bdd, and_exists, meets, within
+from ...logic.ltl.acceptance import ACCEPT
 from ...model.results import Plans
 from ...solve.strategy import Strategy, resting_rule
 from ...solve.symbolic.prospects import Prospects
@@ -37,7 +40,7 @@ class Widening:
     def widest(self) -> Offering | None:
         """None if effort runs out, or nothing wins."""
         menus, on_plan = self._menus, self._on_plan
-        saved = [dict(menu.choices) for menu in menus]
+        saved = menus.saved()
         is_plain = bool(on_plan) and all(within(on_plan[menu.player.name], menu.settled) for menu in menus)
         # How the base recovers from a detour may not fit with the others' choices, so it waits to be needed.
         for menu in menus if on_plan and not is_plain else ():
@@ -45,9 +48,9 @@ class Widening:
                 menu.planned, resting_rule(self._arena.game, menu.player)
             )
         reached = self._base.system.reachable if is_plain else self._won()
+        reached = reached and (reached if is_plain else self._straightened(reached))
         found = reached and self._guiding_strays(reached)
-        for menu, choices in zip(menus, saved, strict=True):
-            menu.choices, menu.editable, menu.fallback = choices, self._manager.true, menu.planned
+        menus.restore(saved)
         return found
 
     def narrowest(self) -> Offering:
@@ -96,6 +99,31 @@ class Widening:
             self._menus.narrow_to(Plans.COMPATIBLE)
         return None
 
+    def _straightened(self, reached: Bdd) -> Bdd:
+        """While a teammate is slow, an agent may go round in circles and still win. That is needless, and
+        would keep progress from rising, so such offers go for as long as the rest win."""
+        arena, goal, menus = self._arena, self._arena.goal, self._menus
+        if goal.kind == "safety" or not arena.system.fairness:
+            return reached
+        others = (arena.idle(player) for player in arena.game.players.values() if player not in arena.team)
+        busy = [*others, ~arena.system.unchanged]
+        fruitless = ~goal.won & ~self._manager.any_of(goal.met[leaf] for leaf in goal.recurring)
+        for _ in self._spare_rounds(reached):
+            system = evolve(menus.offering().system.restricted(busy), fairness=())
+            hull = Cycles(system, reached & fruitless).find(ACCEPT, ())
+            saved, bad = menus.saved(), self._bad
+            if not (hull and self._livelocks.broken(system, hull) and (fewer := self._won())):
+                menus.restore(saved)
+                self._bad = bad
+                break
+            reached = fewer
+        return reached
+
+    def _spare_rounds(self, states: Bdd) -> range:
+        """For what only makes offers better."""
+        size = sum(each.node_count() for each in (states, *self._menus.rules))
+        return range(current().effort.guiding_nodes // (size + _NODES_OF_A_ROUND * len(self._menus)))
+
     def _guiding_strays(self, reached: Bdd) -> Offering:
         """An agent that has left the offers should not be offered what loses, either. That is not promised,
         so it gets little effort, and no offer changes where an agent may still be following them."""
@@ -108,9 +136,7 @@ class Widening:
         self._recover()
         if meets(prospects.seen, self._bad) and meets(self._arena.system.graph.after(others), self._bad):
             self._make_safe(others)
-        left = current().effort.guiding_nodes
-        size = _NODES_OF_A_ROUND * len(menus) + sum(each.node_count() for each in (others, *menus.rules))
-        while (left := left - size) >= 0:
+        for _ in self._spare_rounds(others):
             lost = next(self._losing_cycles(menus.offering(), others & ~self._bad), None)
             if not lost:
                 break
