@@ -42,6 +42,10 @@ def chance(case: Case) -> Finding:
         if finding := _clash(task, step) or _contest(task, step):
             shown = evolve(finding.explanation, run=lost.run, caption=caption, marked=(number,))
             return evolve(finding, explanation=shown)
+    if endless := [each for step in lost.run.cycle for each in draws(task, step)]:
+        places = labelled((each.span, "this is drawn again and again") for each in endless)
+        message = "some runs satisfy the formula, but the team cannot get one with probability 1"
+        return Finding(Explanation(Cause.LUCK, message, places, run=lost.run, caption=caption))
     blamed = labelled(last_writes(task, lost.run, variables_of(case.formula)))
     return Finding(Explanation(Cause.CHANCE, message, blamed, run=lost.run, caption=caption))
 

@@ -3,7 +3,7 @@
 `post tried, chance { 0.5: won }` has two updates, and gives the writes `tried, won` and `tried`.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -61,15 +61,19 @@ def writes_of(task: Task) -> Iterator[StepWrite]:
 
 def _bundles(task: Task) -> list[_Bundle]:
     together: dict[tuple[Expr, int], dict[str, Expr]] = {}
+    writers: dict[str, set[Expr]] = {}
     for group in task.updates:
         # Where a group's members assign different variables, a rival member can leave one unwritten.
         is_uniform = len({frozenset(name for name, _ in update.assignments) for update in group}) == 1
         for update in group:
             for guard, (name, value) in product(operands(Op.OR, update.guard), update.assignments):
+                writers.setdefault(name, set()).add(update.guard)
                 is_shared = is_uniform and name not in together.get((guard, -1), ())
                 together.setdefault((guard, -1 if is_shared else len(together)), {})[name] = value
     return [
-        _Bundle(guard, values, {name: _alone(task, value, guard) for name, value in values.items()})
+        _Bundle(
+            guard, values, {name: _alone(task, value, guard, writers[name]) for name, value in values.items()}
+        )
         for (guard, _), values in together.items()
     ]
 
@@ -112,20 +116,22 @@ def _joined(guard: Expr, parts: Sequence[_Bundle]) -> _Bundle:
     return _Bundle(guard, assignments, {name: value for part in parts for name, value in part.alone.items()})
 
 
-def _alone(task: Task, value: Expr, guard: Expr) -> Expr:
-    """A sum of `+=`, in a step in which nothing else that is chosen or drawn adds to it."""
-
-    def is_chosen(node: Expr) -> bool:
-        return isinstance(node, Chose) or (isinstance(node, Var) and node.name not in task.variable)
+def _alone(task: Task, value: Expr, guard: Expr, writers: Container[Expr]) -> Expr:
+    """A sum of `+=` that depends on what is chosen or drawn, where no other writer adds to it."""
 
     def share(node: Expr) -> Expr | None:
         match node:
-            case Apply(Op.IF, (test, amount, Const(0) as zero)) if any(map(is_chosen, walk(test))):
-                return amount if set(operands(Op.AND, test)) <= set(operands(Op.AND, guard)) else zero
+            case Apply(Op.IF, (test, amount, Const(0) as zero)) if test in writers:
+                parts = set(operands(Op.AND, guard))
+                is_own = guard in operands(Op.OR, test) or parts.issuperset(operands(Op.AND, test))
+                return amount if is_own else zero
             case _:
                 return None
 
-    return rewrite(value, share) if guard != TRUE and guard in walk(value) else value
+    is_open = (
+        isinstance(n, Chose) or (isinstance(n, Var) and n.name not in task.variable) for n in walk(value)
+    )
+    return rewrite(value, share) if any(is_open) else value
 
 
 def _unclamped(task: Task, write: StepWrite) -> Iterator[StepWrite]:

@@ -76,7 +76,7 @@ def test_build_as_json(run):
     (result,) = document["results"]
     assert (status, document["output"], result["name"], result["verdict"]) == (0, "x", "goal", "holds")
     assert [each["live_states"] for each in result["machines"].values()] == [3] * 3
-    assert result["joint"]["all"]["live_states"] == 5  # One for each number of robots at home, as progress.
+    assert result["joint"]["all"]["live_states"] == 3
     assert [result[key] for key in ("complete", "unpaid", "plans", "assumptions")] == [True, None, "all", []]
     assert document["seconds"]["certifying"] > 0
 

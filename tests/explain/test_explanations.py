@@ -268,3 +268,8 @@ for name in sys.argv[1:]:
     first, second = output("1"), output("2")
     assert b"mend:" in first.stdout
     assert (first.stdout, first.stderr) == (second.stdout, second.stderr)
+
+
+def test_a_goal_that_needs_endless_good_luck_says_so():
+    text = "agents a  props heads  rule { post chance { 0.5: heads  0.5: !heads } }  goal: F G heads\n"
+    assert check(text).explanations["goal"].cause is Cause.LUCK

@@ -71,3 +71,12 @@ def test_a_sum_in_a_long_range_moves_by_its_step_and_stops_at_the_end(high):
     for x in (1, 50, high - 1):
         moves = {changes["x"] for changes in teammates.options(0, {"x": x}, False)}
         assert moves == {max(x - 2, 0), min(x + 3, high)}
+
+
+@pytest.mark.parametrize("when", ["", "when !p", "when p | !q"])
+def test_a_rule_and_an_action_each_add_their_own_share(when):
+    text = f"""timing lockstep  agents a  var x: 0..70  props p, q  action fill by a {{ post x += 5, p, q }}
+        rule {{ {when}  post x -= 1 }}"""
+    options = Teammates(watcher(loads(text))).options(0, {"x": 30, "p": False, "q": False}, False)
+    assert {changes["x"] for changes in options} == {29, 35 if when else 34}
+    assert_no_false_alarm(text)
