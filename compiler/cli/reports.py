@@ -158,7 +158,11 @@ def _actions(task: Task, machine: Machine) -> list[str]:
     """All that it may offer, but for waiting."""
     idle = {action for agent in machine.members or [machine.name] for action in task.idle_actions[agent]}
     offered = (offer.action for state in machine.states for offer in state.candidates)
-    return [action for action in dict.fromkeys(offered) if action not in idle]
+    work = set(offered) - idle
+    agents = machine.members or [machine.name]
+    return list(
+        dict.fromkeys(a.name for agent in agents for a in task.agent[agent].actions if a.name in work)
+    )
 
 
 def _live_states(machine: Machine) -> int:
