@@ -1,7 +1,7 @@
 """Verdicts and guarantees with probability 1, by brute force."""
 
 from functools import cache, cached_property
-from itertools import count, pairwise, product
+from itertools import count, pairwise, product, starmap
 
 from teamc.compiler.model import interpret
 from teamc.compiler.model.ir import Step
@@ -51,7 +51,7 @@ class ChanceGame(Game):
             return (state, automata), marks | fairness
 
         return [
-            {tuple(edge(state, fairness) for state in after): weight for after, weight in draws}
+            {tuple(edge(state, fairness) for state in after): float(weight) for after, weight in draws}
             for fairness, draws in self.draws(position[0], move)
         ]
 
@@ -172,7 +172,8 @@ class ChancePlay(Play):
             currents = self.read(node[1], position[0])
             return (position, currents), marks | self._accepted(currents) | more_marks(marks)
 
-        return [[[edge(*e) for e in draw] for draw in reply] for reply in self.game.replies(node[0], move)]
+        replies = self.game.replies(node[0], move)
+        return [{tuple(starmap(edge, draw)): weight for draw, weight in each.items()} for each in replies]
 
     def _following_choices(self, node):
         game = self.game
@@ -183,7 +184,7 @@ class ChancePlay(Play):
                 node, move, lambda marks, joined=joined: sum(m for m, fair in joined if marks & fair == fair)
             )
 
-    def _first_choices(self, node):
+    def first_choices(self, node):
         return [] if self.is_stuck(node) else self.choices(node, next(product(*self.offers(node))))
 
     def free_choices(self, node):
@@ -195,7 +196,7 @@ class ChancePlay(Play):
         return self.game.goal_marks | sum(self.marks)
 
     def can_follow_so_that(self, happens):
-        ways = ((self._following_choices, self.partners_meet), (self._first_choices, self.game.is_fair))
+        ways = ((self._following_choices, self.partners_meet), (self.first_choices, self.game.is_fair))
         return any(
             has_end_component(
                 unfold(self.starts, choices),

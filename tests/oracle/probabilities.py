@@ -15,24 +15,29 @@ def best_chance(game, tries=400):
     risky = game.winnable - won
     cut.replies = lambda position, move: game.replies(position, move) if position in risky else []
 
-    def chance(process):
-        lost = {node for nodes in end_components(process, game.is_loss, game.goal_marks) for node in nodes}
-        values = {node: float(node in won or node in risky - lost) for node in process}
-        change = 1
-        while change > 1e-13:
-            change = 0
-            for node in (risky - lost).intersection(process):
-                value = min(
-                    sum(weight * min(values[target] for target, _ in draw) for draw, weight in reply.items())
-                    for reply in process[node]
-                )
-                change, values[node] = max(change, values[node] - value), value
-        return min(values[start] for start in game.starts)
-
     def key_of(agent, position):
         return (agent, position) if position in risky else None
 
-    return max(map(chance, tables(cut, key_of, lambda _: True, tries)))
+    return max(
+        worst_chance(game, each, game.starts, won) for each in tables(cut, key_of, lambda _: True, tries)
+    )
+
+
+def worst_chance(game, process, starts, won=()):
+    """By value iteration from above. A node with no choices is lost, unless it is `won`."""
+    lost = {node for nodes in end_components(process, game.is_loss, game.goal_marks) for node in nodes}
+    risky = [node for node, choices in process.items() if choices and node not in lost]
+    values = {node: float(node in won) for node in process} | dict.fromkeys(risky, 1.0)
+    change = 1
+    while change > 1e-13:
+        change = 0
+        for node in risky:
+            value = min(
+                sum(weight * min(values[target] for target, _ in draw) for draw, weight in reply.items())
+                for reply in process[node]
+            )
+            change, values[node] = max(change, values[node] - value), value
+    return min(values[start] for start in starts)
 
 
 def has_other_side(game):

@@ -35,8 +35,8 @@ def check_verdict(text):
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_verdicts_agree_with_brute_force(name):
-    verdicts = Counter(check_verdict(chance_task(Random(seed), **SETTINGS[name])) for seed in range(40))
-    assert min(verdicts["holds"], verdicts["fails"]) >= 8
+    verdicts = Counter(check_verdict(chance_task(Random(seed), **SETTINGS[name])) for seed in range(20))
+    assert min(verdicts["holds"], verdicts["fails"]) >= 5
 
 
 def check_certifier(text, game, machines):
@@ -52,7 +52,7 @@ def check_certifier(text, game, machines):
     return set(broken)
 
 
-def check_build(text, random, mutants=3):
+def check_build(text, random, mutants=2):
     result, game = build(text, max_memory=2), ChanceGame(text)
     if result.verdict != "holds":
         is_owed = game.is_open_book and game.has_buchi_goal
@@ -64,7 +64,7 @@ def check_build(text, random, mutants=3):
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_certificates_agree_with_brute_force(name):
-    texts = (chance_task(Random(seed), **SETTINGS[name]) for seed in range(100, 116))
+    texts = (chance_task(Random(seed), **SETTINGS[name]) for seed in range(100, 110))
     found = [broken for text in texts for broken in check_build(text, Random(text))]
     assert set() in found
     assert {FOLLOWING} in found

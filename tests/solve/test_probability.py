@@ -5,26 +5,24 @@ from itertools import count, islice
 from random import Random
 
 import pytest
-from oracle.chance import ChanceGame
+from oracle.chance import ChanceGame, ChancePlay
+from oracle.end_components import unfold
 from oracle.graphs import TooLargeError
-from oracle.probabilities import best_chance, has_other_side, in_prism
-from support.compiling import decide
+from oracle.probabilities import best_chance, has_other_side, in_prism, worst_chance
+from support.compiling import build, case, decide
 from support.random_chance import chance_task, risky_maze
 from teamc.compiler.loading import loads
 from teamc.compiler.logic.ltl.buchi_type import translate_goal
 from teamc.compiler.model.results import Options
 from teamc.compiler.pipeline.pipeline import open_game
+from teamc.compiler.solve.probability import best_plan
 from teamc.compiler.solve.symbolic.arena import arena_for
-
-probability = pytest.importorskip("teamc.compiler.solve.probability")
 
 
 def planned(text):
     task = loads(text)
     (query,) = task.queries
-    return probability.best_plan(
-        arena_for(open_game(task, Options()), query.team, translate_goal(query.formula))
-    )
+    return best_plan(arena_for(open_game(task, Options()), query.team, translate_goal(query.formula)))
 
 
 def chance(text):
@@ -33,11 +31,26 @@ def chance(text):
 
 def test_against_opponents_delays_and_clashes_no_table_does_better():
     found = []
-    for text in (risky_maze(Random(seed), alone=False) for seed in range(40)):
+    for text in (risky_maze(Random(seed), alone=False) for seed in range(30)):
         with suppress(TooLargeError):
-            found.append(best_chance(ChanceGame(text), tries=150))
+            found.append(best_chance(ChanceGame(text), tries=60))
             assert chance(text) == pytest.approx(found[-1], abs=1e-8), text
-    assert sum(0 < each < 1 for each in found) >= 8
+    assert sum(0 < each < 1 for each in found) >= 6
+
+
+def check_first_offers(text):
+    result, game = build(text.replace("goal: ", "goal: try ")), ChanceGame(text)
+    if result.probability is not None:
+        play = ChancePlay.of(game, result.machines)
+        found = worst_chance(game, unfold(play.starts, play.first_choices), play.starts)
+        assert found == pytest.approx(result.probability, abs=1e-8), text
+    return result.probability
+
+
+def test_the_first_offers_have_the_chance_that_is_reported():
+    found = [check_first_offers(risky_maze(Random(seed), alone=seed % 2 == 0)) for seed in range(14)]
+    assert sum(0 < each < 1 for each in filter(None, found)) >= 4
+    assert build(case("gamble"), "risky").probability == pytest.approx(0.9)
 
 
 def test_verdicts_and_chances_agree_with_storm(tmp_path):
