@@ -117,7 +117,9 @@ def test_a_coin(query, verdict):
     ],
 )
 def test_clashes(effects, verdict):
-    assert decide(f"agents a  props won  action go by a {{ post {effects} }}  goal: F won").verdict == verdict
+    task = f"agents a  props won  action go by a {{ post {effects} }}  "
+    for query in ("goal: F won", "a must act  check goal: <<>> F won"):
+        assert decide(task + query).verdict == verdict
 
 
 def test_an_opponent_cannot_foresee_a_draw():

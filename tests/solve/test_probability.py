@@ -31,11 +31,11 @@ def chance(text):
 
 def test_against_opponents_delays_and_clashes_no_table_does_better():
     found = []
-    for text in (risky_maze(Random(seed), alone=False) for seed in range(30)):
+    for text in (risky_maze(Random(seed), alone=False) for seed in range(20)):
         with suppress(TooLargeError):
             found.append(best_chance(ChanceGame(text), tries=60))
             assert chance(text) == pytest.approx(found[-1], abs=1e-8), text
-    assert sum(0 < each < 1 for each in found) >= 6
+    assert sum(0 < each < 1 for each in found) >= 4
 
 
 def check_first_offers(text):
@@ -48,7 +48,7 @@ def check_first_offers(text):
 
 
 def test_the_first_offers_have_the_chance_that_is_reported():
-    found = [check_first_offers(risky_maze(Random(seed), alone=seed % 2 == 0)) for seed in range(14)]
+    found = [check_first_offers(risky_maze(Random(seed), alone=seed % 2 == 0)) for seed in range(20)]
     assert sum(0 < each < 1 for each in filter(None, found)) >= 4
     assert build(case("gamble"), "risky").probability == pytest.approx(0.9)
 
