@@ -39,7 +39,7 @@ WORLDS = HERE / "worlds"
 EARLY = {"buttons": 10_000, "rendezvous": 15_000}
 LATE = {"buttons": 100_000, "rendezvous": 60_000}
 MANY_SEEDS, FEW_SEEDS, PEER_SEEDS, TRIALS, RANDOM_WORLDS = 50, 3, 2, 2000, 5
-EXPLORER_STEPS, SMALL_STEPS, LARGE_STEPS = 50_000, 500_000, 2_000_000
+EXPLORER_STEPS, SMALL_STEPS, LARGE_STEPS = 50_000, 500_000, 1_000_000
 LARGE_TUNING = {"discount": 0.98, "temperature": 0.0005, "rate": 0.5}
 OFFERS_TUNING = {"discount": 0.95, "temperature": 0.002}
 

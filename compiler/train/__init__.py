@@ -2,9 +2,11 @@
 
 reader                a `World`, from a TOML `document` with its `grid_map`, and the task
 program, grid_arrays  the task, its machines and the world as arrays for the kernel
-solo_model, stages    what each agent meets when it trains alone
+feasibility           whether a plan remains where some offers cannot be done
 kernel/               the simulator and the learners' inner loops, compiled by numba where it is installed
-learners, runs        one learner for each seed, trained and tested in turn
+explorer              the default learner, with its `planner`, `rehearsal`, `itineraries` and `saved_ways`
+learners, solo_model  the Q-learners, and what an agent meets when it trains alone
+runs                  one learner for each seed, trained and tested in turn
 session               all of that for the command, ending in `results`, `curves` and `pictures`
 output                which files in a folder are those of an earlier run
 environment           the same simulator for PettingZoo

@@ -115,6 +115,7 @@ class Explorer(Learner):
         if (slip - before) ** 2 * aimed > 9 * slip:  # The estimate is off by three standard errors.
             terrain = knowledge.terrain._replace(slip=slip)
             self._troupe = self._troupe._replace(knowledge=knowledge._replace(terrain=terrain))
+            self._rehearsals.troupe = self._troupe
             ways.slots[:] = ways.keys[:] = 0
         known = found, starts, bool(self._troupe.knowledge.terrain.slip)
         if known == self._planned_on or not found:
@@ -124,7 +125,7 @@ class Explorer(Learner):
             self._divide(agent, [e for e in errands.values() if e.agent == agent])
             for agent in range(len(knowledge.starts))
         ]
-        self._planner.restart(self._troupe, errands, inherited)
+        self._planner.restart(errands, inherited)
         return True
 
     def _errands(self) -> dict[int, Errand]:
@@ -134,13 +135,13 @@ class Explorer(Learner):
             actions = arena.world.task.agent[machine.name].action
             for name in dict.fromkeys(offer.action for state in machine.states for offer in state.candidates):
                 action = arena.program.actions.get((machine.name, name), 0)
+                # Asking even for a way that is not known has it compiled during the warm-up.
                 values = self._way(arena.rules.blank, agent, Stop(action, NOTHING, HOPEFUL))
                 if knowledge.placed[action]:
                     others = (other for other in actions[name].partners if other in arena.walkers)
                     partners = {
                         arena.walkers.index(other): arena.program.actions[other, name] for other in others
                     }
-                    partners = {other: each for other, each in partners.items() if knowledge.placed[each]}
                     own = manners + [HASTY] * 3 * bool(partners and not arena.rules.lockstep)
                     cells = np.flatnonzero(values[:, STAY] == 0).tolist()
                     errands[action] = Errand(
@@ -175,7 +176,7 @@ class Explorer(Learner):
         distances = np.array([errand.distances for errand in errands]).clip(0, len(regions)).T
         centres, gaps = list[int](), np.full(len(regions), np.inf)
         nearest = np.zeros_like(regions)
-        while len(centres) < _MOST_REGIONS and gaps[starts].max() > 0:  # Farthest first (Gonzalez, 1985).
+        while len(centres) < _MOST_REGIONS and gaps[starts].max() > 0:  # The farthest is the next centre.
             centres.append(int(starts[gaps[starts].argmax()]))
             new = np.abs(distances - distances[centres[-1]]).sum(axis=1)
             nearest[new < gaps], gaps = len(centres) - 1, np.minimum(gaps, new)
@@ -191,7 +192,7 @@ class Explorer(Learner):
         arena, troupe, agents = self.arena, self._troupe, range(len(self.arena.walkers))
         starts = tuple(troupe.knowledge.starts.argmax(axis=1).tolist())
         film = zeros(_MOST_FRAMES + 1, len(agents) + arena.rules.state_size)
-        self._rehearsals.set_scene(troupe, 0.0)
+        self._rehearsals.set_scene(0.0)
         self._rehearsals.set_limit(_MOST_FRAMES)
         scenario = Scenario(starts, tuple(troupe.crew.regions[agents, starts].tolist()), 1)
         diary = self._rehearsals.play(self._planner.roster, scenario, film).diary

@@ -39,11 +39,13 @@ class Planner:
     def is_content(self) -> bool:
         return not self._patience
 
-    def restart(
-        self, troupe: Troupe, errands: Mapping[int, Errand], inherited: Sequence[Sequence[int]]
-    ) -> None:
+    @property
+    def _troupe(self) -> Troupe:
+        return self._rehearsals.troupe
+
+    def restart(self, errands: Mapping[int, Errand], inherited: Sequence[Sequence[int]]) -> None:
         """The team knows more. `inherited` has the old region for each new one of each agent."""
-        self._troupe, most = troupe, troupe.crew.itineraries.shape[2]
+        most = self._troupe.crew.itineraries.shape[2]
         self.editor = Editor(errands, len(inherited), most, self._random, has_choice=self._has_choice)
         self._current = self.roster = tuple(
             tuple(own[region] for region in regions)
@@ -57,13 +59,13 @@ class Planner:
         """One round. Most are without slips, which make it slower to tell rivals apart."""
         slip = self._troupe.knowledge.terrain.slip
         self._rounds, self._patience = self._rounds + 1, self._patience - 1
-        self._rehearsals.set_scene(self._troupe, 0.0)
+        self._rehearsals.set_scene(0.0)
         first = self._transcribed(self.roster, self._scenarios(1)) if self._rounds == 1 else self.roster
         if self._rounds % 3 == 0:
             found = self._anneal(self.roster, slip)
         else:
             found = self._anneal(first if self._rounds == 1 else self._current, 0.0)
-        self._rehearsals.set_scene(self._troupe, slip)
+        self._rehearsals.set_scene(slip)
         scenarios = self._scenarios(_TRIALS)
         for rival in dict.fromkeys((first, unhurried(found), found)):
             if rival != self.roster and self._beats(rival, scenarios):
@@ -73,7 +75,7 @@ class Planner:
     def _anneal(self, roster: Roster, slip: float) -> Roster:
         """Gives the best that it met."""
         rehearsals, random = self._rehearsals, self._random
-        rehearsals.set_scene(self._troupe, slip)
+        rehearsals.set_scene(slip)
         end, scenarios = rehearsals.work + _MOST_WORK, self._scenarios(_SCENARIOS)
         played = [rehearsals.play(roster, scenario) for scenario in scenarios]
         if not any(each.cost for each in played):

@@ -36,7 +36,7 @@ class Performance(NamedTuple):
 
 class Rehearsals:
     def __init__(self, arena: GridArrays, troupe: Troupe) -> None:
-        self._rules, self._troupe, self.episode = arena.rules, troupe, min(arena.world.episode, _LONGEST)
+        self._rules, self.troupe, self.episode = arena.rules, troupe, min(arena.world.episode, _LONGEST)
         agents, _, most, _ = troupe.crew.itineraries.shape
         self._play, self._diary = arena.new_play(0), zeros(agents * most * _LAPS, DIARY)
         self._laps = zeros(0 if self._rules.finishing or self._rules.safety else _LAPS)
@@ -44,11 +44,11 @@ class Rehearsals:
         self._starts = zeros(agents, 2) + 1
         self._known: dict[object, Performance] = {}
         self.work = 0.0  # A measure of the time spent that is the same on every machine.
-        self.set_scene(troupe, 0.0)
+        self.set_scene(0.0)
 
-    def set_scene(self, troupe: Troupe, slip: float) -> None:
-        self._troupe, self._limit = troupe, self.episode
-        self._terrain = troupe.knowledge.terrain._replace(starts=self._starts, slip=slip)
+    def set_scene(self, slip: float) -> None:
+        self._limit = self.episode
+        self._terrain = self.troupe.knowledge.terrain._replace(starts=self._starts, slip=slip)
         self._known.clear()
 
     def set_limit(self, steps: int) -> None:
@@ -77,11 +77,11 @@ class Rehearsals:
         for action, end, manner, agent, _, own_lap in performance.diary:
             if not laps or own_lap == lap % laps:
                 done[agent].append(Stop(action, end, manner))
-        return [own[: self._troupe.crew.itineraries.shape[2]] for own in done]
+        return [own[: self.troupe.crew.itineraries.shape[2]] for own in done]
 
     def _load(self, agent: int, region: int, stops: Itinerary) -> None:
         if self._loaded.get((agent, region)) != stops:
-            crew, self._loaded[agent, region] = self._troupe.crew, stops
+            crew, self._loaded[agent, region] = self.troupe.crew, stops
             crew.lengths[agent, region] = len(stops)
             crew.itineraries[agent, region, : len(stops)].reshape(-1)[:] = [n for stop in stops for n in stop]
 
@@ -91,7 +91,7 @@ class Rehearsals:
         play, self._starts[:, 1] = self._play, scenario.starts
         play.dice[0] = scenario.dice
         length, deeds = play_out(
-            self._troupe, self._terrain, play, 0.0, self._limit, self._laps, self._diary, film
+            self.troupe, self._terrain, play, 0.0, self._limit, self._laps, self._diary, film
         )
         diary, loads = self._diary[:deeds].tolist(), [0] * len(itineraries)
         for row in diary:
