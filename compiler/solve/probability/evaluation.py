@@ -3,7 +3,8 @@
 A run that stays among the policy's states for ever counts as won, so the caller must rule out losing cycles.
 """
 
-# pyright: basic
+# SciPy has no type hints.
+# pyright: reportUnknownArgumentType=false, reportUnknownMemberType=false, reportUnknownVariableType=false
 
 import numpy as np
 from scipy import sparse
