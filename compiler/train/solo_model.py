@@ -97,7 +97,7 @@ class SoloModel:
                 is_offered = situation.examples[0, arena.rules.offers_at + action]
                 credits[number, own] = 1 if is_offered else _UNASKED
         self.solo = Solo(
-            np.array([situation[:3] for situation in self.situations], np.int64),
+            np.array([(self._column(each), each.stage, each.is_over) for each in self.situations], np.int64),
             np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
             np.array(list(map(self._potential, self.situations))),
             chances,
@@ -111,15 +111,16 @@ class SoloModel:
         )
 
     def rewards(self) -> Floats:
-        """What is paid on reaching each situation from each state of its agent's machine."""
+        """What is paid on reaching each situation from each state, with those of all machines in a row."""
         program, machines = self.arena.program, self.arena.machines
-        rewards = np.zeros((len(self.situations), max(len(machine.states) for machine in machines)))
+        rewards = np.zeros((len(self.situations), program.first_states[len(machines)]))
         for agent, (machine, tables) in enumerate(zip(machines, program.tables, strict=False)):
             own = [
                 n
                 for n, each in enumerate(self.situations)
                 if n != LOST and self.stages[each.stage].agent == agent
             ]
+            first = program.first_states[agent]
             reached = np.array([self.situations[number].state for number in own], np.int64)
             examples = np.array([self.situations[number].examples[0] for number in own], np.int64)
             views = examples.reshape(len(own), self._rules.state_size)[
@@ -131,11 +132,14 @@ class SoloModel:
                 taken: Ints = tables.guards.first_true(source, views)
                 moves: Ints = np.where(fits[np.arange(len(own)), taken], taken, fits.argmax(axis=1))
                 usual = [machine.reward(source, state) for state in reached]
-                rewards[own, source] = np.where(fits.any(axis=1), paid[moves], usual)
-                rewards[LOST, source] = max(
+                rewards[own, first + source] = np.where(fits.any(axis=1), paid[moves], usual)
+                rewards[LOST, first + source] = max(
                     paid[tables.failed[targets]], default=-int(tables.accepting[source])
                 )
         return rewards
+
+    def _column(self, situation: Situation) -> int:
+        return self.arena.program.first_states[self.stages[situation.stage].agent] + situation.state
 
     def _potential(self, situation: Situation) -> float:
         agent = self.stages[situation.stage].agent

@@ -10,8 +10,10 @@ from support.random_tasks import random_task
 from support.sample_worlds import arena_for, maze, scattered, standard, world_of
 from teamc.compiler import build, loads
 from teamc.compiler.train.grid_arrays import GridArrays
+from teamc.compiler.train.kernel.solo import LOST
 from teamc.compiler.train.runs import train
 from teamc.compiler.train.settings import Settings
+from teamc.compiler.train.solo_model import SoloModel
 
 
 def last_tests(arena, count=1, **settings):
@@ -156,6 +158,13 @@ def test_dqprm_makes_laps_when_a_machine_pays_for_going_ahead_unasked():
     )
     tests = last_tests(arena_for(world), 5, learner="dqprm", steps=150_000, seeds=range(3))
     assert median(test.reward for test in tests) >= 30
+
+
+def test_dqprm_charges_each_agent_for_failing_as_its_own_machine_does():
+    """The porter accepts in its state 2, where the waiter has not yet been paid."""
+    arena = standard("office")
+    assert [machine.states[2].accepting for machine in arena.machines] == [False, True]
+    assert SoloModel(arena).rewards()[LOST, [2, arena.program.first_states[1] + 2]].tolist() == [0, -1]
 
 
 def test_a_safety_goal_pays_minus_one_until_it_is_learnt():

@@ -16,7 +16,7 @@ from .rules import RESTLESS, RUNNING, STATUS, Rules, commit, play_others, restar
 LOST = 0  # The situation after any failure.
 
 # Columns of `Solo.situations`.
-STATE, STAGE, IS_OVER = range(3)  # The state is as the agent's own machine numbers it.
+STATE, STAGE, IS_OVER = range(3)
 
 _SHORTEST_PROBE = 100  # After a run in which nothing came, the next is shorter, down to about this.
 _EAGERNESS = 0.5  # The chance that a teammate completes its action in a step of a probe.
