@@ -70,8 +70,10 @@ class Effort:
     chained_nodes: int = 3_000_000  # Summed over all the sets of states that are passed down.
     reach_nodes: int = 2_000  # Past that, a condition counts as within reach everywhere.
     dead_end_nodes: int = 2_000  # Of the open states, past which an endless goal's dead ends are not sought.
-    widening_nodes: int = 60_000  # Of the offers and the states that they reach, summed over the rounds.
-    guiding_nodes: int = 16_000  # The same, for needless circles and for agents that have left the offers.
+    offer_nodes: int = 60_000  # Of the whole team.
+    widening_work: int = 2_500_000  # Images, times the nodes that they pass over.
+    guiding_nodes: int = 16_000  # For one round against needless circles, or for agents off the offers.
+    ragged_nodes: int = 600  # Of the dead ends, or of a plan's runs. Guards cannot go round larger sets.
     guiding_rule_nodes: int = 4_000  # Off its own runs, a larger strategy would not fit into guards.
     straying_controller_states: int = 10_000  # Of the team. Off their own runs, controllers fall out of step.
     distances_compared: int = 64

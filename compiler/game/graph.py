@@ -38,9 +38,11 @@ class Graph:
         return evolve(self, edges=self.edges.narrowed(condition), solos=solos)
 
     def after(self, states: Bdd) -> Bdd:
+        self.manager.images += 1
         return self.unprimed(self.edges.product(states, self.now))
 
     def before(self, states: Bdd) -> Bdd:
+        self.manager.images += 1
         return self.edges.product(self.primed(states), self.next)
 
     def is_closed(self, states: Bdd) -> bool:

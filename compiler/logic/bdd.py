@@ -48,6 +48,7 @@ class Manager:
         self._capacity, self._when_full = capacity, when_full
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
         self._counted = 0  # The nodes that have been charged as work.
+        self.images = 0  # Taken so far. Unlike the nodes made, that is the same in every run.
         self.true = self._inner.true()
         self.false = self._inner.false()
 

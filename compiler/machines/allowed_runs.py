@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import cache, cached_property
+from itertools import islice
 
+from ..base.context import current
 from ..game.block import now_bits
 from ..game.cycles import Cycles
 from ..game.goal_product import Memory
@@ -72,13 +74,23 @@ class AllowedRuns:
         return self._changes(self.offering.system.graph.edges, self.guided)(observer).exists(observer.old)
 
     def drift(self, observer: Observer) -> Bdd:
-        """The changes while the whole team waits."""
-        waiting = self._waiting
-        return (
-            self._changes(waiting.edges, self.guided)(observer).exists(observer.old)
-            if waiting
-            else observer.manager.false
-        )
+        """The changes while the whole team waits, and those in which it slips."""
+        graphs = filter(None, (self._waiting, self._slipping))
+        changes = (self._changes(graph.edges, self.guided)(observer) for graph in graphs)
+        return observer.manager.any_of(changes).exists(observer.old)
+
+    @cached_property
+    def _slipping(self) -> Graph | None:
+        """Where offers are taken, a draw is made, and the team comes no further from the start."""
+        game, system = self.offering.arena.game, self.offering.system
+        if not system.draws or system.turns:
+            return None
+        reached = back = game.manager.false
+        for layer in islice(system.graph.layers(system.initial), current().effort.distances_compared):
+            reached |= layer
+            back |= layer & system.primed(reached)
+        drawn = game.manager.any_of(game.encoder.condition(chance.drawn) for chance in game.task.chances)
+        return system.restricted([drawn, back]).graph
 
     @cached_property
     def _waiting(self) -> Graph | None:

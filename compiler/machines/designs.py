@@ -19,7 +19,7 @@ from .candidates import Candidates
 from .observers import Observer, observer_for
 from .offers.attempts import attempt, given_up
 from .offers.offering import Offering, only
-from .offers.widening import Widening
+from .offers.widening import Allowance, Widening
 from .refinement import Refinement
 from .tracking import with_goal, with_laps
 
@@ -83,12 +83,14 @@ def designs_for(strategy: Strategy, *, deters: bool = False) -> Iterator[Design]
             yield design
 
 
-def unplanned_design(arena: Arena, winning: Strategy | None = None) -> Design | None:
+def unplanned_design(
+    arena: Arena, winning: Strategy | None = None, allowance: Allowance | None = None
+) -> Design | None:
     """From nothing but what looks useful. It needs no strategy, and so none of a strategy's memory."""
     with stage("making offers"):
         prospects = prospects_of(arena)
         base, observers = _equipped(_resting(arena), prospects, winning)
-        offering = Widening(base, observers, prospects, wins=False).widest()
+        offering = Widening(base, observers, prospects, allowance or Allowance(), wins=False).widest()
         return offering and Design(offering, observers, prospects, _tolerances(arena))
 
 
@@ -113,29 +115,37 @@ def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
     arena, rules = strategy.arena, strategy.rules.values()
     prospects = prospects_of(arena.keeping(()))
     controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
-    is_large = max(rule.action.node_count() for rule in rules) > current().effort.guiding_rule_nodes
+    is_large = _largest_rule(strategy) > current().effort.guiding_rule_nodes
     # So would the ways round many dead ends.
-    is_large |= (prospects.seen & ~prospects.live).node_count() > current().effort.guiding_rule_nodes
+    is_large |= (prospects.seen & ~prospects.live).node_count() > current().effort.ragged_nodes
     tolerances = _tolerances(arena)[deters:]
     if controllers > current().effort.straying_controller_states:
         tolerances = (Tolerance.STRICT,)
     elif is_large:
         tolerances = tuple(each for each in tolerances if each is not Tolerance.LENIENT)
+    allowance = Allowance()
     has_memory = arena.memories != prospects.arena.memories
-    if has_memory and not deters and (design := unplanned_design(prospects.arena, strategy)):
+    if has_memory and not deters and (design := unplanned_design(prospects.arena, strategy, allowance)):
         yield design
     base, observers = _equipped(strategy, prospects, strategy)
     if deters or is_large or controllers > current().effort.straying_controller_states:
         yield Design(only(base, Plans.ONE), observers, prospects, tolerances, guides_strays=not is_large)
         return
-    widening = Widening(base, observers, prospects, wins=True)
+    widening = Widening(base, observers, prospects, allowance, wins=True)
     offering = None if arena.game.is_wide else widening.widest()
     # The strategy's own work may not look useful, and then crowds out what does.
     if offering and offering.plans is Plans.SOME and not has_memory:
-        yield from filter(None, [unplanned_design(prospects.arena, strategy)])
+        yield from filter(None, [unplanned_design(prospects.arena, strategy, allowance)])
     if offering:
         yield Design(offering, observers, prospects, tolerances)
-    yield Design(widening.narrowest(), observers, prospects, tolerances)
+    narrowest = widening.narrowest()
+    # Where the strategy's own runs are a ragged set, it is a far simpler guide for strays too.
+    is_ragged = _largest_rule(narrowest) > _largest_rule(strategy) + current().effort.ragged_nodes
+    yield Design(only(base, Plans.ONE) if is_ragged else narrowest, observers, prospects, tolerances)
+
+
+def _largest_rule(strategy: Strategy) -> int:
+    return max(rule.action.node_count() for rule in strategy.rules.values())
 
 
 def _equipped(

@@ -3,7 +3,7 @@
 A local state is as far away as its *longest* way there by offers, so that every offer is progress, even one
 that begins a longer plan. In `tests/cases/recipes.team` the shortest way takes four steps, with or without
 grass, but the longest takes six without it and five with it. Where ways go round, the shortest out counts.
-What *drifts*, because it can happen while the whole team waits, never makes a way longer.
+What *drifts*, because it can happen while the whole team waits or by a slip, never makes a way longer.
 """
 
 from collections.abc import Sequence

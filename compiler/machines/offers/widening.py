@@ -23,18 +23,49 @@ from .livelocks import Livelocks
 from .menus import Menus
 from .offering import Offering
 
-_NODES_OF_A_ROUND = 300  # The least that a round counts for.
+_IMAGES_OF_A_ROUND = 20  # The least that a round counts for.
+
+
+class Allowance:
+    """The work that is left for all the offers of one strategy."""
+
+    def __init__(self) -> None:
+        self._left = current().effort.widening_work
+
+    def rounds(self, menus: Menus, *, is_optional: bool = False) -> Iterator[None]:
+        """Each is charged for its images, by the size of what they pass over. One that is optional is taken
+        only if it looks cheap, and the others only if the offers are not too large."""
+        arena, effort = menus.arena, current().effort
+        fixed = menus.states.node_count() + sum(part.diagram.node_count() for part in arena.system.conjuncts)
+        passes = 1 + len(arena.system.fairness) + len(arena.goal.marks)
+        while (
+            self._left > 0
+            and (offers := sum(rule.node_count() for rule in menus.rules)) <= effort.offer_nodes
+        ):
+            if is_optional and (fixed + offers) * passes > effort.guiding_nodes:
+                return
+            before = arena.manager.images
+            try:
+                yield
+            finally:
+                self._left -= (arena.manager.images - before + _IMAGES_OF_A_ROUND) * (fixed + offers)
 
 
 class Widening:
     def __init__(
-        self, base: Strategy, observers: Sequence[Observer], prospects: Prospects, *, wins: bool
+        self,
+        base: Strategy,
+        observers: Sequence[Observer],
+        prospects: Prospects,
+        allowance: Allowance,
+        *,
+        wins: bool,
     ) -> None:
         """If `base` is not known to win, it only says what to do when nothing looks useful."""
         self._menus = Menus(base, observers, prospects)
         self._base, self._arena, self._manager = base, base.arena, base.arena.manager
         self._prospects, self._livelocks = prospects, Livelocks(self._menus)
-        self._bad = prospects.ruined
+        self._bad, self._allowance = prospects.ruined, allowance
         self._on_plan = self._keep_plan(observers) if wins else {}
 
     def widest(self) -> Offering | None:
@@ -75,12 +106,11 @@ class Widening:
 
     def _won(self) -> Bdd | None:
         """Removes offers until every choice wins, and returns the states that they reach."""
-        left, excused = current().effort.widening_nodes, self._prospects.excused
-        while within(self._arena.system.initial, ~self._bad):
-            offering = self._menus.offering()
-            left -= _NODES_OF_A_ROUND + sum(rule.action.node_count() for rule in offering.rules.values())
-            if left < 0:
+        excused = self._prospects.excused
+        for _ in self._allowance.rounds(self._menus):
+            if meets(self._arena.system.initial, self._bad):
                 return None
+            offering = self._menus.offering()
             graph = offering.system.graph
             reached = graph.closure(self._arena.system.initial, ~self._bad & ~excused)
             is_safe = (
@@ -95,7 +125,6 @@ class Widening:
                 self._break(*lost)
             else:
                 return reached
-            left -= reached.node_count()
             self._menus.narrow_to(Plans.COMPATIBLE)
         return None
 
@@ -108,7 +137,7 @@ class Widening:
         others = (arena.idle(player) for player in arena.game.players.values() if player not in arena.team)
         busy = [*others, ~arena.system.unchanged]
         fruitless = ~goal.won & ~self._manager.any_of(goal.met[leaf] for leaf in goal.recurring)
-        for _ in self._spare_rounds(reached):
+        for _ in self._allowance.rounds(menus, is_optional=True):
             system = evolve(menus.offering().system.restricted(busy), fairness=())
             hull = Cycles(system, reached & fruitless).find(ACCEPT, ())
             saved, bad = menus.saved(), self._bad
@@ -118,11 +147,6 @@ class Widening:
                 break
             reached = fewer
         return reached
-
-    def _spare_rounds(self, states: Bdd) -> range:
-        """For what only makes offers better."""
-        size = sum(each.node_count() for each in (states, *self._menus.rules))
-        return range(current().effort.guiding_nodes // (size + _NODES_OF_A_ROUND * len(self._menus)))
 
     def _guiding_strays(self, reached: Bdd) -> Offering:
         """An agent that has left the offers should not be offered what loses, either. That is not promised,
@@ -136,7 +160,7 @@ class Widening:
         self._recover()
         if meets(prospects.seen, self._bad) and meets(self._arena.system.graph.after(others), self._bad):
             self._make_safe(others)
-        for _ in self._spare_rounds(others):
+        for _ in self._allowance.rounds(menus, is_optional=True):
             lost = next(self._losing_cycles(menus.offering(), others & ~self._bad), None)
             if not lost:
                 break
