@@ -10,7 +10,7 @@ def _switch(default: int) -> int:
     return field(default=default, metadata={"most": default})
 
 
-@frozen
+@frozen(repr=False, slots=False)  # With so many fields, either slows every start.
 class Effort:
     """Each field is a count. Work is counted as `Spending` does."""
 
@@ -66,7 +66,7 @@ class Effort:
     # Offers.
     actions_searched: int = 12  # Of each agent in a crowd. With more, what looks useful is tried first.
     chained_conditions: int = 5_000  # That the goal lacks, and what those lack in turn.
-    chained_values: int = 32  # Of a variable that is compared with others.
+    chained_values: int = 24  # Of a variable that is compared with others.
     chained_nodes: int = 3_000_000  # Summed over all the sets of states that are passed down.
     reach_nodes: int = 2_000  # Past that, a condition counts as within reach everywhere.
     dead_end_nodes: int = 2_000  # Of the open states, past which an endless goal's dead ends are not sought.

@@ -20,7 +20,7 @@ from ..game.partners import with_partners_meeting
 from ..game.system import System
 from ..game.traces import bottom_component, lasso, path_to
 from ..logic.bdd import Bdd, and_exists, meets, within
-from ..logic.ltl.acceptance import ACCEPT, both, complement
+from ..logic.ltl.acceptance import ACCEPT, both, clauses_of, complement
 from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
 from .violation import Guarantee, Violation
@@ -225,12 +225,18 @@ class Product:
         """
         system, goal, paid = self._unhurried, self.goal, self._all_in(self.accepting)
         marks, recurs = self._marks(self.accepting)
-        if self.kind == "ongoing" and not self._finishes:
-            inside, wanted = ~goal.lost, both([goal.acceptance, complement(both(recurs))])
-        else:
-            inside, wanted = ~goal.lost & ~(paid if self._finishes else self._manager.false), goal.acceptance
+        inside, wanted = ~goal.lost & ~paid if self._finishes else ~goal.lost, goal.acceptance
         states = self._reached(inside)
-        if self.kind != "ongoing" or self._finishes:
+        if self.kind == "ongoing" and not self._finishes:
+            # A machine that accepts wherever some conjunct of the goal is met needs no search.
+            needed = [
+                states & marks[each.mark] for each in clauses_of(goal.acceptance) if isinstance(each, Inf)
+            ]
+            doubtful = [each for each in recurs if not any(within(met, marks[each.mark]) for met in needed)]
+            if not doubtful:
+                return None
+            wanted = both([goal.acceptance, complement(both(doubtful))])
+        else:
             states &= goal.achieved & ~paid
         hull = states.satisfiable() and self._cycles_in(states).find(wanted, marks)
         if not hull:

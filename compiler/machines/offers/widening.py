@@ -24,6 +24,7 @@ from .menus import Menus
 from .offering import Offering
 
 _IMAGES_OF_A_ROUND = 20  # The least that a round counts for.
+_DEEP_ROUND = 300  # Images. Deeper searches go through larger sets.
 
 
 class Allowance:
@@ -48,7 +49,8 @@ class Allowance:
             try:
                 yield
             finally:
-                self._left -= (arena.manager.images - before + _IMAGES_OF_A_ROUND) * (fixed + offers)
+                images = arena.manager.images - before + _IMAGES_OF_A_ROUND
+                self._left -= images * (1 + images // _DEEP_ROUND) * (fixed + offers)
 
 
 class Widening:
