@@ -87,7 +87,7 @@ class Effort:
     progress_nodes: int = 25_000  # Summed over the levels. Past that, they would not fit into guards.
     # Past these, the edges between unfolded states would dwarf the guards of offers.
     unfolded_cell_nodes: int = 3_000
-    unfolded_edge_nodes: int = 20_000
+    unfolded_edge_nodes: int = 8_000
     acceptance_rounds: int = 240  # Shared among the observers.
     acceptance_nodes: int = 150
 

@@ -23,8 +23,6 @@ from .offers.widening import Allowance, Widening
 from .refinement import Refinement
 from .tracking import with_goal, with_laps
 
-_MOST_VALUES_LISTED = 64
-
 Verdict = Certificate | Violation | None  # None if all machines would be too large.
 
 
@@ -117,11 +115,7 @@ def _designs(strategy: Strategy, deters: bool) -> Iterator[Design]:
     arena, rules = strategy.arena, strategy.rules.values()
     prospects = prospects_of(arena.keeping(()))
     controllers = prod(len(each.block.values) for rule in rules for each in rule.memories if each.owner)
-    # A guard spells out the pairs of values that a diagram tells apart by a few bits.
-    values = min(
-        max((len(block.values) for block in arena.game.system.state), default=1), _MOST_VALUES_LISTED
-    )
-    is_large = _largest_rule(strategy) * (1 + values**2 // 256) > current().effort.guiding_rule_nodes
+    is_large = _largest_rule(strategy) > current().effort.guiding_rule_nodes
     # So would the ways round many dead ends.
     is_large |= (prospects.seen & ~prospects.live).node_count() > current().effort.ragged_nodes
     tolerances = _tolerances(arena)[deters:]

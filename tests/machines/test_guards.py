@@ -249,3 +249,9 @@ def test_gossip_counts_its_managers():
     machine = build(case("gossip").replace("N = 3", "N = 12")).machines["manager[1]"]
     assert any(isinstance(each, AtLeast) for each in machine.conditions.values())
     assert max(len(edge.guard) for state in machine.states for edge in state.edges) <= 3
+
+
+def test_distances_between_wide_variables_are_written_bit_by_bit():
+    result = build(case("pursuit").replace("const L = 5", "const L = 32"))
+    assert "following wins" in result.certified
+    assert all(len(machine.conditions) < 400 for machine in result.machines.values())

@@ -5,16 +5,25 @@ from ...base.recursion import deeply_recursive
 from ...game.block import Block
 from ...logic.bdd import Bdd, and_exists, first_solution, meets, split, within
 from ..quotient import MachineSizeError
-from .vocabulary import Cover, Vocabulary, intervals, literal, pieces
+from .vocabulary import Cover, Phrase, Vocabulary, intervals, literal, pieces
 
 _SIMPLIFYING_STEPS = 3  # For each node of the diagram.
 _LONG_INTERVAL = 6  # Values that are better given a term of their own than listed.
+_VALUES_SPLIT_BY_BITS = range(13, 1025)
 
 
 class Branches:
     def __init__(self, words: Vocabulary) -> None:
         self._words = words
         self._block_of = {bit: block for block in words.view for bit in block.now}
+        # Those with many values, whose bits lie between another's, as when the two are compared.
+        self._mixed = {
+            block
+            for block in words.view
+            if len(block.values) in _VALUES_SPLIT_BY_BITS
+            and any(block.now[0] < bit < block.now[-1] and bit not in block.now for bit in words.bits)
+        }
+        self._bits: dict[int, Phrase] = {}
         self._terms: dict[Bdd, Term] = {}
         self._terms_left = 0
 
@@ -30,6 +39,8 @@ class Branches:
         if (top := views.node_var()) is None:
             return ALWAYS if views.valid() else ()
         block = self._block_of[top]
+        if block in self._mixed:
+            return self._by_bit(block, top, views)
         guard: list[Term] = []
         for rest, values in self._cases(block, views).items():
             if values == block.valid:
@@ -41,6 +52,23 @@ class Branches:
         if self._terms_left < 0:
             raise MachineSizeError
         return guard
+
+    def _by_bit(self, block: Block, bit: int, views: Bdd) -> Guard:
+        """Splitting on whole values would undo what mixing the variables' bits has saved."""
+        words = self._words
+        if bit not in self._bits:
+            weight = len(block.now) - 1 - block.now.index(bit)
+            positions = [position for position in range(len(block.values)) if position >> weight & 1]
+            self._bits[bit] = words.named([literal(block, positions).term], words.manager.variable(bit))
+        sides = (self._bits[bit], words.negated(self._bits[bit]))
+        self._terms_left -= len(sides)
+        if self._terms_left < 0:
+            raise MachineSizeError
+        return [
+            {**side.term, **self._term(rest)}
+            for side, rest in zip(sides, split(views, bit), strict=True)
+            if rest.satisfiable()
+        ]
 
     def _cases(self, block: Block, views: Bdd) -> dict[Bdd, Bdd]:
         """From each remainder to the values that leave it."""
