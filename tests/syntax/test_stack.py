@@ -13,10 +13,15 @@ TASKS = sorted([*ROOT.glob("stdlib/**/*.team"), *ROOT.glob("tests/cases/*.team")
 
 @pytest.mark.parametrize("path", TASKS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_the_tree_and_the_expected_tokens_are_larks(path, monkeypatch):
-    source, fed, feed = Source("task", path.read_text(encoding="utf-8")), [], Stack.feed
+    source, passes, feed = Source("task", path.read_text(encoding="utf-8")), {}, Stack.feed
     with monkeypatch.context() as patched:  # Only the feeder knows which words are names.
-        patched.setattr(Stack, "feed", lambda stack, token: fed.append(token) or feed(stack, token))
+        patched.setattr(
+            Stack,
+            "feed",
+            lambda stack, token: passes.setdefault(stack, []).append(token) or feed(stack, token),
+        )
         parse_team(source)
+    *_, fed = passes.values()  # A file with the newer words is read twice.
 
     def build(rule, span, children):
         for token in Tree(rule, children).scan_values(lambda child: hasattr(child, "start_pos")):
