@@ -263,4 +263,4 @@ def _untrained(arena: GridArrays) -> Troupe:
 @remembered
 def _notes(arena: GridArrays) -> Ints:
     """One sample serves all seeds."""
-    return sampled_notes(arena.rules, arena.controls)
+    return sampled_notes(arena.program, arena.controls)

@@ -1,6 +1,7 @@
 """What follows from the machines and the world's legend, without a step in the grid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -28,14 +29,15 @@ def plain_ranks(rules: Rules, controls: Controls) -> Floats:
     return ranks
 
 
-def sampled_notes(rules: Rules, controls: Controls) -> Ints:
+def sampled_notes(program: Program, controls: Controls) -> Ints:
     """Those of `follow`, over a sample of runs that take any offer."""
+    rules = program.rules
     ranks, dice, eagerness = plain_ranks(rules, controls), new_dice(0), 1.0 if rules.lockstep else 0.5
     notes = np.zeros((LACKED + 1, len(ranks)), np.int64)
     trial = rules.blank.copy() if rules.states[:, IS_FAILED].any() else _NONE
-    for _ in range(_SAMPLES):
+    for registers in islice(_blanks(program), _SAMPLES):
         checkpoint()
-        follow(rules, rules.blank.copy(), ranks, eagerness, _LONGEST_SAMPLE, notes, trial, dice)
+        follow(rules, registers, ranks, eagerness, _LONGEST_SAMPLE, notes, trial, dice)
     return notes
 
 
@@ -43,29 +45,37 @@ def require_a_plan(world: World, program: Program, controls: Controls, machines:
     """Refuses a world in which the team could not follow its machines, however well it had learnt."""
     ranks, faults = plain_ranks(program.rules, controls), _faults(world, program, controls, machines)
     ranks[list(faults)] = -1.0
-    lacked = _lacked(program.rules, ranks, world.episode) if faults else []
+    lacked = _lacked(world, program, ranks) if faults else []
     if errors := list(dict.fromkeys(faults[action] for action in lacked if action in faults)):
         raise InputError(errors[:10])
 
 
-def _lacked(rules: Rules, ranks: Floats, limit: int) -> list[int]:
-    """Climbs through rankings of the offers, until the team gets by. Failing that, what it lacked at best."""
-    random, registers, dice = np.random.default_rng(0), rules.blank.copy(), new_dice(0)
-    best, fewest = -1.0, list[int]()
-    for _ in range(_TRIES):
+def _blanks(program: Program) -> Iterator[Ints]:
+    """Room for episodes. Every other one draws evenly, so that rare branches turn up too."""
+    return cycle((program.rules.blank.copy(), program.even_blank()))
+
+
+def _lacked(world: World, program: Program, ranks: Floats) -> list[int]:
+    """Climbs through rankings of the offers, until the team gets by. Failing that, what it lacked at best.
+
+    Where no plan is sure, one success is enough, and bad luck shows nothing either way.
+    """
+    rules, random, dice = program.rules, np.random.default_rng(0), new_dice(0)
+    best, fewest, is_risky = -1.0, list[int](), world.is_risky
+    for registers in islice(_blanks(program), _TRIES * (_EPISODES if is_risky else 1)):
         checkpoint()
         redrawn = (ranks >= 0) & (random.random(len(ranks)) < random.random() ** 2)
         tried = np.where(redrawn, random.random(len(ranks)), ranks)
-        for passed in range(_EPISODES):
+        for passed in range(1 if is_risky else _EPISODES):
             notes = np.zeros((LACKED + 1, len(ranks)), np.int64)
-            follow(rules, registers, tried, 1.0, min(limit, 10_000), notes, _NONE, dice)
+            follow(rules, registers, tried, 1.0, min(world.episode, 10_000), notes, _NONE, dice)
             lacked = notes[LACKED]
             is_safe = rules.safety and registers[STATUS] != FAILED
-            if lacked.any() and not (
-                is_safe or registers[STATUS] == SUCCEEDED or registers[LAPS] >= ENOUGH_LAPS
-            ):
-                if (score := passed + team_progress(rules, registers)) >= best:
-                    best, ranks, fewest = score, tried, np.flatnonzero(lacked).tolist()
+            if is_safe or registers[STATUS] == SUCCEEDED or registers[LAPS] >= ENOUGH_LAPS:
+                continue
+            if lacked.any() and (score := passed + team_progress(rules, registers)) >= best:
+                best, ranks, fewest = score, tried, np.flatnonzero(lacked).tolist()
+            if lacked.any() or is_risky:
                 break
         else:
             return []

@@ -23,6 +23,7 @@ _TRIES = 60  # In a round, for each stop.
 _TRIES_OF_A_MANNER = 2  # Where there is nothing else to choose.
 _FRUITLESS = 8  # Rounds in a row without a gain, after which it stops. Without a choice, one.
 _SCENARIOS, _TRIALS = 8, 24  # The fewest in a round, and in the trial of its winner.
+_CHANCY = 3, 24  # Times as many of each, in a task with `chance`.
 _MOST_STARTS = 48  # Past so many ways for the team to start, they are sampled.
 _HEAT = 0.25  # The temperature, as a share of the cost of one stop.
 _BUSY = 0.4  # The weight of `Performance.busy` in the search.
@@ -33,6 +34,8 @@ class Planner:
     def __init__(self, rehearsals: Rehearsals, agents: int, random: Random, *, has_choice: bool) -> None:
         self.roster: Roster = (((),),) * agents  # The best so far.
         self._rehearsals, self._random, self._has_choice = rehearsals, random, has_choice
+        more = _CHANCY if rehearsals.has_chances else (1, 1)
+        self._sample, self._trials = _SCENARIOS * more[0], _TRIALS * more[1]
         self._current, self._rounds, self._patience = self.roster, 0, 0  # Rounds so far, and still to go.
 
     @property
@@ -66,7 +69,7 @@ class Planner:
         else:
             found = self._anneal(first if self._rounds == 1 else self._current, 0.0)
         self._rehearsals.set_scene(slip)
-        scenarios = self._scenarios(_TRIALS)
+        scenarios = self._scenarios(self._trials)
         for rival in dict.fromkeys((first, unhurried(found), found)):
             if rival != self.roster and self._beats(rival, scenarios):
                 self.roster = rival
@@ -76,11 +79,12 @@ class Planner:
         """Gives the best that it met."""
         rehearsals, random = self._rehearsals, self._random
         rehearsals.set_scene(slip)
-        end, scenarios = rehearsals.work + _MOST_WORK, self._scenarios(_SCENARIOS)
+        end, scenarios = rehearsals.work + _MOST_WORK, self._scenarios(self._sample)
         played = [rehearsals.play(roster, scenario) for scenario in scenarios]
         if not any(each.cost for each in played):
             return roster
-        rehearsals.set_limit(2 * max(each.length for each in played) + 10)
+        if not rehearsals.is_risky:  # There, a slower way may succeed more often.
+            rehearsals.set_limit(2 * max(each.length for each in played) + 10)
         stops = max(len(played[0].loads), *(sum(map(len, rehearsals.deeds(each, 1))) for each in played), 3)
         best, least = roster, _merit(roster, played)
         tries = (

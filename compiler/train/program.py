@@ -1,51 +1,53 @@
 """Turns a task, its doors and its machines into the instructions and tables that `kernel/rules.py` runs."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 import numpy as np
 
-from ...runtime.guards import Guard, allowed
+from ...runtime.guards import Guard
 from ...runtime.machine import Machine, State
 from ...runtime.rewards import fixed_progress
 from ...runtime.tables import GuardTables, MachineTables, guard_tables, machine_tables, position
 from ..base.budget import checkpoint
 from ..base.recursion import deeply_recursive
-from ..logic.expr import FALSE, Apply, Chose, Const, Expr, Op, Value, Var, all_of, any_of, negate, rewrite
-from ..machines.events import start_values
-from ..model.ir import WAIT, Agent, Update
+from ..logic.expr import (
+    FALSE,
+    Apply,
+    Chose,
+    Const,
+    Expr,
+    Op,
+    Value,
+    Var,
+    all_of,
+    any_of,
+    apply,
+    negate,
+    rewrite,
+    walk,
+)
+from ..model.ir import WAIT, Agent, Choice, ChoiceKind, Update
+from .assembler import Assembler
 from .kernel import rules as kernel
 from .kernel.jit import Floats, Ints
-from .kernel.rules import ADD, DIVIDE, DRAW, EQUAL, IF, LEAST, LESS, MODULO, MOST, MULTIPLY, SUBTRACT, Rules
+from .kernel.rules import ADD, DRAW, EQUAL, IF, LESS, MOST, MULTIPLY, SUBTRACT, Rules
+from .starts import start_bits
 from .world import World
 
 _Guarded = list[tuple[int, Guard]]
 
-_FOLDED = {
-    Op.AND: LEAST,
-    Op.OR: MOST,
-    Op.MIN: LEAST,
-    Op.MAX: MOST,
-    Op.ADD: ADD,
-    Op.SUB: SUBTRACT,
-    Op.MUL: MULTIPLY,
-    Op.DIV: DIVIDE,
-    Op.MOD: MODULO,
-    Op.EQ: EQUAL,
-    Op.IFF: EQUAL,
-    Op.LT: LESS,
-}
+_RESOLUTION = 2**53  # Of a draw, as of the dice.
 
 
-class Program:
+class Program(Assembler):
     """`agents` has those on the grid first. `machines` has one for each of those, and perhaps a joint one."""
 
     def __init__(
         self, world: World, agents: Sequence[Agent], walkers: int, machines: Sequence[Machine]
     ) -> None:
         task = self._task = world.task
-        self._blank = [0] * (kernel.FIRST_DOOR + len(world.doors))
+        super().__init__([0] * (kernel.FIRST_DOOR + len(world.doors)))
         self._blank[kernel.FLOOR] = self._blank[kernel.ALLOWED] = self._blank[kernel.RESTLESS] = 1
         self.actions = {(agent.name, a.name): self._new(0) for agent in agents for a in agent.actions}
         self.senses = len(self._blank)
@@ -58,13 +60,10 @@ class Program:
         offers_at = self._block(0 for _ in range(self.senses))
         state_size = len(self._blank)
         self._chosen = {agent.name: self._new(0) for agent in agents}
-        proceeds_at = self._block(0 for _ in task.choices * 2)
-        self._names = self.variables | {c.name: proceeds_at + index for index, c in enumerate(task.choices)}
-        self._words: dict[str, int] = {}
-        self._constants: dict[int, int] = {}
-        self._known: dict[Expr, int] = {}
-        self._code: list[tuple[int, int, int, int, int]] = []
-        self._sections = [0]
+        self._delays = [choice.name for choice in task.choices if choice.kind is ChoiceKind.DELAY]
+        proceeds_at = self._block(0 for _ in self._delays * 2)
+        self._names = self.variables | {name: proceeds_at + index for index, name in enumerate(self._delays)}
+        self._even_bounds: dict[int, int] = {}
         self._nodes, self._derived = [np.zeros((0, 4), np.int64)], list[tuple[int, int]]()
 
         self._section(self._start)
@@ -92,7 +91,7 @@ class Program:
             offers_at,
             state_size,
             proceeds_at,
-            len(task.choices),
+            len(self._delays),
             state_size,
             kinds == {"finishing"},
             kinds == {"safety"},
@@ -109,6 +108,12 @@ class Program:
             number, example = int(registers[self.variables[variable.name]]), variable.domain[0]
             values[variable.name] = words[number] if isinstance(example, str) else type(example)(number)
         return values
+
+    def even_blank(self) -> Ints:
+        """`Rules.blank`, for episodes in which all branches of a chance are alike."""
+        blank = self.rules.blank.copy()
+        blank[list(self._even_bounds)] = list(self._even_bounds.values())
+        return blank
 
     def rows(self, machine: Machine, states: Iterable[Ints]) -> Ints:
         """The machine's view in each of some states of the registers, as `Batch.encode` has it."""
@@ -127,17 +132,35 @@ class Program:
         return partners
 
     def _start(self) -> None:
-        starts = start_values(self._task)
+        positions: dict[str, int] = {}  # Registers, which leave out the bits that are always set.
+        fixed, case = dict.fromkeys(self.variables, 0), self._constant(0)
+        for name, amount, cases in start_bits(self._task):
+            chances, if_set, if_clear = zip(*cases, strict=True)
+            if set(chances) in ({0}, {1}):
+                fixed[name] += amount * int(chances[0])
+                case = self._looked_up(case, if_set if chances[0] else if_clear)
+                continue
+            bound = self._looked_up(case, [round(chance * _RESOLUTION) for chance in chances])
+            is_set = self._emit(LESS, self._emit(DRAW, self._constant(_RESOLUTION)), bound)
+            case = self._emit(IF, is_set, self._looked_up(case, if_set), self._looked_up(case, if_clear))
+            added = self._emit(MULTIPLY, is_set, self._constant(amount))
+            positions[name] = self._emit(ADD, positions[name], added) if name in positions else added
         for variable in self._task.variables:
-            values = allowed(starts[variable.name]) if variable.name in starts else variable.domain
-            drawn = self._emit(DRAW, self._constant(len(values)))
-            if isinstance(values, range):
-                value = self._emit(ADD, drawn, self._constant(values.start))
-            else:
+            values, position = variable.domain[fixed[variable.name] :], positions.get(variable.name)
+            if position is None:
                 value = self._constant(values[0])
-                for index, other in enumerate(values[1:], 1):
-                    value = self._emit(IF, self._is(drawn, index), self._constant(other), value)
+            elif isinstance(values, range):
+                value = self._emit(ADD, position, self._constant(values.start))
+            else:
+                value = self._looked_up(position, values)
             self._copy(value, self.variables[variable.name])
+
+    def _looked_up(self, index: int, values: Sequence[Value]) -> int:
+        result = self._constant(values[0])
+        for at, value in enumerate(values):
+            if value != values[0]:
+                result = self._emit(IF, self._is(index, at), self._constant(value), result)
+        return result
 
     def _sense(self, world: World, agents: Sequence[Agent]) -> None:
         for index, door in enumerate(world.doors):
@@ -148,7 +171,7 @@ class Program:
 
     def _constrain(self) -> None:
         """Checks the constraints that delaying everyone would meet. A maximal choice meets the others."""
-        choices = {Var(choice.name) for choice in self._task.choices}
+        choices = set(map(Var, self._delays))
         kept = (
             any_of((constraint, negate(rewrite(constraint, lambda node: FALSE if node in choices else None))))
             for constraint in self._task.constraints
@@ -157,27 +180,48 @@ class Program:
 
     def _update(self) -> None:
         """In a `.team` task, each group writes one variable."""
-        restless = self._constant(0)
+        draws = list(map(self._draw, self._task.chances))  # Another draw may fall otherwise.
+        stirrings = list(map(self._value, self._stirrings()))
         results: dict[int, int] = {}
         for group in self._task.updates:
             variable = self.variables[group[0].assignments[0][0]]
             results[variable], changes = self._written(variable, group)
-            restless = self._emit(MOST, restless, changes)
+            stirrings += changes
+        self._copy(self._fold(MOST, draws + stirrings), kernel.RESTLESS)
         for variable, result in results.items():
             self._copy(result, variable)
-        self._copy(restless, kernel.RESTLESS)
 
-    def _written(self, variable: int, group: Sequence[Update]) -> tuple[int, int]:
-        """The new value, drawn evenly from the writes that clash, and whether any of them is a change."""
+    def _draw(self, chance: Choice) -> int:
+        """Gives whether it is drawn. If not, the dice stay as they are."""
+        is_drawn = self._value(chance.drawn)
+        drawn = self._emit(DRAW, self._emit(MULTIPLY, is_drawn, self._constant(_RESOLUTION)))
+        branch = self._constant(len(chance.weights) - 1)
+        for count, total in enumerate(accumulate(chance.weights[:-1]), 1):
+            bound = self._new(round(total * _RESOLUTION))
+            self._even_bounds[bound] = count * _RESOLUTION // len(chance.weights)
+            branch = self._emit(SUBTRACT, branch, self._emit(LESS, drawn, bound))
+        self._names[chance.name] = branch
+        return is_drawn
+
+    def _stirrings(self) -> Iterator[Expr]:
+        """When waiting would change what this step's actions held still, as it ends an event."""
+        for update in self._task.all_updates:
+            ((name, value), *_), guard = update.assignments, update.guard
+            if _needs_no_action(guard) and _reads_actions(guard, value):
+                yield _while_waiting(all_of((guard, apply(Op.NE, Var(name), value))))
+        for chance in self._task.chances:
+            if _needs_no_action(chance.drawn) and _reads_actions(chance.drawn):
+                yield _while_waiting(chance.drawn)
+
+    def _written(self, variable: int, group: Sequence[Update]) -> tuple[int, list[int]]:
+        """The new value, drawn evenly from the writes that clash, and whether each of them is a change."""
         guards: dict[Expr, list[Expr]] = {}
         for update in group:
             guards.setdefault(update.assignments[0][1], []).append(update.guard)
-        result, count, changes = variable, self._constant(0), self._constant(0)
+        result, count, changes = variable, self._constant(0), list[int]()
         for written, conditions in guards.items():
             value, wins = self._value(written), self._value(any_of(conditions))
-            changes = self._emit(
-                IF, self._emit(EQUAL, value, variable), changes, self._emit(MOST, changes, wins)
-            )
+            changes.append(self._emit(LESS, self._emit(EQUAL, value, variable), wins))
             if len(guards) > 1:
                 count = self._emit(ADD, count, wins)
                 wins = self._emit(IF, self._emit(DRAW, count), self._constant(0), wins)
@@ -259,77 +303,13 @@ class Program:
         checkpoint()
         return machine_tables(machine, number=self._numbering)
 
-    @deeply_recursive
-    def _value(self, expr: Expr) -> int:
-        match expr:
-            case Const(value):
-                return self._constant(value)
-            case Var(name):
-                return self._names[name]
-            case Chose(agent, action):
-                return self._is(self._chosen[agent], self.actions[agent, action])
-            case Apply(op, args):
-                if expr not in self._known:
-                    self._known[expr] = self._apply(op, [self._value(arg) for arg in args])
-                return self._known[expr]
-            case _:
-                raise ValueError("a state formula has no value in a single state")
 
-    def _apply(self, op: Op, operands: list[int]) -> int:
-        match op:
-            case Op.NOT:
-                return self._is(operands[0], 0)
-            case Op.NE:
-                return self._is(self._emit(EQUAL, *operands), 0)
-            case Op.GT:
-                return self._emit(LESS, *reversed(operands))
-            case Op.GE:
-                return self._is(self._emit(LESS, *operands), 0)
-            case Op.LE | Op.IMPLIES:
-                return self._is(self._emit(LESS, *reversed(operands)), 0)
-            case Op.IF:
-                return self._emit(IF, *operands)
-            case Op.ABS:
-                return self._emit(MOST, operands[0], self._emit(SUBTRACT, self._constant(0), operands[0]))
-            case _:
-                return self._fold(_FOLDED[op], operands)
+def _reads_actions(*roots: Expr) -> bool:
+    return any(isinstance(node, Chose) for node in walk(*roots))
 
-    def _section(self, write: Callable[[], None]) -> None:
-        checkpoint()
-        self._known.clear()
-        write()
-        self._sections.append(len(self._code))
 
-    def _fold(self, operation: int, operands: Sequence[int]) -> int:
-        return reduce(lambda a, b: self._emit(operation, a, b), operands) if operands else self._constant(0)
-
-    def _is(self, register: int, value: Value) -> int:
-        return self._emit(EQUAL, register, self._constant(value))
-
-    def _emit(self, operation: int, first: int, second: int = 0, third: int = 0) -> int:
-        self._code.append((operation, self._new(0), first, second, third))
-        return self._code[-1][1]
-
-    def _copy(self, source: int, target: int) -> None:
-        self._code.append((LEAST, target, source, source, 0))
-
-    def _number(self, value: Value) -> int:
-        return self._words.setdefault(value, len(self._words)) if isinstance(value, str) else int(value)
-
-    def _constant(self, value: Value) -> int:
-        number = self._number(value)
-        if number not in self._constants:
-            self._constants[number] = self._new(number)
-        return self._constants[number]
-
-    def _new(self, value: int) -> int:
-        self._blank.append(value)
-        return len(self._blank) - 1
-
-    def _block(self, values: Iterable[int]) -> int:
-        start = len(self._blank)
-        self._blank.extend(values)
-        return start
+def _while_waiting(expr: Expr) -> Expr:
+    return rewrite(expr, lambda node: Const(node.action == WAIT) if isinstance(node, Chose) else None)
 
 
 @deeply_recursive

@@ -37,6 +37,7 @@ class Performance(NamedTuple):
 class Rehearsals:
     def __init__(self, arena: GridArrays, troupe: Troupe) -> None:
         self._rules, self.troupe, self.episode = arena.rules, troupe, min(arena.world.episode, _LONGEST)
+        self.is_risky, self.has_chances = arena.world.is_risky, bool(arena.world.task.chances)
         agents, _, most, _ = troupe.crew.itineraries.shape
         self._play, self._diary = arena.new_play(0), zeros(agents * most * _LAPS, DIARY)
         self._laps = zeros(0 if self._rules.finishing or self._rules.safety else _LAPS)
@@ -106,6 +107,8 @@ class Rehearsals:
         laps = min(int(registers[LAPS]), _LAPS)
         if registers[STATUS] == SUCCEEDED:
             return length
+        if self.is_risky and rules.finishing:  # Any chance of success is better than holding back.
+            return episode * (3 - team_progress(rules, registers) / 10)
         if registers[STATUS] == FAILED:
             return episode * (3 - (team_progress(rules, registers) if rules.finishing else length / episode))
         if rules.safety:

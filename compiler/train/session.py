@@ -72,7 +72,7 @@ class Session:
         hint = f"try more --steps, and check the doors, the hazards and `episode = {episode}`"
         self._warn("no seed completed its last test", hint)
         has_held, doors = (
-            sampled_notes(self.arena.rules, self.arena.controls)[HAS_HELD],
+            sampled_notes(self.arena.program, self.arena.controls)[HAS_HELD],
             self.arena.world.doors,
         )
         for door in (door for gate, door in enumerate(doors, FIRST_DOOR) if not has_held[gate]):

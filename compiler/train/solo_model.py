@@ -35,7 +35,7 @@ _IMPATIENCE = 0.003  # The chance that others move on while the agent still has 
 # An agent alone cannot see what an unasked action costs its team, so it gets this share of what follows one.
 _UNASKED = 0.1
 
-_SAMPLES = 16  # Tries of each action in each situation.
+_SAMPLES, _CHANCY_SAMPLES = 16, 64  # Tries of each action in each situation, without `chance` and with it.
 _MOST_TRIES = 2**15  # Of an action in a situation, for the team. Further situations count as earlier ones,
 _LEAST_SITUATIONS = 128  # but an agent has room for so many.
 _MOST_VIEWS = 16  # With one machine state, and the same actions and doors.
@@ -64,6 +64,8 @@ class SoloModel:
         self.arena = arena
         self._rules, agents = arena.rules, range(len(arena.walkers))
         self._registers, self._dice = arena.rules.blank.copy(), new_dice(0)
+        has_chances = bool(arena.world.task.chances)
+        self._samples = _CHANCY_SAMPLES if has_chances else _SAMPLES
         self._ranks = plain_ranks(arena.rules, arena.controls)
         self.resting = [_resting(machine) for machine in arena.machines]
         self.situations = [
@@ -89,7 +91,7 @@ class SoloModel:
         waits = arena.rules.waits
         widest = int(np.diff(waits)[: len(agents)].max())
         chances, credits = np.zeros((len(self.situations), widest)), np.ones((len(self.situations), widest))
-        outcomes = np.zeros((len(self.situations), widest, _SAMPLES), np.int64)
+        outcomes = np.zeros((len(self.situations), widest, self._samples), np.int64)
         for number, situation in enumerate(self.situations):
             for action, change in situation.changes.items():
                 own = action - waits[self.stages[situation.stage].agent]
@@ -101,13 +103,14 @@ class SoloModel:
             np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
             np.array(list(map(self._potential, self.situations))),
             chances,
-            outcomes,
+            np.sort(outcomes) if has_chances else outcomes,
             credits,
             np.array(starts, np.int64),
             padded([len(stage.typical), *stage.typical] for stage in self.stages),
             waits,
             np.array(self._first_stages, np.int64),
             arena.rules.lockstep,
+            has_chances,
         )
 
     def rewards(self) -> Floats:
@@ -153,7 +156,8 @@ class SoloModel:
         obedient, astray = deque[int](), deque[int]()
 
         def try_out(examples: Ints, action: int, queue: deque[int]) -> tuple[list[int], Ints]:
-            samples, steps = examples[np.arange(_SAMPLES) % len(examples)], np.zeros(_SAMPLES, np.int64)
+            samples = examples[np.arange(self._samples) % len(examples)]
+            steps = np.zeros(self._samples, np.int64)
             watched = index.watched(examples[0])
             ranks = self._joining(agent, action)
             probe(

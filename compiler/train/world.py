@@ -55,5 +55,10 @@ class World:
     def width(self) -> int:
         return len(self.rows[0])
 
+    @property
+    def is_risky(self) -> bool:
+        """Whether a team that follows its machines may still not succeed."""
+        return bool(self.task.assumptions) or any(query.is_try for query in self.task.queries)
+
     def number(self, cell: Cell) -> int:
         return cell[0] * self.width + cell[1]

@@ -5,8 +5,10 @@ from functools import cache
 from teamc.compiler import build, load, loads
 from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.loading import read_source
+from teamc.compiler.train import runs
 from teamc.compiler.train.grid_arrays import GridArrays
 from teamc.compiler.train.reader import read_world
+from teamc.compiler.train.settings import Settings
 
 from support.places import ROOT
 
@@ -20,6 +22,32 @@ def world_of(task, text):
 def arena_for(world, *, joint=False):
     report = build(world.task, joint=["all"] * joint, explain=False)
     return GridArrays(world, report.machines, *report.results[0].joint.values())
+
+
+def trained(task, text, steps=5000, **settings):
+    arena = arena_for(world_of(task, text), joint=settings.get("learner") == "centralised")
+    ((_, learner),) = runs.train(arena, Settings(steps=steps, seeds=range(1), **settings))
+    return learner
+
+
+def episodes(learner, count=1):
+    play = learner.arena.new_play(1)
+    return [runs.test(learner, play) for _ in range(count)]
+
+
+def env_of(task, text, machines={}):  # noqa: B006
+    from teamc.compiler.train.environment import GridEnv
+
+    env = GridEnv(world_of(task, text), machines)
+    env.reset(seed=0)
+    return env
+
+
+def with_every_action_a_move(task, machines={}):  # noqa: B006
+    actions = {action.name for agent in task.agents for action in agent.actions[1:]}
+    starts = "".join(f'"{agent.name}" = "."\n' for agent in task.agents)
+    places = "".join(f'"{action}" = "anywhere"\n' for action in sorted(actions))
+    return env_of(task, f'map = "."\n[starts]\n{starts}[places]\n{places}', machines)
 
 
 @cache

@@ -5,7 +5,7 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from support.sample_worlds import arena_for, world_of
+from support.sample_worlds import arena_for, episodes, trained, world_of
 from support.shortest_episodes import CHOICE_TASKS, choice_task, random_world, shortest_episode
 from teamc.compiler import build, loads
 from teamc.compiler.base.diagnostics import InputError
@@ -20,17 +20,6 @@ CHORES = """agents r[1..{}]  const N = {}  props done[1..N]
 EITHER = """agents a  props out
     action left by a { pre !out  post out }  action right by a { pre !out  post out }
     goal: F out"""
-
-
-def trained(task, text, steps=5000, **settings):
-    arena = arena_for(world_of(task, text), joint=settings.get("learner") == "centralised")
-    ((_, learner),) = runs.train(arena, Settings(steps=steps, seeds=range(1), **settings))
-    return learner
-
-
-def episodes(learner, count=1):
-    play = learner.arena.new_play(1)
-    return [runs.test(learner, play) for _ in range(count)]
 
 
 @pytest.mark.parametrize("name", CHOICE_TASKS)
@@ -73,10 +62,8 @@ def test_it_makes_the_most_laps():
 
 
 def test_it_prefers_what_succeeds():
-    """The near machine works only if one of 20 tickets is drawn."""
-    task = """agents a  props out  var ticket: 1..20 = 1
-        for i in 1..20 { rule { when true  post ticket := i } }
-        action gamble by a { pre !out  post out := ticket == 1 }  action work by a { pre !out  post out }
+    task = """agents a  props out
+        action gamble by a { pre !out  post chance { 0.05: out } }  action work by a { pre !out  post out }
         goal: F out"""
     text = 'map = "G a . . . . W"\n[starts]\na = "a"\n[places]\ngamble = "G"\nwork = "W"'
     assert mean(test.length for test in episodes(trained(task, text), 50)) < 6

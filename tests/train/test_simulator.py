@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from support.random_tasks import tasks
 from support.sample_machines import any_machines
-from support.sample_worlds import standard, world_of
+from support.sample_worlds import env_of, standard, with_every_action_a_move
 from teamc.compiler import loads
 from teamc.compiler.model.interpret import enabled_actions, evaluate, is_allowed, successors
 from teamc.compiler.model.ir import Step
@@ -20,22 +20,9 @@ from teamc.runtime.adapters.pettingzoo import TeamWrapper
 UP, RIGHT, DOWN, LEFT, STAY = range(5)
 
 
-def env_of(task, text, machines={}):  # noqa: B006
-    env = GridEnv(world_of(task, text), machines)
-    env.reset(seed=0)
-    return env
-
-
 def standard_env(name, **settings):
     arena = standard(name)
     return GridEnv(arena.world, {machine.name: machine for machine in arena.machines}, **settings)
-
-
-def with_every_action_a_move(task, machines={}):  # noqa: B006
-    actions = {action.name for agent in task.agents for action in agent.actions[1:]}
-    starts = "".join(f'"{agent.name}" = "."\n' for agent in task.agents)
-    places = "".join(f'"{action}" = "anywhere"\n' for action in sorted(actions))
-    return env_of(task, f'map = "."\n[starts]\n{starts}[places]\n{places}', machines)
 
 
 def possible(task, state, actions):

@@ -72,7 +72,7 @@ class Troupe(NamedTuple):
     crew: Crew
 
 
-@inner
+@hot
 def wake(crew: Crew, skills: Skills, agent: int, cell: int) -> None:
     mind = crew.minds[agent]
     mind[:] = 0
@@ -202,7 +202,7 @@ def _way(team: Troupe, senses: Ints, agent: int, action: int, end: int, manner: 
     return find_way(rules, controls, knowledge, skills, ways, senses, agent, setting, action, end, manner)
 
 
-@inner
+@hot
 def _choose(team: Troupe, senses: Ints, agent: int, cell: int, dice: Ints) -> None:
     rules, crew = team.rules, team.crew
     mind, wait = crew.minds[agent], rules.waits[agent]

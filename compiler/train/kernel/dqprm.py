@@ -13,7 +13,8 @@ from .rng import below, highest, softmax, uniform
 from .solo import IS_OVER, LOST, STAGE, STATE, Solo, Trainees, own_action, start_alone
 
 # A change less likely than this is learnt from by its expectation. One lucky sample would leave a peak in the
-# values, on which a test would stay for ever.
+# values, on which a test would stay for ever. So is every change in a task with `chance`, where one unlucky
+# sample would hide the best action.
 _RARE = 0.1
 
 
@@ -90,9 +91,11 @@ def _learn_from_move(
             new = after if uniform(dice) < chance else old
         if turn < first:
             trainees.situations[agent] = new
-        is_rare = 0 < chance < _RARE and reached != PIT
-        worth = _worth(solo, rewards, values, tuning, old, old if is_rare else new, target, count)
-        if is_rare:
+        is_expected = chance > 0 and (chance < _RARE or solo.has_chances) and reached != PIT
+        worth = _worth(solo, rewards, values, tuning, old, old if is_expected else new, target, count)
+        if is_expected and solo.has_chances:
+            worth += chance * (_mean_worth(solo, rewards, values, tuning, old, action, target, count) - worth)
+        elif is_expected:
             worth += chance * (_worth(solo, rewards, values, tuning, old, after, target, count) - worth)
         if new != old and action > 0 and worth > 0:
             worth *= solo.credits[old, action]
@@ -109,3 +112,15 @@ def _worth(
         later = highest(values[solo.situations[new, STAGE], cell], count)
         worth += tuning.discount * (later + tuning.shaping * solo.potentials[new])
     return worth
+
+
+@hot
+def _mean_worth(
+    solo: Solo, rewards: Floats, values: Floats, tuning: Tuning, old: int, action: int, cell: int, count: int
+) -> float:
+    total, worth, last = 0.0, 0.0, NOTHING
+    for new in solo.outcomes[old, action]:
+        if new != last:
+            worth, last = _worth(solo, rewards, values, tuning, old, new, cell, count), new
+        total += worth
+    return total / solo.outcomes.shape[2]

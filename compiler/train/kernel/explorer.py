@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from .acting import ACTION, HAS_OFFERS, IS_STALE, OUTLOOK, Troupe, act, notice, rest, wake
 from .grid import NOTHING, PIT, PLAIN, STAY, Terrain
-from .jit import VERSION, Ints, entry, inner
+from .jit import VERSION, Ints, entry, hot, inner
 from .knowledge import STARTS, note_move, open_doors, see
 from .rng import below
 from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL, mixed
@@ -83,7 +83,7 @@ def explore(
                 episode[QUIET] = 0
 
 
-@inner
+@hot
 def _begin_episode(team: Troupe, terrain: Terrain, play: Play, agenda: Agenda) -> None:
     episode = agenda.episode
     is_curious = (

@@ -169,7 +169,7 @@ def _settle_contests(rules: Rules, registers: Ints, dice: Ints) -> None:
         registers[registers[order + index]] = registers[ALLOWED]
 
 
-@inner
+@hot
 def _conclude(rules: Rules, registers: Ints, dice: Ints) -> None:
     """Lets the senses and the machines read the variables."""
     if registers[RESTLESS]:

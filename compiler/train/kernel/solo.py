@@ -34,6 +34,7 @@ class Solo(NamedTuple):
     waits: Ints
     first_stages: Ints  # Of each agent.
     lockstep: bool
+    has_chances: bool  # Whether the task has any. Equal outcomes are then next to each other.
 
 
 class Trainees(NamedTuple):
