@@ -156,7 +156,8 @@ class Planner:
         if self._combinations() <= _MOST_STARTS:
             starts = list(product(*cells)) * -(-least // self._combinations())
         else:
-            starts = [tuple(map(random.choice, cells)) for _ in range(_MOST_STARTS * -(-least // _SCENARIOS))]
+            count = max(least, _MOST_STARTS * min(least, _TRIALS) // _SCENARIOS)
+            starts = [tuple(map(random.choice, cells)) for _ in range(count)]
         return [
             Scenario(
                 own,
