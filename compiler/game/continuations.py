@@ -9,12 +9,15 @@ from .goal_product import Goal
 from .system import System
 
 
-def winnable(system: System, goal: Goal, states: Bdd) -> Bdd:
-    """Those of `states` from which some fair run meets the goal. `system` holds the goal's automata."""
+def winnable(system: System, goal: Goal, states: Bdd, *, is_closed: bool = False) -> Bdd:
+    """Those of `states` from which some fair run meets the goal. `system` holds the goal's automata.
+
+    `is_closed` says that the goal is lost in none of the states, and by every step that leaves them.
+    """
     undecided = states & ~goal.won & ~goal.lost
     found = goal.won
     if undecided.satisfiable():
-        region = system.graph.closure(undecided, ~goal.lost)
+        region = states if is_closed else system.graph.closure(undecided, ~goal.lost)
         found = system.graph.closure(goal.won, region, backward=True)
         rest = region & ~found
         if goal.kind == "ongoing" or (rest & goal.achieved).satisfiable():

@@ -115,7 +115,7 @@ class Widening:
             offering = self._menus.offering()
             graph = offering.system.graph
             reached = graph.closure(self._arena.system.initial, ~self._bad & ~excused)
-            is_safe = (
+            is_safe = not meets(self._prospects.seen, self._bad) or (
                 not meets(graph.after(reached), self._bad)
                 if excused.satisfiable()
                 else graph.is_closed(reached)

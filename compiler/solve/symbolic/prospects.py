@@ -42,7 +42,7 @@ class Prospects:
         is_large = self.open.node_count() > current().effort.dead_end_nodes
         if goal.kind != "finishing" and is_large and not (self.is_exact or goal.assumption):
             return self.open
-        return winnable(self.arena.system, goal, self.open)
+        return winnable(self.arena.system, goal, self.open, is_closed=True)
 
     @cached_property
     def promising(self) -> Bdd:
