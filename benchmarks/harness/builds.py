@@ -39,6 +39,11 @@ SHAPES = (
     task("patrol", N=32),
     task("vaults", N=4),
     task("vaults", N=12),
+    task("chores", R=10, N=30),
+    task("couriers", C=4, N=12),
+    task("shelves", N=6, Q=6),
+    task("spread", N=6),
+    task("spread", N=10),
 )
 # The last constant of each is the one that doubles.
 SMALLEST = (
