@@ -34,10 +34,9 @@ class Assumed:
         self._found: list[Strategy] = []  # They win, but may give up.
 
     def decided(self) -> Result:
-        if next(self._designs(), None):
+        if next(self._designs(), None) or self._repaired():
             return Result(self._query.name, Verdict.HOLDS, kind=self._claim.kind)
-        repaired = self._repaired()
-        return Result(self._query.name, Verdict.HOLDS, kind=self._claim.kind) if repaired else self._unsolved
+        return self._unsolved
 
     def synthesised(self) -> Result:
         violation, holds = None, False
@@ -124,18 +123,22 @@ def hoping(prospects: Prospects, kept: Sequence[Acceptance] = ()) -> Arena:
 
 def possible(query: Query, claim: Claim) -> Result:
     """The verdict on a goal that need only be tried."""
-    return _possible(query, claim, Prospects(arena_for(claim.game, claim.team, claim.monitor), is_exact=True))
+    return _possible(query, claim, _exact_prospects(claim))
 
 
 def attempted(query: Query, claim: Claim, options: Options) -> Result:
     """Machines for a goal that is not known to be one that the team can force."""
-    prospects = Prospects(arena_for(claim.game, claim.team, claim.monitor), is_exact=True)
+    prospects = _exact_prospects(claim)
     verdict = _possible(query, claim, prospects)
     if verdict.verdict is not Verdict.HOLDS or not claim.team:
         return verdict
     if claim.game.task.chances:
         return _with_best_chance(query, claim, prospects, options)
     return _built(query, claim, attempted_design(prospects, None), options)
+
+
+def _exact_prospects(claim: Claim) -> Prospects:
+    return Prospects(arena_for(claim.game, claim.team, claim.monitor), is_exact=True)
 
 
 def _with_best_chance(query: Query, claim: Claim, prospects: Prospects, options: Options) -> Result:
