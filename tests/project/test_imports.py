@@ -11,7 +11,7 @@ from support.places import ROOT
 LAYERS = """
     runtime grammar stdlib
     base logic syntax model game certify solve machines pipeline emit
-    loading explain simulate testing draw train driver __init__ cli
+    loading explain simulate testing draw train formatter driver lsp __init__ cli
 """.split()  # noqa: SIM905
 SYNTAX_NODES = {"Action", "Coalition", "Const", "Number", "Query", "Rule", "Word"}
 

@@ -1,0 +1,1 @@
+"""Gives a `.team` file its one layout."""

@@ -1,0 +1,15 @@
+const { workspace } = require("vscode");
+const { LanguageClient } = require("vscode-languageclient/node");
+
+let client;
+
+exports.activate = () => {
+  const server = { command: workspace.getConfiguration("teamc").get("path"), args: ["lsp"] };
+  client = new LanguageClient("teamc", server, {
+    documentSelector: [{ language: "team" }],
+    synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.team") },
+  });
+  return client.start();
+};
+
+exports.deactivate = () => client?.stop();
