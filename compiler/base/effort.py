@@ -14,6 +14,9 @@ def _switch(default: int) -> int:
 class Effort:
     """Each field is a count. Work is counted as `Spending` does."""
 
+    # The work of each solver's first turn. With 0, it is switched off.
+    ladder_turn: int = 1_000_000
+
     # The search for a strategy. A round tries one candidate.
     early_memoryless_rounds: int = 12  # For an ongoing goal, before any guess that needs memory.
     first_memoryless_rounds: int = 40  # Before the game on pooled beliefs.
@@ -105,7 +108,7 @@ class Effort:
     parts_pursued: int = 4  # Of a formula that no run satisfies.
 
     def scaled(self, factor: float) -> "Effort":
-        """No bound falls below 1, so a tiny factor puts them all at their minimum."""
+        """No bound falls to 0, so a tiny factor puts them all at their minimum."""
         if not 0 < factor < math.inf:
             raise ValueError(f"the effort must be a number above 0, not {factor!r}")
         most: dict[str, int] = {each.name: each.metadata.get("most", 2**62) for each in fields(Effort)}

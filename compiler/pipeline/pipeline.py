@@ -8,14 +8,14 @@ from ...runtime.machine import Machine
 from ..base.budget import stage
 from ..certify.certifier import Claim
 from ..game.game import Game
-from ..logic.expr import Modal, Modality, all_of, has_state_formula, state_formulas, walk
-from ..logic.ltl.assuming import AssumingMonitor, assuming
+from ..logic.expr import Expr, Modal, Modality, all_of, has_state_formula, state_formulas, walk
+from ..logic.ltl.assuming import assuming
 from ..logic.ltl.buchi_type import translate_goal
 from ..logic.ltl.translate import translate
 from ..model.ir import Query, Question, Task
 from ..model.results import Options, Result, Verdict
 from ..solve.search import Search
-from ..solve.symbolic.arena import arena_for
+from ..solve.solver import GoalProblem
 from .slices import Slice, encoded, slice_of
 
 
@@ -69,19 +69,23 @@ def _decided(game: Game, query: Query, options: Options) -> Result:
         from ..solve.equilibria import decide
 
         return decide(game, query, options)
-    claim = claim_of(game, query, options)
-    if claim.is_try:
+    if query.is_try:
         from .conditional import possible
 
-        return possible(query, claim)
-    if isinstance(claim.monitor, AssumingMonitor):
+        return possible(query, claim_of(game, query, options))
+    if _is_assumed(game, query):
         from .conditional import Assumed
 
-        return Assumed(query, claim, options).decided()
-    search = Search(arena_for(game, claim.team, claim.monitor), options.max_memory)
-    if next(iter(search), None):
-        return Result(query.name, Verdict.HOLDS, kind=claim.kind)
-    return _unsolved(query, claim, search)
+        return Assumed(query, claim_of(game, query, options), options).decided()
+    problem = GoalProblem(game, query.team, _goal_of(game, query, options), options.max_memory)
+    search = Search(problem)
+    if search.wins():
+        return Result(query.name, Verdict.HOLDS, kind=search.kind)
+    return _unsolved(query, search)
+
+
+def _is_assumed(game: Game, query: Query) -> bool:
+    return bool(game.task.assumptions and (query.team or query.is_try))
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
@@ -132,18 +136,20 @@ def _synthesised(game: Game, query: Query, options: Options) -> Result:
         from .conditional import attempted
 
         return attempted(query, claim, options)
-    if isinstance(claim.monitor, AssumingMonitor):
+    if _is_assumed(game, query):
         from .conditional import Assumed
 
         return Assumed(query, claim, options).synthesised()
-    arena = arena_for(game, claim.team, claim.monitor)
-    search = Search(arena, options.max_memory, for_machines=True)
+    problem = GoalProblem(
+        game, claim.team, _goal_of(game, query, options), options.max_memory, for_machines=True
+    )
+    search = Search(problem.translated(claim.monitor))
     is_equilibrium = query.question is Question.EQUILIBRIUM
-    result = machines_without_search(query, claim, arena, options) or machines_for(
+    result = machines_without_search(query, claim, problem.arena, options) or machines_for(
         query, claim, search, options
     )
     if not is_equilibrium:
-        return result or _unsolved(query, claim, search)
+        return result or _unsolved(query, search)
     if result and result.verdict is Verdict.HOLDS:
         return evolve(result, winners=query.team)
     if result:
@@ -169,11 +175,8 @@ def verify(game: Game, query: Query, machines: Mapping[str, Machine]) -> Result:
     return verified(query.name, claim_of(game, query, Options(), part), machines.values())
 
 
-def claim_of(game: Game, query: Query, options: Options, part: Slice | None = None) -> Claim:
-    """What machines for this goal must bring about. For an equilibrium, that all agents win.
-
-    State formulas in the goal are checked in `part`, if that is given.
-    """
+def _goal_of(game: Game, query: Query, options: Options, part: Slice | None = None) -> Expr:
+    """For an equilibrium, that all agents win. The game's encoder is told of the state formulas in it."""
     formula = query.formula
     if query.question is Question.STATE:
         assert isinstance(formula, Modal), "only ISPL's `<g> f` is both a check and a goal"
@@ -189,10 +192,16 @@ def claim_of(game: Game, query: Query, options: Options, part: Slice | None = No
         if part and not part.is_whole:
             for node in state_formulas(formula):
                 game.encoder.define(node, part.widened(part.game.encoder.condition(node)))
+    return formula
+
+
+def claim_of(game: Game, query: Query, options: Options, part: Slice | None = None) -> Claim:
+    """What machines for this goal must bring about. Its state formulas are checked in `part`, if given."""
+    formula = _goal_of(game, query, options, part)
     assumed = {node: game.encoder.condition(node) for node in state_formulas(formula)}
     with stage("translating"):
         monitor = translate_goal(formula)
-        if game.task.assumptions and (query.team or query.is_try):
+        if _is_assumed(game, query):
             monitor = assuming(monitor, translate(all_of(each.formula for each in game.task.assumptions)))
         return Claim(
             game,
@@ -204,7 +213,7 @@ def claim_of(game: Game, query: Query, options: Options, part: Slice | None = No
         )
 
 
-def _unsolved(query: Query, claim: Claim, search: Search) -> Result:
+def _unsolved(query: Query, search: Search) -> Result:
     if search.refutation:
-        return Result(query.name, Verdict.FAILS, search.refutation, claim.kind)
-    return Result(query.name, Verdict.UNKNOWN, search.gave_up, claim.kind)
+        return Result(query.name, Verdict.FAILS, search.refutation, search.kind)
+    return Result(query.name, Verdict.UNKNOWN, search.gave_up, search.kind)

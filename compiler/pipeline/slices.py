@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from attrs import evolve, frozen
+from attrs import evolve, fields_dict, frozen
 
 from ..base.budget import stage
 from ..base.context import remembered
@@ -61,7 +61,24 @@ class Slice:
         return copied(states) & self.whole.system.reachable
 
 
+class _Unencoded(Game):
+    """Has only its task, until another field is asked for. A solver that reads the task never asks."""
+
+    def __getattr__(self, name: str) -> object:
+        if name not in fields_dict(Game):
+            raise AttributeError(name)
+        vars(self).update(vars(_encoded_now(self.task)))
+        return vars(self)[name]
+
+
 def encoded(task: Task) -> Game:
+    """The diagrams are made on demand."""
+    game = object.__new__(_Unencoded)
+    vars(game)["task"] = task
+    return game
+
+
+def _encoded_now(task: Task) -> Game:
     if has_state_formula(*(each.condition for each in task.fairness)):
         from ..solve.checks import encode_with_fairness
 
@@ -72,7 +89,7 @@ def encoded(task: Task) -> Game:
 def slice_of(game: Game, query: Query, spared: Collection[str] = ()) -> Slice:
     """`game` must be its task's own, with no other start or steps. The task's queries share one slice."""
     part = _sliced_game(game, () if query in game.task.queries else (query,), frozenset(spared))
-    team = tuple(name for name in query.team if name in part.players)
+    team = tuple(name for name in query.team if name in part.task.agent)
     return Slice(game, part, query.team, evolve(query, team=team))
 
 

@@ -1,140 +1,103 @@
-"""Looks for uniform strategies, cheapest method first, and for a proof that there are none.
+"""`Search`: the solvers, which take turns at a problem until one of them settles it.
 
-Most tasks never get to the later methods, so those are imported when their turn comes.
+A turn is an amount of work and never of time, so the same input gives the same bytes.
 """
 
-from collections.abc import Iterator
-from enum import StrEnum
-from itertools import chain, product
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import NamedTuple, TypeVar
 
 from attrs import evolve
 
-from ..base.budget import stage
+from ...runtime.machine import Kind
+from ..base.budget import OUT_OF_WORK, LimitError, time_limit
 from ..base.context import current
-from ..logic.bdd import within
+from ..base.effort import Effort
+from .solver import GoalProblem, Solver
+from .solver import Refutation as Refutation
 from .strategy import Strategy
-from .symbolic.arena import Arena, Plan
-from .symbolic.attractor import Ranking, rank
-from .symbolic.prospects import prospects_of
-from .uniform.action_pruning import thrifty
-from .uniform.candidates import Guesses
+from .symbolic.arena import Arena
+
+_Found = TypeVar("_Found")
+_GROWTH = 4  # Of each solver's turns.
 
 
-class Refutation(StrEnum):
-    FULL_VIEW = "the team cannot win even if it sees everything"
-    POOLED_VIEW = "the team cannot win even if it pools its views and remembers them all"
-    MEMORYLESS = "no choice of an action for each view wins"
+class Entrant(NamedTuple):
+    turn: str  # The field of `Effort` that has the work of its first turn.
+    suits: Callable[[GoalProblem], bool]  # It must be quick, and import little.
+    start: Callable[[GoalProblem], Solver]  # Called when its first turn comes.
+
+
+def _ladder(problem: GoalProblem) -> Solver:
+    from .uniform.ladder import Ladder
+
+    return Ladder(problem)
+
+
+SOLVERS = (Entrant("ladder_turn", lambda _: True, _ladder),)
+
+
+def alone(turn: str, effort: Effort | None = None) -> Effort:
+    """Switches off every solver but the one with this field."""
+    return evolve(effort or Effort(), **{each.turn: 0 for each in SOLVERS if each.turn != turn})
 
 
 class Search:
     """Iterate to get winning strategies, best first. If none comes, `refutation` or `gave_up` says why."""
 
-    def __init__(self, arena: Arena, max_memory: int, *, for_machines: bool = False) -> None:
-        """`for_machines` spends time on better strategies, which a verdict does not need."""
+    def __init__(
+        self, asked: GoalProblem | Arena, max_memory: int = 1, *, for_machines: bool = False
+    ) -> None:
+        """A problem has its own `max_memory` and `for_machines`."""
+        if isinstance(asked, Arena):
+            asked = GoalProblem.within(asked, max_memory, for_machines=for_machines)
+        self.problem = asked
         self.refutation: Refutation | None = None
-        self.gave_up = ""  # The bounds that were hit, and how to raise them.
-        self._arena, self._max_memory, self._for_machines = arena, max_memory, for_machines
-        self._has_won = False
-        self._is_shortest = False  # While candidates keep to a shortest plan, they waste no action.
+        self.gave_up = "no solver that is switched on suits this goal"
+        self._last = Solver(asked)  # To have had a turn.
+        self._started: dict[Entrant, Solver] = {}
+        turns = ((each, getattr(current().effort, each.turn)) for each in SOLVERS)
+        self._turns: dict[Entrant, int] = {each: work for each, work in turns if work and each.suits(asked)}
+
+    @property
+    def kind(self) -> Kind | None:
+        return self._last.kind
+
+    def wins(self) -> bool:
+        return bool(self.first(lambda solver: solver.wins() or None))
 
     def __iter__(self) -> Iterator[Strategy]:
-        candidates = self._candidates()
-        while True:
-            with stage("solving"):
-                strategy = next((each for each in candidates if each.wins), None)
-                if strategy and self._for_machines and not self._is_shortest:
-                    strategy = thrifty(strategy)
-            if not strategy:
-                return
-            self._has_won = True
-            yield strategy
+        def begun(solver: Solver) -> Iterator[Strategy] | None:
+            strategies = solver.strategies()
+            best = next(strategies, None)
+            return best and chain([best], strategies)
 
-    def _candidates(self) -> Iterator[Strategy]:
-        if self._arena.game.is_wide:
-            from .uniform.hopeful import hopeful_strategy
+        while strategies := self.first(begun):
+            yield from strategies
+            self._note(self._last)
 
-            self._is_shortest = True
-            yield hopeful_strategy(self._arena)
-            self._is_shortest = False
-            if not within(self._arena.system.initial, prospects_of(self._arena).live):
-                self.refutation = Refutation.FULL_VIEW
-                return
-        arena, ranking = self._arena, rank(self._arena)
-        plan, guesses = ranking.plan, None
-        if plan.is_won:
-            guesses = Guesses(arena, plan, for_machines=self._for_machines)
-            in_order = self._smallest_first if arena.goal.kind == "ongoing" else self._shortest_first
-            yield from in_order(ranking, guesses)
-        elif ranking.is_bound:
-            self.refutation = Refutation.FULL_VIEW
-            return
-        if not ranking.is_exact:
-            from .symbolic.fixpoint import solve
+    def first(self, use: Callable[[Solver], _Found | None]) -> _Found | None:
+        """What the first solver to be of use gives. One that has ended its work has no more turns."""
+        while self._turns and not self.refutation:
+            entrant, work = next(iter(self._turns.items()))
+            del self._turns[entrant]
+            meter = current().meter
+            most = meter.work + work
+            try:
+                with time_limit(None, work=work if self._turns else float("inf")):
+                    if entrant not in self._started:
+                        self._started[entrant] = entrant.start(self.problem)
+                    self._last = self._started[entrant]
+                    found = use(self._last)
+            except LimitError as error:
+                if str(error) != OUT_OF_WORK or not self._turns or meter.work <= most:
+                    raise
+                self._turns[entrant] = work * _GROWTH
+                continue
+            if found is not None:
+                return found
+            self._note(self._last)
+        return None
 
-            exact = solve(arena)
-            if not exact.is_won:
-                self.refutation = Refutation.FULL_VIEW
-                return
-            guesses = guesses or Guesses(arena, exact, for_machines=self._for_machines)
-            yield from guesses.with_little_memory(exact)
-            yield from guesses.with_memory(exact)
-            plan = evolve(exact, arena=arena)
-        assert guesses
-        yield from self._searched(ranking, plan, guesses)
-
-    def _shortest_first(self, ranking: Ranking, guesses: Guesses) -> Iterator[Strategy]:
-        plan = ranking.plan
-        longer: list[Strategy] = []
-        self._is_shortest = True
-        for strategy in chain(guesses.with_little_memory(plan), guesses.with_memory(plan)):
-            if within(strategy.moves_in(strategy.system.reachable), plan.best):
-                yield from guesses.hastened(ranking, strategy)
-                yield strategy
-            else:
-                longer.append(strategy)
-        self._is_shortest = False
-        yield from longer
-
-    def _smallest_first(self, ranking: Ranking, guesses: Guesses) -> Iterator[Strategy]:
-        """Laps have no natural start, so time saved on the first is not worth more memory."""
-        arena, plan = self._arena, ranking.plan
-        yield from guesses.with_little_memory(plan)
-        if rounds := min(current().effort.early_memoryless_rounds, arena.spare_trials):
-            from .uniform.bounded_synthesis import Controllers
-
-            safe = plan.safe.exists(arena.manager.cube(plan.arena.system.now - arena.system.now))
-            yield from Controllers(arena, safe, guesses.start.rules).strategies(rounds)
-        yield from guesses.on_rotas()
-        yield from guesses.with_memory(plan)
-
-    def _searched(self, ranking: Ranking, plan: Plan, guesses: Guesses) -> Iterator[Strategy]:
-        from .symbolic.knowledge_game import solve_pooled
-        from .uniform.bounded_synthesis import Controllers
-        from .uniform.signalling import scouted
-
-        effort, remembers = current().effort, not self._arena.game.task.memoryless
-        memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)
-        yield from memoryless.strategies(effort.first_memoryless_rounds)
-        no_proof = "and no proof that none exists"
-        if remembers or not memoryless.is_exhausted:
-            pooled = solve_pooled(ranking)
-            if pooled.is_lost:
-                self.refutation = Refutation.POOLED_VIEW
-                return
-            if pooled.gave_up:
-                no_proof = f"and the proof that none exists stopped at {pooled.gave_up} (--effort)"
-            if pooled.plan:
-                yield from guesses.with_memory(pooled.plan)
-        yield from memoryless.strategies(effort.memoryless_rounds if remembers else None)
-        if not remembers:
-            self.refutation = None if self._has_won else Refutation.MEMORYLESS
-            return
-        yield from scouted(self._arena)
-        last, rounds = memoryless, effort.first_memoryless_rounds + effort.memoryless_rounds
-        for size, patient in product(range(2, self._max_memory + 1), (True, False)):
-            last = Controllers(plan.arena, plan.safe, guesses.start.rules, size, patient=patient)
-            yield from last.strategies(rounds := effort.memory_rounds)
-        # The last search covers all the strategies of the earlier ones.
-        bound = "(--max-memory)" if last.is_exhausted else f"in {rounds:,} tries (--effort)"
-        memory = f"with up to {self._max_memory} states of memory for each agent"
-        self.gave_up = f"no strategy was found {memory} {bound}, {no_proof}"
+    def _note(self, solver: Solver) -> None:
+        self.refutation, self.gave_up = solver.refutation, solver.gave_up or self.gave_up
