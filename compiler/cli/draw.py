@@ -13,6 +13,7 @@ from ..base.diagnostics import Diagnostic, InputError
 from ..base.suggest import suggestion
 from ..base.writing import OutputFile
 from ..driver.api import build
+from ..model.families import members_of
 from ..model.ir import Task
 from ..model.queries import choose_goal
 from ..pipeline import pipeline
@@ -133,7 +134,7 @@ def _machines(arguments: Namespace, machines: Mapping[str, Machine], joint: Mapp
     chosen = {} if arguments.agent or joint else dict(machines)
     for wanted in arguments.agent:
         name = "".join(wanted.split())
-        members = {agent: machines[agent] for agent in machines if name in (agent, agent.partition("[")[0])}
+        members = {agent: machines[agent] for agent in members_of(name, machines)}
         if not members:
             raise InputError(Diagnostic("agent", f"`{name}` has no machine", hint=suggestion(name, machines)))
         chosen |= members

@@ -16,6 +16,7 @@ from ..base.diagnostics import Diagnostic, InputError
 from ..base.suggest import suggestion
 from ..driver.api import build
 from ..explain import run_text
+from ..model.families import members_of
 from ..model.ir import Task
 from ..simulate.simulation import Reading, Simulation
 from ..simulate.stepper import WORLD, Decision, Stepper
@@ -104,7 +105,7 @@ def run(arguments: Namespace) -> int:
 def _agents(task: Task, names: Iterable[str]) -> set[str]:
     found: set[str] = set()
     for name in ("".join(each.split()) for each in names):
-        members = {agent for agent in task.agent if name in (agent, agent.partition("[")[0])}
+        members = members_of(name, task.agent)
         if not members and name == "environment":
             hint = f"`--play {_DELAYS}` lets you decide delays, clashes and unknown starting values"
             raise InputError(Diagnostic("agent", "the environment has no actions in this task", hint=hint))
@@ -113,7 +114,7 @@ def _agents(task: Task, names: Iterable[str]) -> set[str]:
                 suggestion(name, [*task.agent, _DELAYS]) or f"the agents are {names_text(list(task.agent))}"
             )
             raise InputError(Diagnostic("agent", f"there is no agent `{name}`", hint=hint))
-        found |= members
+        found.update(members)
     return found
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ..base.context import current
 from ..base.diagnostics import Source, Span
 from ..loading.frontends import frontend_of
+from ..model.families import family_of
 from ..model.ir import Action, Task
 from ..syntax.team import tree
 from .records import Edit, Fix
@@ -94,9 +95,9 @@ def adding(task: Task, lines: Sequence[str]) -> Iterator[Fix]:
 
 def agents_text(task: Task, agents: Sequence[str]) -> str:
     """A list for a statement, in which a whole family stands under its name."""
-    incomplete = {name.partition("[")[0] for name in task.agent.keys() - set(agents)}
-    families = ((name, name.partition("[")[0]) for name in agents)
-    return ", ".join(dict.fromkeys(name if family in incomplete else family for name, family in families))
+    incomplete = set(map(family_of, task.agent.keys() - set(agents)))
+    written = (name if family_of(name) in incomplete else family_of(name) for name in agents)
+    return ", ".join(dict.fromkeys(written))
 
 
 def seeing_everything(task: Task, agents: Sequence[str]) -> Iterator[Fix]:
@@ -148,7 +149,7 @@ def without_exclusive(task: Task) -> Iterator[Fix]:
 
 def names(written: Sequence[tree.Name], member: str) -> bool:
     """Whether a list names the member or its family. Indices are not compared, since they may be computed."""
-    return any(name.text == member.partition("[")[0] for name in written)
+    return any(name.text == family_of(member) for name in written)
 
 
 def wants_of(task: Task, agent: str) -> list[tree.Wants]:

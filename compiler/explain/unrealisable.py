@@ -15,6 +15,7 @@ from ..game.game import Game
 from ..logic.bdd import Bdd
 from ..logic.expr import TRUE, Const, Expr, all_of, variables_of
 from ..logic.printing import show
+from ..model.families import family_of
 from ..model.ir import Action, Step, Task
 from . import text
 from .case import Case, only
@@ -122,7 +123,7 @@ def _together(task: Task, actions: Mapping[str, Action]) -> Iterator[Fix]:
         return  # The new action would lose a chance, an index or a `+=`.
     writes = (each for _, update in updates for each in update.assignments)
     pre = all_of(action.enabled for action in actions.values())
-    stems = {name.partition("[")[0].partition("_")[0] for name in names}
+    stems = {family_of(name).partition("_")[0] for name in names}
     stem = stems.pop() if len(stems) == 1 else "act"
     parts = [
         f"action {stem}_together by {', '.join(actions)} together {{",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
+from ..model.families import family_of
 from .kernel.grid import NOTHING
 from .kernel.ways import BOLD, CAREFUL, HASTY, PATIENT
 
@@ -201,7 +202,7 @@ class Editor:
             errand, likeness = self._errands[action], dict[int, tuple[bool, ...]]()
             for other in self._own[agent]:
                 name, cells = self._errands[other][1:3]
-                is_kin = name.partition("[")[0] == errand.name.partition("[")[0]
+                is_kin = family_of(name) == family_of(errand.name)
                 likeness[other] = name == errand.name, cells == errand.cells, is_kin
             most = max(likeness.values(), default=())
             self._counterparts[action, agent] = [

@@ -13,6 +13,7 @@ from ..game.satisfy import find_step
 from ..loading import reread
 from ..loading.frontends import TEAM, frontend_of
 from ..logic.expr import Expr, all_of, has_state_formula
+from ..model.families import family_of, members_of
 from ..model.ir import Task
 from .document import Item, read_document
 from .grid_map import GridMap, is_one_place
@@ -132,14 +133,14 @@ class _WorldReader:
 
     def _members(self, item: Item, names: Collection[str], kind: str) -> list[str]:
         """What a name stands for: itself or a family. With other constants, the task may have more."""
-        if members := [name for name in names if name == item.key or name.startswith(f"{item.key}[")]:
+        if members := members_of(item.key, names):
             return members
-        family = item.key.partition("[")[0]
+        family = family_of(item.key)
         lines = (line.partition("#")[0] for line in self._task.source.text.split("\n"))
         declared = re.compile(rf"\b(?:agents\b.*|action\s+)\b{re.escape(family)}\s*\[")
         if family == item.key and any(map(declared.search, lines)):
             return []
-        hint = suggestion(item.key, {*names, *(name.partition("[")[0] for name in names)})
+        hint = suggestion(item.key, {*names, *map(family_of, names)})
         if item.key in _SETTINGS:
             hint = "move this line above the first [table]"
         raise item.error(f"the task has no {kind} `{item.key}`", hint)
