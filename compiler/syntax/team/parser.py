@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from lark import Lark, Token
 
-from ...base.diagnostics import Source, Span
+from ...base.diagnostics import InputError, Source, Span
 from ..parsing import parser, token_span
 from . import tree
+from .feeder import Parsed, parse_tokens
 from .spellings import MAIN_SPELLING, joined_operators
-from .tokens import parse_tokens
 from .tree import Binders, Effect, Expression, Name, Statement, Word
 
 _Names = tuple[Name, ...]
@@ -17,7 +17,15 @@ _Effects = tuple[Effect, ...]
 
 
 def parse_team(source: Source) -> tuple[Statement, ...]:
-    return parse_tokens(source, team_parser(), TeamBuilder(source).node)
+    parsed = parse_partly(source)
+    if parsed.errors:
+        raise InputError(parsed.errors)
+    return parsed.root
+
+
+def parse_partly(source: Source, cursor: int = -1) -> Parsed:
+    """Its root is the statements, with the broken ones finished as `recovery` says."""
+    return parse_tokens(source, team_parser(), TeamBuilder(source).node, cursor)
 
 
 def team_parser() -> Lark:

@@ -5,7 +5,7 @@ precedence for each operand, which makes a long file much slower to read. A test
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Tree
 
@@ -14,6 +14,16 @@ from ...base.diagnostics import Source, Span
 # Makes the node for a rule's name, span and children.
 Build = Callable[[str, Span, list[Any]], Any]
 States = tuple[int, ...]
+
+
+class Mark(NamedTuple):
+    """What a stack held at some moment."""
+
+    states: States
+    values: tuple[Any, ...]
+    starts: tuple[int, ...]
+    end: int
+    lists: tuple[tuple[list[Any], int], ...]  # Lark extends the children of a repetition in place.
 
 
 class Stack:
@@ -68,6 +78,16 @@ class Stack:
         return {
             symbol for symbol in self._table[states[-1]] if symbol.isupper() and self.after(states, symbol)
         }
+
+    def mark(self) -> Mark:
+        trees = (cast("Tree[Any]", value) for value in self.values if isinstance(value, Tree))
+        lists = tuple((tree.children, len(tree.children)) for tree in trees)
+        return Mark(tuple(self.states), tuple(self.values), tuple(self._starts), self._end, lists)
+
+    def rewind(self, mark: Mark) -> None:
+        self.states[:], self.values[:], self._starts[:], self._end, lists = mark
+        for children, length in lists:
+            del children[length:]
 
     def _reduce(self, rule: Any, first: int) -> None:
         start = self._starts[first] if rule.expansion else self._end
