@@ -45,7 +45,9 @@ def check(
 ) -> Report:
     """A verdict for each goal and check, or for the one named `goal`.
 
-    `task` is a path, the text of a task if it has a line break, or what `load` or `loads` returned.
+    `task` is a path, the text of a task if it has a line break, or what `load` or `loads` returned. The
+    keywords are the command's options, with `defines` for `-D`. `effort` is a factor, or an `Effort` that
+    sets each bound. `time_limit` is in seconds, or is a `Limits`.
     """
     options = Options(max_memory, perfect_information, uniform, as_mcmas=as_mcmas)
     return call(
@@ -140,7 +142,10 @@ def verify(
     effort: float | Effort | None = None,
     time_limit: float | Limits | None = None,
 ) -> Report:
-    """Certifies machines, given by agent or as stored files. `fails` comes with a run that cheats them."""
+    """Certifies machines, given by agent or as stored files. `fails` comes with a run that cheats them.
+
+    `symbols` is the command's `--map`.
+    """
     if isinstance(machines, Mapping):
         given = dict(cast("Mapping[str, Machine]", machines))
     else:

@@ -26,13 +26,22 @@ def _sealed(files: Mapping[str, str]) -> Mapping[str, str]:
 
 @frozen
 class Report:
-    task: Task | None = field(default=None, repr=False)  # None if a limit ended the reading.
+    """What one call found. It is true when everything holds, and `report[name]` is one of its `results`.
+
+    - `task` is None if a limit ended the reading.
+    - `diagnostics` has the warnings. Errors are raised.
+    - `explanations` says, by name, why a result does not hold. `applied()` on one of an explanation's
+      `mends` gives the whole mended text.
+    - `reachable_states` is counted for ISPL files.
+    - `files` has the text of the package, after a build.
+    """
+
+    task: Task | None = field(default=None, repr=False)
     results: tuple[Result, ...] = ()
-    diagnostics: tuple[Diagnostic, ...] = ()  # Warnings. Errors are raised.
+    diagnostics: tuple[Diagnostic, ...] = ()
     explanations: Mapping[str, "Explanation"] = field(factory=dict[str, "Explanation"], repr=False)
-    reachable_states: int | None = None  # Counted for ISPL files.
+    reachable_states: int | None = None
     seconds_by_stage: Mapping[str, float] = field(default=Factory(dict[str, float]), eq=False, repr=False)
-    # The package, after a build.
     files: Mapping[str, str] = field(factory=dict[str, str], converter=_sealed, repr=False)
 
     @property

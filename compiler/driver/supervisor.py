@@ -33,9 +33,14 @@ _starting = threading.Lock()  # The size of a new thread's stack is a setting of
 
 @frozen
 class Limits:
+    """The `seconds` that a call may take, and the bytes of `memory` that its process may hold.
+
+    `progress` is called often, with the names of the current stages.
+    """
+
     seconds: float | None = None
-    memory: int | None = None  # Bytes that the process which does the work may hold.
-    progress: Callable[[tuple[str, ...]], None] | None = None  # Called often, with the current stages.
+    memory: int | None = None
+    progress: Callable[[tuple[str, ...]], None] | None = None
 
 
 @frozen

@@ -50,7 +50,10 @@ class Certificate:
 
 @frozen
 class Result:
-    """The answer to one goal or check. Only a build that holds has machines."""
+    """The answer to one goal or check. Only a build that holds has machines.
+
+    The fields are those of a result in `--json`. The `certificate` has `unpaid` and `assumptions`.
+    """
 
     name: str
     verdict: Verdict
