@@ -43,6 +43,8 @@ def checkpoint(work: int = 0) -> None:
     while budget:
         if budget.stopped:
             raise LimitError(budget.stopped)
+        if budget.pause:
+            budget.pause()
         budget = budget.outer
 
 

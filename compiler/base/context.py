@@ -28,6 +28,7 @@ class Budget:
     most_work: float = math.inf
     outer: "Budget | None" = None
     stopped: str | None = None
+    pause: Callable[[], None] | None = None  # Called at each checkpoint, so that other work can take a turn.
 
     def stop(self, reason: str) -> None:
         """Ends the work under this budget, nested limits included, at its next checkpoint."""

@@ -21,12 +21,10 @@ class Graph:
     next: frozenset[int]
     primed: Callable[[Bdd], Bdd]
     unprimed: Callable[[Bdd], Bdd]
-    solos: tuple[
-        Callable[[], Relation], ...
-    ] = ()  # For each agent of a wide task, the edges that it makes alone.
-    aim: Callable[[Bdd, Bdd], Bdd] | None = (
-        None  # For some states and targets, a small set with all that they hit.
-    )
+    # For each agent of a wide task, the edges that it makes alone.
+    solos: tuple[Callable[[], Relation], ...] = ()
+    # For some states and targets, a small set that holds every target one step after those states.
+    aim: Callable[[Bdd, Bdd], Bdd] | None = None
 
     def narrowed(self, edges: Bdd) -> "Graph":
         condition = Conjunct(edges, self.now | self.next)

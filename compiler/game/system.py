@@ -31,9 +31,7 @@ class System:
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
     turns: Turns | None = None  # Set for a wide task, and for one that is nearly so.
-    draws: tuple[
-        Block, ...
-    ] = ()  # The inputs that fall by chance, after the others and before the next state.
+    draws: tuple[Block, ...] = ()  # The inputs that fall by chance, after the other inputs.
     origin: "System | None" = None  # The game's own system, if this is made from that of a wide task.
 
     def with_blocks(self, wanted: Iterable[tuple[str, int, int]]) -> tuple["System", list[Block]]:

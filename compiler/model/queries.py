@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ..base.diagnostics import Diagnostic, InputError, Label
 from ..base.suggest import suggestion
+from .families import members_of
 from .ir import Query, Task
 
 _MOST_LISTED = 12
@@ -69,7 +70,7 @@ def _split(text: str) -> list[str]:
 
 
 def _members(name: str, team: Sequence[str]) -> list[str]:
-    if members := [agent for agent in team if agent == name or agent.startswith(f"{name}[")]:
+    if members := members_of(name, team):
         return members
     hint = suggestion(name, team) or f"the team is {_listed(team)}"
     raise InputError(

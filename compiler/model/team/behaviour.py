@@ -8,7 +8,6 @@ from ...base.findings import AbandonedError, independent
 from ...logic.expr import (
     FALSE,
     TRUE,
-    Apply,
     Chose,
     Const,
     Expr,
@@ -18,6 +17,7 @@ from ...logic.expr import (
     Var,
     all_of,
     any_of,
+    has_value,
     negate,
     operands,
 )
@@ -111,7 +111,7 @@ class Behaviour:
             source,
             "team",
             tuple(variables.values()),
-            all_of(_has_value(name, value) for name, value in starts.items() if value is not None),
+            all_of(has_value(Var(name), value) for name, value in starts.items() if value is not None),
             tuple(self._agents()),
             tuple(self.updates.groups()),
             tuple(self._queries),
@@ -246,9 +246,3 @@ class Behaviour:
                 is_environment=name == ENVIRONMENT,
                 span=self._symbols.agents.get(name),
             )
-
-
-def _has_value(name: str, value: Value) -> Expr:
-    if isinstance(value, bool):
-        return Var(name) if value else negate(Var(name))
-    return Apply(Op.EQ, (Var(name), Const(value)))

@@ -14,9 +14,8 @@ Opener = Callable[[tree.Use], Source]
 
 
 class Statements(NamedTuple):
-    statements: tuple[
-        tree.Statement, ...
-    ]  # In the order of the text, each file in the place of its first `use`.
+    # In the order of the text, each file in the place of its first `use`.
+    statements: tuple[tree.Statement, ...]
     library: tuple[tree.Def, ...]  # Of standard modules. They give way to the task's own names.
 
 
