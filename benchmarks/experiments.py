@@ -62,7 +62,8 @@ def runs_of(arena, **settings):
 
 
 def spread(values):
-    return f"{np.median(values):g} ({min(values):g} to {max(values):g})"
+    low, high = min(values), max(values)
+    return f"{low:g}" if low == high else f"{np.median(values):g} ({low:g}–{high:g})"
 
 
 def final(arena, runs, step=None):
@@ -119,6 +120,11 @@ def offers():
         )
         rows.append((Path(world).stem.replace("_", " "), shortest, *figures))
     return table(*rows)
+
+
+def random_worlds():
+    *_, (_, shortest, _, worst) = choices.rows(RANDOM_WORLDS)
+    return f"It finds the shortest episode in {shortest}, and at worst takes {worst} times as long."
 
 
 def crowd():
@@ -220,10 +226,10 @@ def machines():
 
 def coop():
     small, large = OWN / "coop_small.toml", [STANDARD / f"coop{suffix}.toml" for suffix in ("", "_2", "_3")]
-    cases = [("5 by 5", small, size) for size in (2, 3, 5)] + [
-        ("40 by 40, map 1", large[0], size) for size in (2, 3, 5)
+    cases = [("5×5", small, size) for size in (2, 3, 5)] + [
+        ("40×40, map 1", large[0], size) for size in (2, 3, 5)
     ]
-    cases += [(f"40 by 40, map {number}", large[number - 1], 3) for number in (2, 3)]
+    cases += [(f"40×40, map {number}", large[number - 1], 3) for number in (2, 3)]
     rows, panels = [("Map", "Agents", "`explorer`", "`dqprm`", "`dqprm`, shaped", "`centralised`")], {}
     for title, world, size in cases:
         arena = arena_of("coop", world, joint=True, N=size)
@@ -309,7 +315,7 @@ def main():
             bounds=bounds(),
             failures=failures(),
             offers=offers(),
-            random_worlds=table(*choices.rows(RANDOM_WORLDS)),
+            random_worlds=random_worlds(),
             crowd=crowd(),
             peer=peer(checkout),
             offers_settings=flags(OFFERS_TUNING),

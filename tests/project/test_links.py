@@ -4,9 +4,7 @@ import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from support.places import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from support.manual import PAGES
 
 
 def prose(page):
@@ -30,9 +28,15 @@ def dead_links(page):
             yield link
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES)
 def test_every_link_resolves(page):
-    assert not list(dead_links(page))
+    assert not list(dead_links(PAGES[page]))
+
+
+def test_the_readme_lists_every_page():
+    """The site's menu is made from that list."""
+    listed = re.findall(r"(\w[\w-]*)\.md\)", prose(PAGES["README"]).partition("## Manual")[2])
+    assert sorted([*listed, "README"]) == sorted(PAGES)
 
 
 def test_a_missing_file_or_heading_is_found(tmp_path):

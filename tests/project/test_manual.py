@@ -1,0 +1,144 @@
+"""Goes through each page as a reader would. CONTRIBUTING.md says how each kind of block is tested."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from support.commands import BUTTONS, TASKS, teamc
+from support.manual import PAGES, blocks, parse
+from support.places import ROOT
+from teamc.compiler import build, check
+
+EXAMPLES = ROOT / "docs" / "examples"
+SCRIPTS = [*EXAMPLES.glob("*.py"), *(ROOT / "stdlib").glob("*/*.py")]
+
+
+@pytest.fixture(autouse=True)
+def readers_folder(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    for example in TASKS.glob("buttons.*"):
+        shutil.copy(example, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    build("buttons.team", "buttons_rm")
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if (tmp_path / name.partition(".")[0]).exists() or (tmp_path / f"{name}.py").exists():
+            del sys.modules[name]
+
+
+class Reader:
+    def __init__(self, page):
+        self.page, self.names, self.saved = page, {"__name__": "snippet"}, set()
+
+    def follow(self, text):
+        found = list(parse(text))
+        for place, block in enumerate(found, 1):
+            if block.file:
+                uses = (later.text for later in found[place:] if later.file != block.file)
+                assert any(Path(block.file).stem in use for use in uses), f"nothing uses {block.file}"
+                self.save(block)
+            elif block.language in ("team", "python", "sh", "console") and "pip install" not in block.text:
+                getattr(self, f"run_{block.language}")(block.text)
+            else:
+                reading = f'blocks("{self.page}", "{block.language}")'
+                assert is_in_a_test(reading), f"no test covers this block:\n{block.text}"
+
+    def save(self, block):
+        with open(block.file, "a" if block.file in self.saved else "w", encoding="utf-8") as file:
+            file.write(block.text)
+        self.saved.add(block.file)
+
+    def run_team(self, text):
+        results = check(text, explain=False).results
+        assert results
+        for result in results:
+            assert result.verdict == ("fails" if result.name.startswith("lost") else "holds"), text
+
+    def run_python(self, text):
+        if script := next((script for script in SCRIPTS if is_part_of(script, text)), None):
+            assert is_in_a_test(script.stem), f"no test runs {script.name}"
+            return
+        exec(text, self.names)
+        for name in re.findall(r"^def (test_\w+)", text, re.MULTILINE):
+            self.names[name]()
+
+    def run_sh(self, text):
+        for line in text.replace("\\\n", "").splitlines():
+            if line.startswith("ltlcross") and not shutil.which("ltlcross"):
+                pytest.skip("Spot is not on PATH")
+            done = shell(line)
+            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+
+    def run_console(self, text):
+        before, *exchanges = re.split(r"^\$ ", text, flags=re.MULTILINE)
+        assert not before, f"no command prints this:\n{before}"
+        for exchange in exchanges:
+            command, _, shown = exchange.partition("\n")
+            done = shell(command)
+            pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+            printed = re.sub(r" +$", "", done.stdout.rstrip() + "\n", flags=re.MULTILINE)
+            assert re.fullmatch(pattern, printed, re.DOTALL), f"{command}\n{printed}{done.stderr}"
+            assert done.returncode == 0 or re.search(r": (fails|unknown)$", shown, re.MULTILINE), done.stderr
+
+
+def shell(line):
+    return subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", timeout=600)
+
+
+def is_in_a_test(text):
+    return any(text in test.read_text(encoding="utf-8") for test in (ROOT / "tests").rglob("test_*.py"))
+
+
+def is_part_of(script, text):
+    lines, size = script.read_text(encoding="utf-8").splitlines(keepends=True), text.count("\n")
+    return any(dedent("".join(lines[start : start + size])) == text for start in range(len(lines)))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_block_is_covered(page):
+    Reader(page).follow(PAGES[page].read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "```lua\nprint(1)\n```",
+        "```\nteamc --version\n```",
+        "Text.\n\n    an indented block",
+        "1. In a list:\n   ```yaml\n   a: 1\n   ```",
+        "```sh\npip install teamc\n```",
+        "Save this as `unused.txt`:\n```text\n0\n```",
+        "```sh\nfalse\n```",
+        "```console\n$ echo one\ntwo\n```",
+        "```console\n$ false\n...\n```",
+        "```console\nonly output\n```",
+        "```python\ndef test_it():\n    assert False\n```",
+        "```team\nagents a\nprops p\ngoal: F p\n```",
+    ],
+)
+def test_a_block_that_is_wrong_or_uncovered_is_found(page):
+    with pytest.raises(AssertionError):
+        Reader("elsewhere").follow(page)
+
+
+def test_the_guard_has_the_machine_that_is_shown():
+    (task,), (shown,) = blocks("equilibria", "team"), blocks("equilibria", "text")
+    assert str(build(task, goal="quiet").machines["guard"]) in shown
+
+
+def test_training_prints_the_keys_that_are_shown():
+    (shown,) = map(json.loads, blocks("training", "json"))
+    words = ("train", BUTTONS, "--steps", 1000, "--seeds", 1, "--no-pictures", "--json")
+    printed = json.loads(teamc(*words).stdout)
+    assert list(printed) == list(shown)
+    assert list(printed["runs"][0]["tests"][0]) == list(shown["runs"][0]["tests"][0])
