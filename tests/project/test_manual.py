@@ -11,7 +11,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from support.commands import BUTTONS, TASKS, teamc
+from support.commands import TASKS, teamc
 from support.manual import PAGES, blocks, parse
 from support.places import ROOT
 from teamc.compiler import build, check
@@ -136,9 +136,11 @@ def test_the_guard_has_the_machine_that_is_shown():
     assert str(build(task, goal="quiet").machines["guard"]) in shown
 
 
-def test_training_prints_the_keys_that_are_shown():
+def test_the_world_is_learnt_with_the_keys_that_are_shown():
+    Path("buttons.toml").write_text(*blocks("training", "toml"), encoding="utf-8")
     (shown,) = map(json.loads, blocks("training", "json"))
-    words = ("train", BUTTONS, "--steps", 1000, "--seeds", 1, "--no-pictures", "--json")
+    words = ("train", "buttons.team", "--steps", 2000, "--seeds", 1, "--no-pictures", "--json")
     printed = json.loads(teamc(*words).stdout)
     assert list(printed) == list(shown)
     assert list(printed["runs"][0]["tests"][0]) == list(shown["runs"][0]["tests"][0])
+    assert printed["runs"][0]["tests"][-1]["completed"]
