@@ -87,6 +87,7 @@ def conduct_in_child(work: Callable[[Job], None], standing: Standing, limits: Li
                         raise message
                     case Standing():
                         standing = message
+                        limits.found(standing.report)
                     case None:
                         return standing.cut_short(
                             _cause_of_death(child.wait(), log) if left > 0 else OUT_OF_TIME

@@ -35,19 +35,19 @@ _starting = threading.Lock()  # The size of a new thread's stack is a setting of
 class Limits:
     """The `seconds` that a call may take, and the bytes of `memory` that its process may hold.
 
-    `progress` is called often, with the names of the current stages.
+    `progress` is called often, with the names of the current stages. `found` is called with what is known so
+    far, as that grows.
     """
 
     seconds: float | None = None
     memory: int | None = None
     progress: Callable[[tuple[str, ...]], None] | None = None
+    found: Callable[["Report"], None] = lambda _: None
 
 
 @frozen
 class CommandLimits(Limits):
     """Those of a command, which has the process and its context to itself, and so needs no child."""
-
-    found: Callable[["Report"], None] = lambda _: None  # Called often, with what is known so far.
 
 
 def supervise(

@@ -1,7 +1,7 @@
 """Reads a task from a file or a string, in any of the three languages."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +17,7 @@ from ..model.ir import Step, Task
 from .frontends import FRONTENDS, frontend_of
 
 if TYPE_CHECKING:
+    from ..model.team.program import Statements
     from ..syntax.team.tree import Use
 
 FORMATS = {frontend.suffix: frontend.format for frontend in FRONTENDS.values()}
@@ -63,14 +64,22 @@ def reread(task: Task, text: str) -> Task:
 def read_source(path: str | os.PathLike[str], *, errors: Literal["strict", "replace"] = "strict") -> Source:
     """The text of any input file."""
     name = os.fspath(path)
+    return _source(name, decoded(name, read_bytes(path), errors))
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    """Just enough for `decoded` to tell a file that is too large."""
     try:
         with open(path, "rb") as file:
-            content = file.read(MOST_BYTES + 1)
+            return file.read(MOST_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise InputError(_unreadable(name, error)) from None
+        raise InputError(_unreadable(os.fspath(path), error)) from None
+
+
+def decoded(name: str, content: bytes, errors: Literal["strict", "replace"] = "strict") -> str:
     _check_size(name, len(content))
     try:
-        return _source(name, content.decode("utf-8-sig", errors))
+        return content.decode("utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"{name} is not UTF-8 text: line {line} has the byte 0x{error.object[error.start]:02X}"
@@ -85,6 +94,10 @@ def _check_size(name: str, size: int) -> None:
 def _source(name: str, text: str) -> Source:
     if not text.strip():
         raise InputError(Diagnostic("empty-file", f"{name} is empty"))
+    return source_of(name, text)
+
+
+def source_of(name: str, text: str) -> Source:
     return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
@@ -104,7 +117,8 @@ def _unreadable(name: str, error: OSError | ValueError) -> Diagnostic:
 class _Files:
     """Opens what `use` names, each file once."""
 
-    def __init__(self, main: TaskSource) -> None:
+    def __init__(self, main: TaskSource, read: Callable[[Path], Source]) -> None:
+        self._read = read
         self._main = main
         self._folders: dict[Source, Path] = {main: Path()}  # From the main file's folder.
         self._sources: dict[str, Source] = {os.path.realpath(main.name): main}
@@ -114,7 +128,7 @@ class _Files:
         place = self._folders[span.source] / name if use.is_file else self._standard(name, span)
         path, known = self._main.folder / place, self._main.files.get(place.as_posix())
         try:
-            source = read_source(path) if known is None else _source(str(path), known)
+            source = self._read(path) if known is None else _source(str(path), known)
         except InputError as error:
             raise InputError(evolve(found, labels=(Label(span),)) for found in error.diagnostics) from None
         if use.is_file:
@@ -135,13 +149,26 @@ class _Files:
         return modules[name]
 
 
+def gather_team(source: TaskSource, read: Callable[[Path], Source] = read_source) -> "Statements":
+    from ..model.team.program import gather
+
+    return gather(source, _Files(source, read).open)
+
+
+def lower_gathered(source: TaskSource, program: "Statements") -> Task:
+    from ..model.team.lower import lower_team
+
+    return lower_team(source, program, source.defines, _find_step)
+
+
 def _lower(source: TaskSource, format: str) -> Task:
     defines = source.defines
     if format == "team":
-        from ..model.team.lower import lower_team
-
         with in_some_call():  # The check of ranges may need diagrams.
-            return lower_team(source, defines, _Files(source).open, _find_step)
+            program = gather_team(source)
+            if program.errors:
+                raise InputError(program.errors)
+            return lower_gathered(source, program)
     if format not in FORMATS.values():
         raise InputError(
             Diagnostic("format", f"there is no format `{format}`", hint="choose team, ispl or srml")

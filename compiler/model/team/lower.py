@@ -25,17 +25,21 @@ from .expressions import Evaluator
 from .limits import LARGEST_INTEGER
 from .lost_updates import warn_of_lost_updates
 from .names import NameKind, Names, find_names
-from .program import Opener, gather
+from .program import Statements
 from .ranges import StepFinder, check_ranges
 from .symbols import Meter, Symbols
 
 
-def lower_team(source: Source, defines: Mapping[str, int], open_use: Opener, find_step: StepFinder) -> Task:
-    program = gather(source, open_use)
-    if not program.statements:
+def lower_team(
+    source: Source, program: Statements, defines: Mapping[str, int], find_step: StepFinder
+) -> Task:
+    """If the program has syntax errors, it raises them with the errors of the other statements."""
+    if not program.statements and not program.errors:
         raise InputError(Diagnostic("empty-file", f"{source.name} has no statements"))
 
     report = ErrorLog(library={definition.span.source for definition in program.library})
+    for error in program.errors:
+        report.add(error)
     symbols = Symbols(find_names(program, report))
     _check_defines(defines, symbols.names)
     meter = Meter(report, Span(source, 0, 0))

@@ -1,6 +1,6 @@
 """Finds what each name of a program means, before any loop or `def` is written out."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 
@@ -11,6 +11,7 @@ from ...base.suggest import suggestion
 from ...logic.expr import Value
 from ...syntax.past import is_past_unary, past_hint
 from ...syntax.team import tree
+from ...syntax.team.recovery import broken, broken_words
 from ..ir import WAIT
 from . import errors
 from .errors import ErrorLog
@@ -29,6 +30,7 @@ _MISUSED_WORDS = {
 }
 
 Index = tuple[Value, ...]
+_Nodes = Sequence[tuple[object, frozenset[str]]]
 
 
 class NameKind(StrEnum):
@@ -74,8 +76,28 @@ def member_name(family: str, index: Index) -> str:
 
 
 def find_names(program: Statements, report: ErrorLog) -> Names:
-    names = Names({ENVIRONMENT: Meaning(NameKind.AGENT, None, members={(): ENVIRONMENT})})
     nodes = list(tree.walk(program.statements))
+    names = _declare_all(nodes, program.library, report.error)
+    unsure: set[str] = set()  # A statement with a syntax error may be meant to declare any of its words.
+    for parsed in program.files.values():
+        unsure.update(broken_words(parsed.root, parsed.skipped, parsed.tokens))
+        for name, meaning in declared_names(broken(parsed.root, parsed.skipped), ()).meanings.items():
+            if meaning.span and meaning.kind is not NameKind.VALUE:
+                names.meanings.setdefault(name, meaning).is_broken = True
+    for node, bound in nodes:
+        if not (unsure and _name_in(node) in unsure):
+            _check_known(node, bound, names, report)
+    _check_defs(_own_defs(nodes), names, report)
+    return names
+
+
+def declared_names(statements: Iterable[tree.Statement], library: Iterable[tree.Def]) -> Names:
+    """What statements declare, whatever is wrong with them. A name's first declaration counts."""
+    return _declare_all(list(tree.walk(tuple(statements))), library, lambda *_, **_facts: None)
+
+
+def _declare_all(nodes: _Nodes, library: Iterable[tree.Def], report: Callable[..., object]) -> Names:
+    names = Names({ENVIRONMENT: Meaning(NameKind.AGENT, None, members={(): ENVIRONMENT})})
     for node, bound in nodes:
         for name, kind in _declared(node, bound):
             _declare(names, name, kind, report)
@@ -85,13 +107,12 @@ def find_names(program: Statements, report: ErrorLog) -> Names:
             meaning = names.meanings.get(name.text)
             if meaning is None or meaning.kind is not NameKind.AGENT or meaning.arity:
                 _declare(names, name, NameKind.VALUE, report)
-
-    own = {node.name.text: node for node, _ in nodes if isinstance(node, tree.Def)}
-    names.defs = {node.name.text: node for node in program.library} | own
-    for node, bound in nodes:
-        _check_known(node, bound, names, report)
-    _check_defs(own, names, report)
+    names.defs = {node.name.text: node for node in library} | _own_defs(nodes)
     return names
+
+
+def _own_defs(nodes: _Nodes) -> dict[str, tree.Def]:
+    return {node.name.text: node for node, _ in nodes if isinstance(node, tree.Def)}
 
 
 def _declared(node: object, bound: frozenset[str]) -> Iterator[tuple[tree.Name | tree.Word, NameKind]]:
@@ -120,18 +141,20 @@ def _values(node: object, bound: frozenset[str], names: Names) -> Iterator[tree.
                 yield name
 
 
-def _declare(names: Names, name: tree.Name | tree.Word, kind: NameKind, report: ErrorLog) -> None:
+def _declare(
+    names: Names, name: tree.Name | tree.Word, kind: NameKind, report: Callable[..., object]
+) -> None:
     arity = len(name.indices) if isinstance(name, tree.Name) else 0
     first = names.meanings.setdefault(name.text, Meaning(kind, name.span, arity))
     if first.span is None or name.text in _BUILT_IN.get(kind, ()):
-        report.error(errors.RESERVED, name.span, name=name.text, kind=kind)
+        report(errors.RESERVED, name.span, name=name.text, kind=kind)
     elif first.kind is not kind:
-        report.error(errors.CLASH, name.span, other=first.span, name=name.text, kind=kind, first=first.kind)
+        report(errors.CLASH, name.span, other=first.span, name=name.text, kind=kind, first=first.kind)
     elif first.arity != arity:
         wanted, given = indices(first.arity), indices(arity)
-        report.error(errors.ARITY, name.span, other=first.span, name=name.text, wanted=wanted, given=given)
+        report(errors.ARITY, name.span, other=first.span, name=name.text, wanted=wanted, given=given)
     elif kind in (NameKind.CONST, NameKind.DEF) and first.span != name.span:
-        report.error(errors.DECLARED_TWICE, name.span, other=first.span, name=name.text)
+        report(errors.DECLARED_TWICE, name.span, other=first.span, name=name.text)
     else:
         return
     first.is_broken = True
@@ -139,6 +162,12 @@ def _declare(names: Names, name: tree.Name | tree.Word, kind: NameKind, report: 
 
 def indices(count: int) -> str:
     return {0: "no index", 1: "1 index"}.get(count, f"{count} indices")
+
+
+def _name_in(node: object) -> str | None:
+    if isinstance(node, tree.Call):
+        return node.function.text
+    return node.text if isinstance(node, tree.Name) else None
 
 
 def _check_known(node: object, bound: frozenset[str], names: Names, report: ErrorLog) -> None:

@@ -1,12 +1,14 @@
 """Gathers the statements of a file and of all that it uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ...base.recursion import deeply_recursive
 from ...syntax.team import tree
-from ...syntax.team.parser import parse_team
+from ...syntax.team.feeder import Parsed
+from ...syntax.team.parser import parse_partly
+from ...syntax.team.recovery import MADE_UP, sound
 from .limits import MOST_FILES
 
 # Finds the text that a `use` names. It gives the same `Source` each time for one file.
@@ -17,20 +19,27 @@ class Statements(NamedTuple):
     # In the order of the text, each file in the place of its first `use`.
     statements: tuple[tree.Statement, ...]
     library: tuple[tree.Def, ...]  # Of standard modules. They give way to the task's own names.
+    files: Mapping[Source, Parsed]  # Unlike `statements`, these have the broken statements too.
+    used: Mapping[Span, Source | None]  # By the target of each `use`.
+    errors: tuple[Diagnostic, ...]  # Of syntax, and of `use`.
 
 
 def gather(source: Source, open_use: Opener) -> Statements:
     statements: list[tree.Statement] = []
     library: list[tree.Def] = []
     errors: list[Diagnostic] = []
-    seen = [source]
+    files: dict[Source, Parsed] = {}
+    used_at: dict[Span, Source | None] = {}
 
     def include(chain: tuple[Source, ...], is_standard: bool) -> None:
-        for statement in parse_team(chain[-1]):
+        parsed = files[chain[-1]] = parse_partly(chain[-1])
+        errors.extend(parsed.errors)
+        for statement in sound(parsed.root, parsed.skipped):
             if isinstance(statement, tree.Use):
                 try:
                     follow(statement, chain)
                 except InputError as error:
+                    used_at[statement.target.span] = None
                     errors.extend(error.diagnostics)
             elif is_standard and isinstance(statement, tree.Def):
                 library.append(statement)
@@ -38,24 +47,24 @@ def gather(source: Source, open_use: Opener) -> Statements:
                 statements.append(statement)
 
     def follow(use: tree.Use, chain: tuple[Source, ...]) -> None:
-        used = open_use(use)
+        used_at[use.target.span] = None
+        if not use.is_file and use.target.text == MADE_UP:
+            return
+        used = used_at[use.target.span] = open_use(use)
         labels = (Label(use.target.span),)
         if used in chain:
             cycle = " uses ".join(file.name for file in (*chain[chain.index(used) :], used))
             hint = "move what they share into a file that uses none of them"
             raise InputError(Diagnostic("use-cycle", f"a file uses itself: {cycle}", labels, hint=hint))
-        if used not in seen:
-            if len(seen) == MOST_FILES:
+        if used not in files:
+            if len(files) == MOST_FILES:
                 raise InputError(Diagnostic("limit", f"a task may have at most {MOST_FILES} files", labels))
-            seen.append(used)
             include((*chain, used), is_standard=not use.is_file)
 
     include((source,), is_standard=False)
-    if errors:
-        raise InputError(errors)
     if not any(isinstance(statement, tree.Def) and statement.name.text == "try" for statement in statements):
         statements[:] = map(_with_try, statements)
-    return Statements(tuple(statements), tuple(library))
+    return Statements(tuple(statements), tuple(library), files, used_at, tuple(errors))
 
 
 @deeply_recursive
