@@ -1,10 +1,12 @@
 """Builds the manual's site: `sphinx-build -W -c docs . build/site`.
 
-The sources are the pages as GitHub shows them, so the menu and the API reference are added as they are read.
+The sources are the pages as GitHub shows them, so the menu and the references are added as they are read.
 """
 
 import re
 import shutil
+import subprocess
+import sysconfig
 
 project = html_title = "teamc"
 root_doc = "README"
@@ -43,14 +45,25 @@ def reference(page):
     for module, names in re.findall(r"^- `([\w.]+)`: (.*)", page, re.M):
         yield f"\n### `teamc.{module}`\n\n```{{eval-rst}}\n.. module:: teamc.{module}\n\n"
         for name in re.findall(r"`(\w+)`", names):
-            yield f".. auto{'class' if name[0].isupper() else 'function'}:: {name}\n"
+            kind = "data" if name.isupper() else "class" if name[0].isupper() else "function"
+            yield f".. auto{kind}:: {name}\n"
             if name == "Machine":
                 yield "   :inherited-members:\n"
         yield "```\n"
 
 
+def options(page):
+    """The help of each command in the page's first table."""
+    program = shutil.which("teamc", path=sysconfig.get_path("scripts"))
+    cells = re.findall(r"^\| (.*?) \|", page.partition("\n## ")[0], re.M)
+    yield "\n## Every option\n"
+    for command in re.findall(r"`(\w+)`", " ".join(cells)):
+        text = subprocess.check_output([program, command, "--help"], encoding="utf-8")
+        yield f"\n### `teamc {command}`\n\n```text\n{text}```\n"
+
+
 def complete(app, name, source):
-    if addition := {"README": menu, "docs/api": reference}.get(name):
+    if addition := {"README": menu, "docs/api": reference, "docs/cli": options}.get(name):
         source[0] += "".join(addition(source[0]))
 
 
