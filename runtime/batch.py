@@ -18,10 +18,17 @@ from .tables import MachineTables, ViewNumbers, machine_tables, position, step_t
 
 
 class Batch:
-    """Observations are rows of integers, one for each name in `machine.sees`.
+    """One machine, for many episodes at once. An observation is a row with a column for each of
+    `machine.sees`.
 
-    A proposition is 0 or 1, an integer is itself, and an enumeration's value is its position. Rewards
-    are those of the agent alone; with a `horizon`, a failure is charged as if in the first step.
+    A proposition is 0 or 1, an integer is itself, and an enumeration's value is its position. Rewards are
+    those of the agent alone; with a `horizon`, a failure is charged as if in the first step.
+
+    `next_state`, `reward`, `accepting`, `failed` and `potential` are plain arrays to copy to a device, and
+    a step is `next_state[states, columns(states, rows)]`. `reward` and `potential` leave out the part of
+    the shaping that depends on the view. A small view has a column for each of its values. A large one has
+    a column for each edge, found by a decision diagram, so a step's cost grows with the view and not with
+    the machine.
     """
 
     def __init__(self, machine: Machine, rewards: Rewards | None = None) -> None:

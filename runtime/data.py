@@ -34,14 +34,27 @@ def _guards(conditions: Mapping[str, Condition]) -> Mapping[str, Condition]:
 
 @frozen
 class Edge:
+    """A move to the state `target`, which is taken when `guard` holds.
+
+    - `guard` is a list of alternatives, each a mapping from names to a value, a tuple of values or a range.
+      A name that starts with "#" is one of the machine's `conditions`. `guard_text` spells a guard out.
+    - `cause` says whose action takes the edge: "own", "joint" or "others". A "several" edge catches up when
+      one observation holds events that the task takes several steps for. Machines of up to 12 states have
+      those, unless they are clocked or the goal is ongoing. Pictures and text leave them out.
+    - `reward` is paid in place of what the states would pay, even on a loop. None leaves it to
+      `Machine.reward`.
+    """
+
     guard: Guard = field(converter=_sequence)
     target: int
     cause: Cause = ""
-    reward: float | None = None  # None leaves it to the states: see `Machine.reward`.
+    reward: float | None = None
 
 
 @frozen
 class Offer:
+    """An action that is offered while `guard` holds. `together` and `changes` are as in `State`."""
+
     action: str
     guard: Guard = field(default=ALWAYS, converter=_sequence)
     together: Sequence[str] = ()
@@ -66,17 +79,33 @@ def _actions(offers: Iterable[Offer]) -> tuple[str, ...]:
 
 @frozen
 class State:
-    action: str = WAIT  # The first offer. Empty if that depends on the view, or if it asks for nothing.
+    """One stage of an agent's task.
+
+    - `action` is the first offer. It is empty if that depends on the view, or if the state asks for
+      nothing, as those of an imported machine do.
+    - `offers` are best first, and an action may stand twice. With none, the state offers `action`. If no
+      guard holds, it offers "wait".
+    - `progress` is a number, or a sum of `Share` objects. None leaves it to the fewest edges to acceptance.
+    - Becoming `accepting` pays 1, and failing while accepting pays -1. A `failed` state is never left.
+    - The first of the `edges` whose guard holds is taken. Without one, the machine stays.
+    - `together` has all the agents of a joint action, this one included.
+    - `changes` has the variables that the action writes.
+    - `keep` is what the agent could spoil and must not, such as `{"held": True}` on a pressure plate.
+    - `expects` has the values that others may bring about to move the machine on.
+
+    `keep`, `expects` and an edge's `cause` are advice, worked out from each variable alone. They are not
+    certified, and never affect a step.
+    """
+
+    action: str = WAIT
     accepting: bool = False
     failed: bool = False
     edges: Sequence[Edge] = field(default=(), converter=_sequence)
-    together: Sequence[str] = ()  # All the agents of a joint action, this one included.
-    changes: Sequence[str] = ()  # The variables that the action changes.
-    keep: Term = Factory(dict[str, Values])  # What the agent could spoil, and must not.
-    expects: Term = Factory(dict[str, Values])  # The values that others may bring about to move it on.
-    # Best first, and an action may stand twice. With none, it offers `action`; if no guard holds, "wait".
+    together: Sequence[str] = ()
+    changes: Sequence[str] = ()
+    keep: Term = Factory(dict[str, Values])
+    expects: Term = Factory(dict[str, Values])
     offers: Sequence[Offer] = field(default=(), converter=_sequence)
-    # A number, or a sum. None leaves it to the number of edges that lead to acceptance.
     progress: float | Sequence[Share] | None = field(default=None, converter=_progress)
 
     @property

@@ -22,13 +22,18 @@ jnp: Any = jax.numpy
 
 
 class TeamState(NamedTuple):
-    """One episode. Arrays that are by agent follow `JaxTeam.agents`."""
+    """One episode. Arrays that are by agent follow `JaxTeam.agents`.
 
-    states: Any  # By agent.
-    status: Any  # `RUNNING`, `SUCCEEDED` or `FAILED`.
+    - `states` and `head_start` are by agent, as in `Team`.
+    - `status` is this module's `RUNNING`, `SUCCEEDED` or `FAILED`.
+    - `views` has the row that each machine last read.
+    """
+
+    states: Any
+    status: Any
     steps: Any
-    head_start: Any  # By agent, as `Team.head_start`.
-    views: tuple[Any, ...]  # The row that each machine last read.
+    head_start: Any
+    views: tuple[Any, ...]
 
 
 class JaxTeam:

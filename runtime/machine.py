@@ -52,6 +52,18 @@ def require_format(version: int, origin: str = "this package") -> int:
 
 @frozen
 class Machine(MachineData):
+    """One agent's reward machine. It never changes, and it pickles; the caller keeps the current state.
+
+    - `kind` is that of its goal: "safety", "finishing" or "ongoing".
+    - `variables` has the values of each variable that it reads, and `ignored` names the task's others.
+    - `states` are numbered from 0, and an episode starts by reading its first observation in `initial`.
+    - `clocked` says that reading the same observation again can move it.
+    - `conditions` names guards, or `AtLeast` counts of terms, for other guards to read.
+    - `members` is the coalition of a joint machine.
+
+    `print(machine)` gives its states and edges in words, and a notebook draws it.
+    """
+
     _by_set: _Memo[tuple[int, float]] = field(init=False, eq=False, repr=False)
     _by_values: _Memo[tuple[int, float]] = field(init=False, eq=False, repr=False)
     _reader: "_Reader" = field(init=False, eq=False, repr=False)

@@ -174,6 +174,7 @@ def guard_tables(
 def machine_tables(
     machine: MachineData, rewards: Rewards | None = None, number: Numbering | None = None
 ) -> MachineTables:
+    """A machine as arrays, for `step_team`. Their `offers` and `progress` can be traced as well."""
     rewards, states = rewards or Rewards(), machine.states
     number = number or partial(position, machine)
     worths = np.array(
@@ -209,9 +210,8 @@ def _offer_tables(machine: MachineData, number: Numbering) -> OfferTables:
         for offer in state.candidates:
             place = places[offer.action]
             row[place] = maker.at_least(1, [int(row[place]), maker.guard(offer.guard)])
-        row[0] = maker.at_least(
-            1, [int(row[0]), ~maker.at_least(1, row[1:].tolist())]
-        )  # With no other, "wait".
+        # With no other offer, "wait".
+        row[0] = maker.at_least(1, [int(row[0]), ~maker.at_least(1, row[1:].tolist())])
     return OfferTables(*maker.finished(wires))
 
 

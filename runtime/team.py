@@ -13,12 +13,16 @@ _Seen = Mapping[str, Any] | frozenset[str]
 
 
 class Status(StrEnum):
+    """Whether an episode goes on, and if not, how it ended."""
+
     RUNNING = "running"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
 
 
 class Outcome(NamedTuple):
+    """Each agent's reward for a step, and the episode's status after it."""
+
     rewards: dict[str, float]
     status: Status
 

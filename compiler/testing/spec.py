@@ -31,17 +31,27 @@ _ATTEMPTS = 20  # At a run from one draw, before Hypothesis is asked for another
 
 @frozen
 class Replay:
-    """What one machine makes of an endless run."""
+    """What one machine makes of an endless run.
+
+    It `accepts` if it is accepting infinitely often. `rewards`, `progress` and `accepting` have an item for
+    each state of the run, until the machine too has gone round a cycle.
+    """
 
     failed: bool
-    accepts: bool  # It is accepting infinitely often.
-    # After each state of the run, until the machine too has gone round a cycle.
+    accepts: bool
     rewards: tuple[float, ...]
     progress: tuple[float, ...]
     accepting: tuple[bool, ...]
 
 
 class Spec:
+    """A task with the machines of its package, for use in tests.
+
+    The strategies for runs take a `max_length`, which bounds the part that is drawn. A run then goes on
+    until it closes a fair cycle. The branches of a `chance` are drawn alike, so that rare ones are tested,
+    and a run goes on for some hundreds of steps more in search of a typical cycle.
+    """
+
     def __init__(self, task: Task, machines: Mapping[str, Machine] = {}, goal: str | None = None) -> None:
         self.task, self.machines, self._goal = task, dict(machines), goal
         self._formulas: dict[str, Expr] = {}
@@ -73,7 +83,10 @@ class Spec:
     def following_runs(
         self, max_length: int = 30, *, one_plan: bool = False
     ) -> strategies.SearchStrategy[Run]:
-        """Fair runs on which agents take any offer of their machines, or with `one_plan` the first."""
+        """Fair runs on which agents take any offer of their machines, or with `one_plan` the first.
+
+        Opponents and delays are random, and partners do not miss each other for ever.
+        """
         if not self.machines:
             raise ValueError("following runs need machines; pass those of the generated package")
         return _runs(Runner(self.task, self.machines, self.is_typical, one_plan=one_plan), max_length)
@@ -90,6 +103,7 @@ class Spec:
         return _holds(expr, run)
 
     def keeps_assumptions(self, run: Run) -> bool:
+        """Whether the run meets every `assume`."""
         return all(_holds(each.formula, run) for each in self.task.assumptions)
 
     def is_typical(self, run: Run) -> bool:
@@ -105,6 +119,7 @@ class Spec:
         return Monitor(tuple(parts), ACCEPT)
 
     def replay(self, run: Run) -> dict[str, Replay]:
+        """What each machine makes of the run."""
         return {name: _replay(name, machine, run) for name, machine in self.machines.items()}
 
     def accepted(self, run: Run) -> bool:

@@ -21,4 +21,4 @@ def shows_offers(offers: ShowOffers, team: Team) -> bool:
 
 
 def is_guarded(team: Team) -> bool:
-    return any(None in machine.fixed_offers for machine in team.machines.values())
+    return any(machine.is_guarded for machine in team.machines.values())

@@ -64,9 +64,8 @@ class SoloWrapper(MachineWrapper):
             raise ValueError(f"{joint[0]} is a joint action, so pass in_position(env, action) -> bool")
         self._teammates = Teammates(self._machine, probability, informs=notify is not None)
         self._in_position, self._notify = in_position, notify
-        self._held: list[
-            str
-        ] = []  # The joint actions that it has been in position for, so far in this step of the task.
+        # The joint actions that it has been in position for, so far in this step of the task.
+        self._held: list[str] = []
         self._is_within_step = False
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:

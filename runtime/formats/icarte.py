@@ -39,6 +39,10 @@ class IcarteExport:
 
 
 def export(machine: Machine) -> IcarteExport:
+    """The file's `text`, a `legend` from each symbol to its condition, `notes`, and a `label` function.
+
+    Step the exported machine on an episode's first observation too. Offers and progress are left out.
+    """
     symbols: dict[tuple[str, Values], str] = {}
 
     def literal(name: str, values: Values) -> str:

@@ -14,6 +14,7 @@ _WIDTH = 100
 
 
 def dumps(machines: Mapping[str, Machine]) -> str:
+    """The JSON text of machines that are given by name."""
     names = dict.fromkeys(name for m in machines.values() for name in (*m.ignored, *m.variables))
     records = [plain(evolve(machine, ignored=())) for machine in machines.values()]
     return _indented({"format": FORMAT, "variables": list(names), "machines": records}, "") + "\n"

@@ -40,6 +40,10 @@ class NearyExport:
 
 
 def export(machine: Machine) -> NearyExport:
+    """The file's `text`, a `legend` from each symbol to its condition, `notes`, and a `label` function.
+
+    Step the exported machine on an episode's first observation too. Offers and progress are left out.
+    """
     if machine.kind == "ongoing":
         raise FormatError(
             f"{machine.name} is paid for each lap, but in Neary's format a reward of 1 ends the task; "
