@@ -15,6 +15,7 @@ class Effort:
     """Each field is a count. Work is counted as `Spending` does."""
 
     # The work of each solver's first turn. With 0, it is switched off.
+    decision_turn: int = 2_000_000
     ladder_turn: int = 1_000_000
 
     # The search for a strategy. A round tries one candidate.
@@ -45,6 +46,7 @@ class Effort:
     automaton_room: int = 1  # For the states and edges of a formula's automaton.
 
     # Translating formulas.
+    goal_kind_work: int = 200_000  # On automata that a verdict did not need.
 
     # Games and fair cycles.
     ordering_rounds: int = 12
@@ -61,6 +63,7 @@ class Effort:
     piece_nodes: int = _switch(200_000)
     bits_taken_in_turns: int = _switch(9)  # Of a joint action. From here on, one agent at a time is faster.
     wide_bits: int = _switch(12)  # From here on, a solver cannot afford the joint action.
+    small_board_bits: int = _switch(40)  # With more, a verdict is worth the large manager.
     turn_nodes: int = _switch(100_000)
     nodes_outside_turns: int = _switch(500)
     solo_nodes: int = _switch(2_000)

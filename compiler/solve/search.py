@@ -13,6 +13,8 @@ from ...runtime.machine import Kind
 from ..base.budget import OUT_OF_WORK, LimitError, time_limit
 from ..base.context import current
 from ..base.effort import Effort
+from ..game.open_book import is_open_book
+from ..game.width import is_wide
 from .solver import GoalProblem, Solver
 from .solver import Refutation as Refutation
 from .strategy import Strategy
@@ -34,7 +36,23 @@ def _ladder(problem: GoalProblem) -> Solver:
     return Ladder(problem)
 
 
-SOLVERS = (Entrant("ladder_turn", lambda _: True, _ladder),)
+def _needs_no_strategy(problem: GoalProblem) -> bool:
+    task = problem.game.task
+    if problem.for_machines or not problem.formula or task.chances or task.may_have_dead_ends:
+        return False
+    return is_open_book(task, problem.team) and not is_wide(evolve(task, queries=()))
+
+
+def _decision(problem: GoalProblem) -> Solver:
+    from .symbolic.decision import FullViewSolver
+
+    return FullViewSolver(problem)
+
+
+SOLVERS: tuple[Entrant, ...] = (
+    Entrant("decision_turn", _needs_no_strategy, _decision),
+    Entrant("ladder_turn", lambda _: True, _ladder),
+)
 
 
 def alone(turn: str, effort: Effort | None = None) -> Effort:

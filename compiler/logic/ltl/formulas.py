@@ -37,10 +37,22 @@ class Formula:
 
     `sigma` and `pi` are its least classes in the safety-progress hierarchy: `sigma <= 1` is co-safety,
     `pi <= 1` safety and `pi <= 2` recurrence. It is `eventual` if it equals `F` of itself, and
-    `universal` if it equals `G` of itself.
+    `universal` if it equals `G` of itself. With no temporal operator but `X`, it has a `reach`: how many
+    steps ahead it looks.
     """
 
-    __slots__ = ("eventual", "kind", "letters", "negation", "operands", "pi", "sigma", "steps", "universal")
+    __slots__ = (
+        "eventual",
+        "kind",
+        "letters",
+        "negation",
+        "operands",
+        "pi",
+        "reach",
+        "sigma",
+        "steps",
+        "universal",
+    )
 
     kind: Connective
     operands: tuple["Formula", ...]
@@ -49,6 +61,7 @@ class Formula:
     negation: "Formula"
     sigma: int
     pi: int
+    reach: int | None
     eventual: bool
     universal: bool
 
@@ -85,6 +98,9 @@ def _with_negation(kind: Connective, operands: tuple[Formula, ...], steps: int =
     formula.kind, negation.kind = kind, _DUALS[kind]
     formula.operands, negation.operands = operands, tuple(operand.negation for operand in operands)
     formula.negation, negation.negation = negation, formula
+    reaches = [operand.reach for operand in operands if operand.reach is not None]
+    is_short = len(reaches) == len(operands) and kind not in (Connective.UNTIL, Connective.WITHIN)
+    formula.reach = negation.reach = max(reaches, default=0) + steps if is_short else None
     sigma = max((operand.sigma for operand in operands), default=0)
     if kind is Connective.UNTIL:
         sigma = max(sigma, 1)
@@ -204,21 +220,24 @@ class Formulas:
         return release.right, self.conjoin(release.operands)
 
     def replace(self, root: Formula, old: Formula, new: Formula) -> Formula:
-        build: dict[Connective, Callable[[tuple[Formula, ...], int], Formula]] = {
-            Connective.AND: lambda operands, _: self.conjoin(operands),
-            Connective.OR: lambda operands, _: self.disjoin(operands),
-            Connective.NEXT: lambda operands, steps: self.next(operands[0], steps),
-            Connective.UNTIL: lambda operands, _: self.until(*operands),
-            Connective.RELEASE: lambda operands, _: self.release(*operands),
-            Connective.WITHIN: lambda operands, steps: self.within(operands[0], steps),
-            Connective.THROUGHOUT: lambda operands, steps: self.throughout(operands[0], steps),
-        }
         changed = {old: new}
         for formula in subformulas(root):
             operands = tuple(changed.get(operand, operand) for operand in formula.operands)
             if operands != formula.operands:
-                changed[formula] = build[formula.kind](operands, formula.steps)
+                changed[formula] = self.with_operands(formula, operands)
         return changed.get(root, root)
+
+    def with_operands(self, formula: Formula, operands: Sequence[Formula]) -> Formula:
+        build: dict[Connective, Callable[[], Formula]] = {
+            Connective.AND: lambda: self.conjoin(operands),
+            Connective.OR: lambda: self.disjoin(operands),
+            Connective.NEXT: lambda: self.next(operands[0], formula.steps),
+            Connective.UNTIL: lambda: self.until(*operands),
+            Connective.RELEASE: lambda: self.release(*operands),
+            Connective.WITHIN: lambda: self.within(operands[0], formula.steps),
+            Connective.THROUGHOUT: lambda: self.throughout(operands[0], formula.steps),
+        }
+        return build[formula.kind]()
 
     def _without(self, hold: Formula, goal: Formula) -> Formula:
         """`hold` less the disjuncts that imply `goal`, which `hold U goal` does not need."""

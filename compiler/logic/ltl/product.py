@@ -1,4 +1,4 @@
-"""The product of a formula's parts. Only `teamc ltl` needs it: games keep the parts separate."""
+"""The product of a formula's parts. Only `parity` needs it: games keep the parts separate."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache

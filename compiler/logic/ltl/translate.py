@@ -47,24 +47,36 @@ def translate(formula: Expr) -> Monitor:
 
 def split(formula: Expr, *, open_connectives: bool = False) -> Split:
     """With `open_connectives`, the atoms are the operands of the innermost Boolean operators."""
-    alphabet, formulas = Alphabet(), Formulas()
-    try:
-        root = convert(formula, alphabet, formulas, open_connectives=open_connectives)
-        splitter = _Splitter(formulas, len(alphabet.atoms))
-        acceptance = splitter.condition(root)
-    except RecursionError:
-        raise LimitError("the formula is nested too deeply to translate") from None
-    parts, used = list(splitter.parts), sorted(marks_of(acceptance))
-    renumbered = substitute(acceptance, {old: Inf(new) for new, old in enumerate(used)})
-    return Split(alphabet, [parts[index] for index in used], renumbered)
+    splitter = Splitter()
+    parts, acceptance = splitter.parts_of(formula, open_connectives=open_connectives)
+    return Split(splitter.alphabet, [part.graph for part in parts], acceptance)
 
 
-class _Splitter:
-    def __init__(self, formulas: Formulas, atoms: int) -> None:
-        self._formulas = formulas
-        self._atoms = atoms
+class LatePart(NamedTuple):
+    graph: tuple[tuple[Move, ...], ...]
+    start: int = 0  # The position that it reads first.
+
+
+class Splitter:
+    def __init__(self) -> None:
+        self.alphabet, self._formulas = Alphabet(), Formulas()
         self._conditions: dict[Formula, Acceptance] = {}
-        self.parts: dict[tuple[tuple[Move, ...], ...], int] = {}
+        self._parts: list[LatePart] = []
+        self._numbers: dict[LatePart, int] = {}
+
+    def parts_of(self, formula: Expr, *, open_connectives: bool = False) -> tuple[list[LatePart], Acceptance]:
+        try:
+            root = convert(formula, self.alphabet, self._formulas, open_connectives=open_connectives)
+            acceptance = self.condition(root)
+        except RecursionError:
+            raise LimitError("the formula is nested too deeply to translate") from None
+        used = sorted(marks_of(acceptance))
+        renumbered = substitute(acceptance, {old: Inf(new) for new, old in enumerate(used)})
+        return [self._parts[index] for index in used], renumbered
+
+    @property
+    def _letter_count(self) -> int:
+        return len(self.alphabet.atoms)
 
     def condition(self, formula: Formula) -> Acceptance:
         """When the formula holds, in terms of parts, which are added as needed."""
@@ -74,7 +86,7 @@ class _Splitter:
 
     @deeply_recursive
     def _split(self, formula: Formula) -> Acceptance:
-        formula = self._spread(self._spread(formula).negation).negation
+        formula = self._prepared(formula)
         if formula.kind is Connective.AND:
             return both(map(self.condition, formula.operands))
         if formula.kind is Connective.OR:
@@ -88,6 +100,9 @@ class _Splitter:
             return complement(self._add(opposite))
         flipped = [[move._replace(priority=BAD - move.priority) for move in row] for row in opposite]
         return self._add(minimise(flipped))
+
+    def _prepared(self, formula: Formula) -> Formula:
+        return self._spread(self._spread(formula).negation).negation
 
     def _spread(self, formula: Formula) -> Formula:
         """Splits `F (a & (b | c))`, and so `G (a -> b & c)`, where there is one choice to spread over."""
@@ -104,7 +119,7 @@ class _Splitter:
         )
 
     def _automaton(self, formula: Formula) -> Graph:
-        graph = minimise(buchi(formula, self._atoms))
+        graph = minimise(buchi(formula, self._letter_count))
         if len(graph) == 1 or is_weak(graph):
             return graph
         # Marking more edges can merge more states, but the marks as built say when nothing is pending.
@@ -113,4 +128,10 @@ class _Splitter:
     def _add(self, graph: Graph) -> Acceptance:
         if len(graph) == len(graph[0]) == 1:
             return ACCEPT if graph[0][0].priority == GOOD else REJECT
-        return Inf(self.parts.setdefault(tuple(map(tuple, graph)), len(self.parts)))
+        return self._numbered(LatePart(tuple(map(tuple, graph))))
+
+    def _numbered(self, part: LatePart) -> Inf:
+        if part not in self._numbers:
+            self._numbers[part] = len(self._parts)
+            self._parts.append(part)
+        return Inf(self._numbers[part])

@@ -13,7 +13,7 @@ from functools import cache
 
 from .. import bdd
 from ..bdd import Bdd
-from ..traversal import bottom_up
+from ..transfer import composed, substitution
 from .formulas import Connective, Formula, subformulas
 from .graph import check_size
 
@@ -130,21 +130,6 @@ class Unfolding:
     def _substitution(self, meanings: dict[Bdd, Bdd]) -> Callable[[Bdd], Bdd]:
         numbered = {variable.node_var() or 0: meaning for variable, meaning in meanings.items()}
         if self._free - self._first <= _MOST_SUBSTITUTED:
-            substitution = Bdd.make_substitution(numbered.items())
-
-            @cache
-            def at_once(diagram: Bdd) -> Bdd:
-                return diagram.substitute(substitution)
-
-            return at_once
-        known = {constant: constant for constant in (self._manager.true, self._manager.false)}
-
-        def node_by_node(diagram: Bdd) -> Bdd:
-            for node in bottom_up(diagram, lambda node: node.cofactors() or (), known):
-                number = node.node_var() or 0
-                high, low = bdd.split(node, number)
-                meaning = numbered[number] if number in numbered else self._manager.variable(number)
-                known[node] = meaning.ite(known[high], known[low])
-            return known[diagram]
-
-        return node_by_node
+            return cache(substitution(numbered))
+        manager = self._manager
+        return composed(manager, lambda number: numbered.get(number) or manager.variable(number))

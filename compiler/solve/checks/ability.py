@@ -12,6 +12,7 @@ from attrs import evolve
 
 from ...base.budget import stage
 from ...base.context import current
+from ...game.open_book import is_open_book
 from ...logic.bdd import Bdd, and_exists, meets
 from ...logic.expr import Expr
 from ...logic.ltl.translate import translate
@@ -105,8 +106,7 @@ class Ability:
             region = winning_region(arena.control, arena.moves, arena.goal.acceptance, arena.goal.marks)
             hopeful = self._at_start(arena, region)
             self._rule_out(~hopeful, Refutation.FULL_VIEW)
-        sees_all = all(len(player.view) == len(game.system.state) for player in plan.arena.team)
-        if sees_all and not game.task.memoryless:
+        if is_open_book(game.task, self._team):
             self._rule_in(hopeful)
         yield True
 

@@ -10,6 +10,7 @@ from attrs import evolve
 
 from ...base.budget import stage
 from ...base.context import current
+from ...game.open_book import is_open_book
 from ...logic.bdd import within
 from ..solver import GoalProblem, Refutation, Solver
 from ..strategy import Strategy
@@ -25,8 +26,13 @@ class Ladder(Solver):
         super().__init__(problem)
         self._arena, self._max_memory = problem.arena, problem.max_memory
         self._for_machines = problem.for_machines
-        self._has_won = False
+        self._has_won = self._plan_is_enough = False
         self._is_shortest = False  # While candidates keep to a shortest plan, they waste no action.
+
+    def wins(self) -> bool:
+        game = self._arena.game
+        self._plan_is_enough = is_open_book(game.task, self.problem.team) and not game.task.may_have_dead_ends
+        return super().wins() or self._has_won
 
     def strategies(self) -> Iterator[Strategy]:
         candidates, self._is_shortest = self._candidates(), False
@@ -52,6 +58,9 @@ class Ladder(Solver):
                 return
         arena, ranking = self._arena, rank(self._arena)
         plan, guesses = ranking.plan, None
+        if plan.is_won and ranking.is_exact and self._plan_is_enough:
+            self._has_won = True
+            return
         if plan.is_won:
             guesses = Guesses(arena, plan, for_machines=self._for_machines)
             in_order = self._smallest_first if arena.goal.kind == "ongoing" else self._shortest_first
@@ -65,6 +74,9 @@ class Ladder(Solver):
             exact = solve(arena)
             if not exact.is_won:
                 self.refutation = Refutation.FULL_VIEW
+                return
+            if self._plan_is_enough:
+                self._has_won = True
                 return
             guesses = guesses or Guesses(arena, exact, for_machines=self._for_machines)
             yield from guesses.with_little_memory(exact)

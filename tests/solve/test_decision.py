@@ -1,0 +1,91 @@
+"""Verdicts with no strategy, from that solver alone, against brute force on explicit automata."""
+
+import pytest
+from hypothesis import given, settings
+from oracle.full_view import wins_with_full_view
+from oracle.game import Game
+from support.compiling import decide
+from support.ltl_samples import NAMES, UNARY, monitor_accepts, random_formula, random_lasso, randoms
+from support.random_tasks import mazes, tasks
+from teamc.compiler.base.effort import Effort
+from teamc.compiler.logic.expr import Op, bounded
+from teamc.compiler.logic.ltl.translate import translate
+from teamc.compiler.logic.printing import show
+from teamc.compiler.solve.search import alone
+
+ALONE = alone("decision_turn")
+ELSEWHERE = alone("decision_turn", Effort(small_board_bits=1))  # In another manager than the game's.
+
+# The team sets `c`. It is told `a` a step ahead, but not `b`.
+SIGNALS = """
+timing lockstep
+agents owner
+props a, b, c
+var coming: bool = {first}
+rule {{ post a := coming }}
+rule {{ post coming }}  rule {{ post !coming }}
+rule {{ post b }}  rule {{ post !b }}
+action flip by owner {{ post c := !c }}
+owner sees everything
+goal: {goal}
+"""
+
+
+def with_many_steps(random, size):
+    formula = random_formula(random, size, (*UNARY, Op.NEXT, Op.NEXT, Op.NEXT))
+    delay = random.choice((0, 0, 1, 3))
+    return bounded(Op.EVENTUALLY, delay, delay, formula)
+
+
+def assert_agrees(text, effort=ALONE):
+    assert decide(text, effort=effort).verdict == ("holds" if wins_with_full_view(Game(text)) else "fails")
+
+
+@given(mazes(full_view=True, memoryless=False) | tasks(full_view=True, memoryless=False))
+@settings(max_examples=40)
+def test_verdicts_on_random_tasks(text):
+    assert_agrees(text)
+
+
+@given(randoms)
+@settings(max_examples=50)
+def test_verdicts_on_random_formulas(random):
+    goal = show(with_many_steps(random, random.randint(3, 11)))
+    text = SIGNALS.format(first=random.choice(("unknown", "true")), goal=goal)
+    assert_agrees(text, random.choice((ALONE,) * 9 + (ELSEWHERE,)))
+
+
+@given(randoms)
+@settings(max_examples=80)
+def test_a_circuit_accepts_the_runs_that_the_explicit_automata_do(random):
+    formula, (prefix, cycle) = with_many_steps(random, random.randint(4, 18)), random_lasso(random)
+    word = [*prefix, *cycle]
+    lines = ["timing lockstep", "agents reader", "reader sees everything", f"var at: 0..{len(word)} = 0"]
+    lines += [f"var {name}: bool = {str(name in word[0]).lower()}" for name in NAMES]
+    for at, after in enumerate([*range(1, len(word)), len(prefix)]):
+        letter = ", ".join("!" * (name not in word[after]) + name for name in NAMES)
+        lines.append(f"rule {{ when at == {at}  post at := {after}, {letter} }}")
+    result = decide("\n".join([*lines, f"goal: {show(formula)}"]), effort=ALONE)
+    assert result.verdict == ("holds" if monitor_accepts(translate(formula), prefix, cycle) else "fails")
+
+
+@pytest.mark.parametrize(
+    ("goal", "verdict", "kind"),
+    [
+        ("G (b -> X[60] c) & G (!b -> X[60] !c)", "holds", "safety"),
+        ("G (b -> X[60] c) & G (!b -> X[59] !c)", "fails", "safety"),
+        ("G (X[60] a <-> X[60] c) & (G F b -> G F (b & X[40] (a <-> c)))", "holds", "ongoing"),
+        ("X (a & c)", "holds", "finishing"),
+        ("X X (a & c)", "fails", "finishing"),
+    ],
+)
+def test_goals_that_look_far_ahead(goal, verdict, kind):
+    result = decide(SIGNALS.format(first="true", goal=goal))
+    assert (result.verdict, result.kind) == (verdict, kind)
+
+
+def test_a_team_that_cannot_see_or_remember_everything_is_left_to_other_solvers():
+    text = SIGNALS.format(first="unknown", goal="G (b <-> X X c)")
+    assert decide(text, effort=ALONE).verdict == "holds"
+    for lacking in (text.replace("sees everything", "sees a"), text + "memory none"):
+        assert decide(lacking, effort=ALONE).verdict == "unknown"
