@@ -86,10 +86,13 @@ def run(arguments: Namespace) -> int:
         return show_report(report, arguments.json, runs=[])
     if not report.machines:
         raise InputError(Diagnostic("goal", "the goal's team is empty, so there is nobody to train"))
-    arena = limited(arguments, lambda: GridArrays(world, report.machines, *report.results[0].joint.values()))
+    (result,) = report.results
+    grid = limited(
+        arguments, lambda: GridArrays(world, result.machines, result.joint.get("all"), goal=result.name)
+    )
     if arguments.ways:
-        settings = evolve(settings, ways=read_ways(arguments.ways, arena))
-    session = Session(arena, settings)
+        settings = evolve(settings, ways=read_ways(arguments.ways, grid))
+    session = Session(grid, settings)
     with held_signals() as signals:
         ending = _train(arguments, session, signals)
         files = {f"{settings.learner}.{suffix}": content for suffix, content in session.finish().items()}
@@ -187,7 +190,7 @@ def _show(
 
 def _print_summary(session: "Session", learner: str) -> None:
     curve, seeds = session.curve, len(session.runs)
-    say((learner, "bold"), f" on {session.arena.world.source.name}, {seeds} seed{'s' * (seeds > 1)}")
+    say((learner, "bold"), f" on {session.grid.world.source.name}, {seeds} seed{'s' * (seeds > 1)}")
     rows = [
         [
             f"{curve.steps[index]:,}",

@@ -1,10 +1,10 @@
 """Learns a task in a grid world.
 
 reader                a `World`, from a TOML `document` with its `grid_map`, and the task
-program, grid_arrays  the task, its machines and the world as arrays for the kernel
+grid_arrays           the world as arrays for the kernel, with the task's `program` and the `machine_arrays`
 feasibility           whether a plan remains where some offers cannot be done
-kernel/               the simulator and the learners' inner loops, compiled by numba where it is installed
-explorer              the default learner, with its `planner`, `rehearsal`, `itineraries` and `saved_ways`
+kernel/               the simulator and the learners' inner loops, with a list of the words that all use
+explorer              the default learner, which lists its own modules, and whose maps are `saved_ways`
 learners, solo_model  the Q-learners, and what an agent meets when it trains alone
 runs                  one learner for each seed, trained and tested in turn
 session               all of that for the command, ending in `results`, `curves` and `pictures`
@@ -24,7 +24,7 @@ __all__ = ["GridEnv", "load_world"]
 
 
 def load_world(path: str | os.PathLike[str], task: "Task") -> "World":
-    """The world in a TOML file, for this task."""
+    """The world in a TOML file, for this task. A mistake in it raises `InputError`, with its place."""
     from ..loading import read_source
     from .reader import read_world
 

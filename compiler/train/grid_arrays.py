@@ -1,14 +1,18 @@
 """`GridArrays`: a world and the machines of its team, as the arrays that the kernel runs on."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ...runtime.machine import Machine
 from ..base.diagnostics import Diagnostic, InputError
 from ..logic.expr import variables_of
-from .feasibility import require_a_plan
-from .kernel.grid import ARRIVAL, HAZARD, NOTHING, PIT, PLAIN, STAY, TOGETHER, Controls, Terrain
+from ..model.ir import Task
+from ..model.queries import choose_goal
+from .arrays import padded, zeros
+from .feasibility import require_a_plan, sampled_notes
+from .kernel.grid import ARRIVAL, HAZARD, PIT, PLAIN, STAY, TOGETHER, Controls, Terrain
 from .kernel.jit import Ints
 from .kernel.rng import new_dice
 from .kernel.rules import FIRST_DOOR, FLOOR, WALL, WHOLE
@@ -21,11 +25,24 @@ _OFFSETS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 
 
 class GridArrays:
-    """The agents with machines walk the grid; without machines, all those that have a start."""
+    """The agents with machines walk the grid; without machines, all those that have a start.
 
-    def __init__(self, world: World, machines: Mapping[str, Machine], joint: Machine | None = None) -> None:
+    `goal` names the one that the machines are for. A world in which they cannot be followed is refused.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        machines: Mapping[str, Machine],
+        joint: Machine | None = None,
+        *,
+        goal: str | None = None,
+    ) -> None:
         _require_starts(world, machines)
         self.world = world
+        self.is_risky = _is_risky(world.task, machines, goal)
+        states = (state for machine in machines.values() for state in machine.states)
+        self.has_choice = any(len({offer.action for offer in state.candidates}) > 1 for state in states)
         self.walkers = [agent for agent in world.starts if agent in machines or not machines]
         self.machines = [machines[agent] for agent in self.walkers if machines]
         task = world.task
@@ -46,17 +63,22 @@ class GridArrays:
             padded([len(world.starts[a]), *self._numbers(world.starts[a])] for a in self.walkers),
             world.slip,
         )
-        triggers = np.zeros(self.program.senses, np.int64)
+        triggers = zeros(self.program.senses)
         for place in (place for own in places.values() for place in own):
             triggers[self.program.actions[place.agent, place.action]] = self._trigger(place)
         counts = np.array([len(moves) for moves in self.moves.values()], np.int64)
         self.controls = Controls(_neighbours(world), counts, padded(legend), triggers)
         self.names = {register: name for (_, name), register in self.program.actions.items()}
         if machines:
-            require_a_plan(world, self.program, self.controls, self.machines)
+            require_a_plan(world, self.program, self.controls, self.machines, is_risky=self.is_risky)
+
+    @cached_property
+    def notes(self) -> Ints:
+        """What `kernel/following.py` notes of runs that take any offer. One sample serves all seeds."""
+        return sampled_notes(self.program, self.controls)
 
     def new_play(self, *seed: int) -> Play:
-        cells, moves = (np.zeros(len(self.walkers), np.int64) for _ in range(2))
+        cells, moves = zeros(len(self.walkers)), zeros(len(self.walkers))
         return Play(self.rules.blank.copy(), cells, moves, np.zeros(self.widest), new_dice(*seed))
 
     def machine_states(self, registers: Ints) -> list[int]:
@@ -120,7 +142,7 @@ class GridArrays:
 
     def _sites(self, places: Sequence[Place], legend: list[tuple[int, ...]]) -> Ints:
         """Each place splits the sites that it touches."""
-        sites = np.zeros(self.size, np.int64)
+        sites = zeros(self.size)
         for place in places:
             cells = np.array(self._numbers(place.cells), np.int64)
             touched, renumbered = np.unique(sites[cells], return_inverse=True)
@@ -137,11 +159,16 @@ class GridArrays:
         return HAZARD if place.is_hazard else TOGETHER if is_joint else ARRIVAL
 
 
-def padded(rows: Iterable[Sequence[int]]) -> Ints:
-    """The rows in one array, each filled up with `NOTHING`."""
-    listed = list(rows)
-    width = max(1, *map(len, listed))
-    return np.array([[*row, *[NOTHING] * (width - len(row))] for row in listed], np.int64)
+def _is_risky(task: Task, machines: Mapping[str, Machine], goal: str | None) -> bool:
+    """Whether a team that follows its machines may still not succeed.
+
+    Without the goal's name, that is so if it is for any goal of this team.
+    """
+    if goal is None:
+        goals = [query for query in task.queries if query.is_goal and set(query.team) == set(machines)]
+    else:
+        goals = [choose_goal(task, goal)]
+    return bool(task.assumptions) or any(query.is_try for query in goals)
 
 
 def _neighbours(world: World) -> Ints:
@@ -162,7 +189,3 @@ def _require_starts(world: World, machines: Mapping[str, Machine]) -> None:
         raise InputError(
             [Diagnostic("world", message.format(world.source.name, a), hint=hint.format(a)) for a in absent]
         )
-
-
-def zeros(*shape: int) -> Ints:
-    return np.zeros(shape, np.int64)

@@ -3,38 +3,20 @@
 The edits are those of local search for vehicle routing: moving a stretch of stops, exchanging two, reversing
 one, and ruin and recreate. An edit need not be sound. An agent passes over a stop that is not offered, and
 does what is left out when nothing else remains; a rehearsal then shows what came of it.
+
+With `a: [dust, mop]` and `b: [cook]`, handing `mop` over gives `a: [dust]` and `b: [mop, cook]`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
 
 from ..model.families import family_of
+from .errands import Errand, Stop
 from .kernel.grid import NOTHING
 from .kernel.ways import BOLD, CAREFUL, HASTY, PATIENT
 
-
-class Stop(NamedTuple):
-    """See `kernel/acting.py`."""
-
-    action: int
-    end: int = NOTHING
-    manner: int = 0
-
-
 Itinerary = tuple[Stop, ...]
-Roster = tuple[tuple[Itinerary, ...], ...]  # By agent, and the region in which it starts.
-
-
-class Errand(NamedTuple):
-    """An action that may be offered, and whose place is known."""
-
-    agent: int
-    name: str
-    cells: Sequence[int]
-    partners: Mapping[int, int]  # For each, the number of the same action.
-    manners: Sequence[int]  # Those that could make a difference.
-    distances: Sequence[float]  # By cell.
+JointPlan = tuple[tuple[Itinerary, ...], ...]  # By agent, and the region in which it starts.
 
 
 class Editor:
@@ -65,27 +47,30 @@ class Editor:
         self._loads: Sequence[int] = ()
 
     def edited(
-        self, roster: Roster, regions: Sequence[int], starts: Sequence[int], loads: Sequence[int]
-    ) -> Roster:
-        """It edits the itineraries of these regions. `loads` has the step of each agent's last deed."""
+        self, plan: JointPlan, regions: Sequence[int], starts: Sequence[int], loads: Sequence[int]
+    ) -> JointPlan:
+        """It edits the itineraries of these regions. `loads` has the step of each agent's last deed.
+
+        Half the edits are to the agent that finishes last. Three times in ten, another edit follows.
+        """
         random, self._starts, self._loads = self._random, starts, loads
-        self._stops = [list(own[region]) for own, region in zip(roster, regions, strict=True)]
+        self._stops = [list(own[region]) for own, region in zip(plan, regions, strict=True)]
         while True:
-            agent = loads.index(max(loads)) if random.random() < 0.5 else random.randrange(len(roster))
-            if len(roster[agent]) > 1 and random.random() < 0.2:
-                self._stops[agent] = list(random.choice(roster[agent]))
+            agent = loads.index(max(loads)) if random.random() < 0.5 else random.randrange(len(plan))
+            if len(plan[agent]) > 1 and random.random() < 0.2:
+                self._stops[agent] = list(random.choice(plan[agent]))
             else:
                 random.choices(self._edits, self._weights)[0](agent)
             if self._is_joint:
                 self._agree(agent)
             if random.random() < 0.7:
-                return with_itineraries(roster, regions, [own[: self._most] for own in self._stops])
+                return with_itineraries(plan, regions, [own[: self._most] for own in self._stops])
 
-    def shuffled(self, roster: Roster) -> Roster:
+    def shuffled(self, plan: JointPlan) -> JointPlan:
         """Every errand in a random order, which is the same for partners."""
         order = {each.name: self._random.random() for each in self._errands.values()}
         rings = (sorted(own, key=lambda action: order[self._errands[action].name]) for own in self._own)
-        return tuple((tuple(map(Stop, ring)),) * len(own) for ring, own in zip(rings, roster, strict=True))
+        return tuple((tuple(map(Stop, ring)),) * len(own) for ring, own in zip(rings, plan, strict=True))
 
     def _stretch(self, agent: int) -> slice:
         """Usually a short one, and sometimes all the rest."""
@@ -128,14 +113,14 @@ class Editor:
     def _hand_over(self, agent: int) -> None:
         """Of a few spots in the others' itineraries, it takes the one that should end soonest."""
         taken, random = self._taken(agent), self._random
-        offers: list[tuple[float, int, int, list[Stop]]] = []
+        spots: list[tuple[float, int, int, list[Stop]]] = []
         for _ in range(random.choice((1, 2, 2 * len(self._stops)))):
             other = self._other(agent)
             if stops := self._translated(taken, other):
                 at = random.randint(0, len(self._stops[other]))
-                offers.append((self._loads[other] + self._detour(other, at, stops), other, at, stops))
-        if offers:
-            _, other, at, stops = min(offers)
+                spots.append((self._loads[other] + self._detour(other, at, stops), other, at, stops))
+        if spots:
+            _, other, at, stops = min(spots)
             self._stops[other][at:at] = stops
 
     def _exchange(self, agent: int) -> None:
@@ -224,15 +209,17 @@ class Editor:
         return length
 
 
-def with_itineraries(roster: Roster, regions: Sequence[int], itineraries: Sequence[Sequence[Stop]]) -> Roster:
+def with_itineraries(
+    plan: JointPlan, regions: Sequence[int], itineraries: Sequence[Sequence[Stop]]
+) -> JointPlan:
     return tuple(
         (*own[:region], tuple(stops), *own[region + 1 :])
-        for own, region, stops in zip(roster, regions, itineraries, strict=True)
+        for own, region, stops in zip(plan, regions, itineraries, strict=True)
     )
 
 
-def unhurried(roster: Roster) -> Roster:
+def unhurried(plan: JointPlan) -> JointPlan:
     def calm(stops: Itinerary) -> Itinerary:
         return tuple(stop._replace(manner=stop.manner & ~HASTY) for stop in stops)
 
-    return tuple(tuple(map(calm, own)) for own in roster)
+    return tuple(tuple(map(calm, own)) for own in plan)

@@ -1,4 +1,8 @@
-"""Tells the files of an earlier training from those of the user."""
+"""Tells the files of an earlier training from those of the user.
+
+The archive of policies has the checksums of the other files in its comment. Where it has none, or is gone,
+they are known by their form.
+"""
 
 import re
 import struct

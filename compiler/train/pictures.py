@@ -23,11 +23,11 @@ _MILLISECONDS, _FASTEST, _LAST_MILLISECONDS = 250, 60, 2000
 class Painter:
     """A place is framed in its agent's colour, or in black if several agents share it."""
 
-    def __init__(self, arena: GridArrays) -> None:
-        self._arena, world = arena, arena.world
+    def __init__(self, grid: GridArrays) -> None:
+        self._grid, world = grid, grid.world
         self._side = side = min(max(_MAP_PIXELS // max(world.height, world.width), 4), 44)
         self._small, self._font = ImageFont.load_default(max(side // 2, 8)), ImageFont.load_default(14)
-        rows = min(len(arena.walkers), _MOST_LISTED) + 2
+        rows = min(len(grid.walkers), _MOST_LISTED) + 2
         size = world.width * side + _LEGEND_PIXELS, max(world.height * side + 1, rows * _ROW_PIXELS)
         self._ground = Image.new("RGB", size, _PAPER)
         pen = ImageDraw.Draw(self._ground)
@@ -38,13 +38,13 @@ class Painter:
                 pen.rectangle(self._box(cell), fill, fill or _LINE)
         self._frames: dict[Cell, str] = {}
         for place in world.places:
-            if place.agent in arena.walkers and not place.is_wide:
-                colour = _HAZARD if place.is_hazard else _colour(arena.walkers.index(place.agent))
+            if place.agent in grid.walkers and not place.is_wide:
+                colour = _HAZARD if place.is_hazard else _colour(grid.walkers.index(place.agent))
                 for cell in place.cells:
                     self._frames[cell] = colour if self._frames.get(cell, colour) == colour else _INK
 
     def frame(self, step: int, cells: Ints, registers: Ints) -> Image.Image:
-        world, image = self._arena.world, self._ground.copy()
+        world, image = self._grid.world, self._ground.copy()
         pen = ImageDraw.Draw(image)
         for index, door in enumerate(world.doors):
             for cell in door.cells:
@@ -62,7 +62,7 @@ class Painter:
 
     def _draw_place(self, pen: ImageDraw.ImageDraw, cell: Cell, colour: str) -> None:
         left, top, right, bottom = self._box(cell, self._side // (5 if colour == _HAZARD else 14))
-        thickness, mark = max(self._side // 14, 2), self._arena.world.rows[cell[0]][cell[1]]
+        thickness, mark = max(self._side // 14, 2), self._grid.world.rows[cell[0]][cell[1]]
         if colour == _HAZARD:
             pen.line((left, top, right, bottom), colour, thickness)
             pen.line((left, bottom, right, top), colour, thickness)
@@ -83,20 +83,20 @@ class Painter:
         pen.text(centre, str(agent + 1), _PAPER, font, "mm")
 
     def _draw_legend(self, pen: ImageDraw.ImageDraw, step: int, registers: Ints) -> None:
-        arena = self._arena
-        left = arena.world.width * self._side + 14
+        grid = self._grid
+        left = grid.world.width * self._side + 14
         ending = {SUCCEEDED: ": done", FAILED: ": failed"}.get(int(registers[STATUS]))
         laps = f", laps: {registers[LAPS]}" if registers[LAPS] else ""
         pen.text((left, _ROW_PIXELS * 0.7), f"step {step}{ending or laps}", _INK, self._font, "lm")
-        states = arena.machine_states(registers)
-        for agent, name in enumerate(arena.walkers[:_MOST_LISTED]):
+        states = grid.machine_states(registers)
+        for agent, name in enumerate(grid.walkers[:_MOST_LISTED]):
             middle, doing = _ROW_PIXELS * (agent + 1.9), ""
             if states:
-                first, *others = arena.offers(registers, agent)
+                first, *others = grid.offers(registers, agent)
                 doing = (
                     f": {'waits' if first == WAIT else first}{f' or {len(others)} more' if others else ''}"
                 )
-                doing = ": failed" if arena.machines[agent].states[states[agent]].failed else doing
+                doing = ": failed" if grid.machines[agent].states[states[agent]].failed else doing
             self._draw_agent(pen, agent, (left + 9, middle), 9, self._font)
             pen.text((left + 26, middle), name + doing, _INK, self._font, "lm")
 
@@ -105,9 +105,9 @@ class Painter:
         return left + inset, top + inset, left + self._side - inset, top + self._side - inset
 
 
-def animation(arena: GridArrays, film: Ints) -> bytes:
+def animation(grid: GridArrays, film: Ints) -> bytes:
     """A GIF of what `runs.film` recorded."""
-    painter, walkers = Painter(arena), len(arena.walkers)
+    painter, walkers = Painter(grid), len(grid.walkers)
     palette = _palette()
 
     def frames() -> Iterator[Image.Image]:

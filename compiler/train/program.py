@@ -5,11 +5,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from ...runtime.guards import Guard
-from ...runtime.machine import Machine, State
-from ...runtime.rewards import fixed_progress
-from ...runtime.tables import GuardTables, MachineTables, guard_tables, machine_tables, position
-from ..base.budget import checkpoint
+from ...runtime.machine import Machine
+from ...runtime.tables import position
 from ..base.recursion import deeply_recursive
 from ..logic.expr import (
     FALSE,
@@ -28,14 +25,14 @@ from ..logic.expr import (
     walk,
 )
 from ..model.ir import WAIT, Agent, Choice, ChoiceKind, Update
+from .arrays import zeros
 from .assembler import Assembler
 from .kernel import rules as kernel
-from .kernel.jit import Floats, Ints
+from .kernel.jit import Ints
 from .kernel.rules import ADD, DRAW, EQUAL, IF, LESS, MOST, MULTIPLY, SUBTRACT, Rules
+from .machine_arrays import MachineArrays
 from .starts import start_bits
 from .world import World
-
-_Guarded = list[tuple[int, Guard]]
 
 _RESOLUTION = 2**53  # Of a draw, as of the dice.
 
@@ -55,7 +52,7 @@ class Program(Assembler):
         self.variables = {variable.name: self._new(0) for variable in task.variables}
         machine_at = self._block(at + m.initial for at, m in zip(self.first_states, machines, strict=False))
         lapped_at = self._block(0 for _ in machines)
-        moved_at = self._block(kernel.NO_MOVE for _ in machines)
+        moved_at = self._block(kernel.NO_EDGE for _ in machines)
         progress_at = self._block(0 for _ in range(walkers))
         offers_at = self._block(0 for _ in range(self.senses))
         state_size = len(self._blank)
@@ -64,40 +61,52 @@ class Program(Assembler):
         proceeds_at = self._block(0 for _ in self._delays * 2)
         self._names = self.variables | {name: proceeds_at + index for index, name in enumerate(self._delays)}
         self._even_bounds: dict[int, int] = {}
-        self._nodes, self._derived = [np.zeros((0, 4), np.int64)], list[tuple[int, int]]()
 
         self._section(self._start)
         self._section(lambda: self._sense(world, agents))
         self._section(self._constrain)
         self._section(self._update)
-        self.tables = [self._tables(machine) for machine in machines]
-        tables = self._machines(machines, walkers)
+        arrays = MachineArrays(
+            machines,
+            walkers,
+            self.variables,
+            self.actions,
+            lambda _, v: self._number(v),
+            lambda: self._new(0),
+        )
+        self.tables = arrays.tables
 
         kinds = {machine.kind for machine in machines[:walkers]}
+        waits = [self.actions[agent.name, agent.actions[0].name] for agent in agents]
         self.rules = Rules(
-            np.array(self._code, np.int64).reshape(-1, 5),
-            np.array(self._sections, np.int64),
-            np.array(self._blank, np.int64),
-            np.array([*(self.actions[a.name, a.actions[0].name] for a in agents), self.senses], np.int64),
-            self._partners(agents),
-            *tables,
-            walkers,
-            min(walkers, len(machines)),
-            len(machines),
-            machine_at,
-            lapped_at,
-            moved_at,
-            progress_at,
-            offers_at,
-            state_size,
-            proceeds_at,
-            len(self._delays),
-            state_size,
-            kinds == {"finishing"},
-            kinds == {"safety"},
-            task.lockstep,
-            any(_needs_no_action(update.guard) for update in task.all_updates),
-            world.pace,
+            code=np.array(self._code, np.int64).reshape(-1, 5),
+            sections=np.array(self._sections, np.int64),
+            blank=np.array(self._blank, np.int64),
+            waits=np.array([*waits, self.senses], np.int64),
+            partners=self._partners(agents),
+            states=arrays.states,
+            nodes=arrays.nodes,
+            derived=arrays.derived,
+            guarded=arrays.guarded,
+            targets=arrays.targets,
+            rewards=arrays.rewards,
+            walkers=walkers,
+            judges=min(walkers, len(machines)),
+            machines=len(machines),
+            machine_at=machine_at,
+            lapped_at=lapped_at,
+            moved_at=moved_at,
+            progress_at=progress_at,
+            offers_at=offers_at,
+            chosen_at=state_size,
+            proceeds_at=proceeds_at,
+            proceeds=len(self._delays),
+            state_size=state_size,
+            finishing=kinds == {"finishing"},
+            safety=kinds == {"safety"},
+            lockstep=task.lockstep,
+            has_rules=any(_needs_no_action(update.guard) for update in task.all_updates),
+            pace=world.pace,
         )
 
     def values(self, registers: Ints) -> dict[str, Value]:
@@ -123,7 +132,7 @@ class Program(Assembler):
         )
 
     def _partners(self, agents: Sequence[Agent]) -> Ints:
-        partners = np.zeros((self.senses, 2), np.int64)
+        partners = zeros(self.senses, 2)
         for number, agent in enumerate(agents):
             for action in agent.actions:
                 own, others = self.actions[agent.name, action.name], action.partners
@@ -132,6 +141,7 @@ class Program(Assembler):
         return partners
 
     def _start(self) -> None:
+        """Draws the starting state bit by bit, as `starts.py` says, and adds the bits up to values."""
         positions: dict[str, int] = {}  # Registers, which leave out the bits that are always set.
         fixed, case = dict.fromkeys(self.variables, 0), self._constant(0)
         for name, amount, cases in start_bits(self._task):
@@ -181,13 +191,13 @@ class Program(Assembler):
     def _update(self) -> None:
         """In a `.team` task, each group writes one variable."""
         draws = list(map(self._draw, self._task.chances))  # Another draw may fall otherwise.
-        stirrings = list(map(self._value, self._stirrings()))
+        changes = list(map(self._value, self._idle_changes()))
         results: dict[int, int] = {}
         for group in self._task.updates:
             variable = self.variables[group[0].assignments[0][0]]
-            results[variable], changes = self._written(variable, group)
-            stirrings += changes
-        self._copy(self._fold(MOST, draws + stirrings), kernel.RESTLESS)
+            results[variable], more = self._written(variable, group)
+            changes += more
+        self._copy(self._fold(MOST, draws + changes), kernel.RESTLESS)
         for variable, result in results.items():
             self._copy(result, variable)
 
@@ -203,7 +213,7 @@ class Program(Assembler):
         self._names[chance.name] = branch
         return is_drawn
 
-    def _stirrings(self) -> Iterator[Expr]:
+    def _idle_changes(self) -> Iterator[Expr]:
         """When waiting would change what this step's actions held still, as it ends an event."""
         for update in self._task.all_updates:
             ((name, value), *_), guard = update.assignments, update.guard
@@ -227,81 +237,6 @@ class Program(Assembler):
                 wins = self._emit(IF, self._emit(DRAW, count), self._constant(0), wins)
             result = self._emit(IF, wins, value, result)
         return result, changes
-
-    def _machines(
-        self, machines: Sequence[Machine], walkers: int
-    ) -> tuple[Ints, Ints, Ints, Ints, Ints, Floats]:
-        """The tables of all machines in a row, as `Rules` has them."""
-        states: list[tuple[int, ...]] = []
-        guarded: list[tuple[int, int]] = []
-        targets, rewards = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for index, (machine, tables) in enumerate(zip(machines, self.tables, strict=True)):
-            parts = [
-                self._guarded(machine, state) if index < walkers else (_Guarded(), _Guarded())
-                for state in machine.states
-            ]
-            lists = [[guard] for offers, shares in parts for _, guard in (*offers, *shares)]
-            derived = [len(self._derived)]
-            roots = self._diagrams(machine, tables.guards)
-            derived.append(len(self._derived))
-            others = iter(self._diagrams(machine, guard_tables(machine, lists, self._numbering)))
-            derived.append(len(self._derived))
-            move = sum(map(len, targets))
-            for state, root, progress, (offers, shares) in zip(
-                machine.states, roots, fixed_progress(machine), parts, strict=True
-            ):
-                rows = accumulate((len(guarded), len(offers), len(shares)))
-                guarded += [(number, next(others)) for number, _ in (*offers, *shares)]
-                states.append(
-                    (
-                        state.accepting,
-                        state.failed,
-                        root,
-                        move,
-                        round(progress * kernel.WHOLE),
-                        *rows,
-                        *derived,
-                    )
-                )
-                move += tables.targets.shape[1]
-            targets.append(self.first_states[index] + tables.targets.ravel())
-            rewards.append(tables.rewards.ravel())
-        return (
-            np.array(states, np.int64).reshape(-1, kernel.END_OF_DERIVED + 1),
-            np.concatenate(self._nodes),
-            np.array(self._derived, np.int64).reshape(-1, 2),
-            np.array(guarded, np.int64).reshape(-1, 2),
-            np.concatenate(targets),
-            np.concatenate(rewards),
-        )
-
-    def _guarded(self, machine: Machine, state: State) -> tuple[_Guarded, _Guarded]:
-        """The state's offers, and its shares."""
-        offers = [((machine.name, offer.action), offer.guard) for offer in state.candidates]
-        return (
-            [(self.actions[action], guard) for action, guard in offers if action in self.actions],
-            [(round(share.amount * kernel.WHOLE), share.guard) for share in state.shares],
-        )
-
-    def _diagrams(self, machine: Machine, guards: GuardTables) -> list[int]:
-        """Adds their nodes, which then read registers, and gives their roots."""
-        leaves, further = guards.leaves, [self._new(0) for _ in guards.derived]
-        registers = np.array([*map(self.variables.__getitem__, machine.sees), *further], np.int64)
-        numbers = np.arange(len(guards.columns))
-        numbers = np.where(numbers < leaves, ~numbers, numbers - leaves + sum(map(len, self._nodes)))
-        children = numbers[guards.children].reshape(-1, 2)[leaves:]
-        self._nodes.append(
-            np.column_stack([registers[guards.columns[leaves:]], guards.bounds[leaves:], children])
-        )
-        self._derived += [(to, numbers[root]) for to, (root, _) in zip(further, guards.derived, strict=True)]
-        return numbers[guards.roots].tolist()
-
-    def _numbering(self, _: str, value: Value) -> int:
-        return self._number(value)
-
-    def _tables(self, machine: Machine) -> MachineTables:
-        checkpoint()
-        return machine_tables(machine, number=self._numbering)
 
 
 def _reads_actions(*roots: Expr) -> bool:

@@ -21,7 +21,7 @@ from .world import Cell, Door, Place, World
 
 MOST_STEPS = 1_000_000  # Of an episode.
 MOST_DOORS = 256
-MOST_CHOSEN = 58  # Actions of one agent that are moves of their own.
+MOST_CHOSEN = 58  # Actions of one agent that are moves of their own. Each move takes one bit of 63.
 MOST_PLACED_CELLS = 2**22  # Over all places.
 
 _SETTINGS = ("map", "slip", "pace", "episode", "pits", "starts", "places", "hazards", "doors")
@@ -31,6 +31,7 @@ _LEAST_EPISODE = 1000
 
 
 def read_world(source: Source, task: Task) -> World:
+    """As `load_world`, for the text that `teamc.compiler.loading.read_source` gives."""
     if frontend_of(task) is not TEAM:
         message = f"worlds are for .team tasks, and {task.source.name} is {frontend_of(task).format.upper()}"
         raise InputError(Diagnostic("world", message))
@@ -45,16 +46,16 @@ def read_world(source: Source, task: Task) -> World:
         return [item._replace(key=normalize("NFC", "".join(item.key.split()))) for item in items]
 
     reader = _WorldReader(task, GridMap(settings["map"]))
-    chart = reader.chart
-    pits = frozenset(chart.cells(settings["pits"]) if "pits" in settings else ())
+    grid_map = reader.grid_map
+    pits = frozenset(grid_map.cells(settings["pits"]) if "pits" in settings else ())
     starts = reader.starts(entries("starts"), pits)
     if not starts:
         raise settings["starts"].error("no agent has a start", 'add a line such as `robot = "R"`')
     return World(
         task,
         source,
-        chart.rows,
-        chart.walls,
+        grid_map.rows,
+        grid_map.walls,
         pits,
         starts,
         reader.places(entries("places"), entries("hazards")),
@@ -63,14 +64,14 @@ def read_world(source: Source, task: Task) -> World:
         settings["pace"].chance() if "pace" in settings else 0.3,
         settings["episode"].count(MOST_STEPS)
         if "episode" in settings
-        else max(_LEAST_EPISODE, len(chart.free)),
-        tuple(chart.warnings()),
+        else max(_LEAST_EPISODE, len(grid_map.free)),
+        tuple(grid_map.warnings()),
     )
 
 
 class _WorldReader:
-    def __init__(self, task: Task, chart: GridMap) -> None:
-        self.chart = chart
+    def __init__(self, task: Task, grid_map: GridMap) -> None:
+        self.grid_map = grid_map
         self._task = task
         self._agents = [agent.name for agent in task.agents]
         self._doers: dict[str, list[str]] = {}
@@ -81,7 +82,7 @@ class _WorldReader:
     def starts(self, entries: Sequence[Item], pits: Collection[Cell]) -> dict[str, tuple[Cell, ...]]:
         starts: dict[str, tuple[Cell, ...]] = {}
         for agent, item in self._assigned(entries, self._agents, "agent").items():
-            starts[agent] = self.chart.cells(item)
+            starts[agent] = self.grid_map.cells(item)
             if any(cell in pits for cell in starts[agent]):
                 raise item.error(f"`{agent}` would start in a pit")
         return {agent: starts[agent] for agent in self._agents if agent in starts}
@@ -115,7 +116,7 @@ class _WorldReader:
                 raise item.error(
                     f"the door `{item.key}` does not say when it opens", 'add `open = "CONDITION"`'
                 )
-            cells = frozenset(self.chart.cells(item._replace(value=item.key)))
+            cells = frozenset(self.grid_map.cells(item._replace(value=item.key)))
             if cells & taken:
                 raise item.error(f"`{item.key}` is already a door")
             taken |= cells
@@ -155,7 +156,7 @@ class _WorldReader:
             else:
                 assigned |= self._shared_out(item, members)
             if not members:
-                self.chart.excuse(item)
+                self.grid_map.excuse(item)
         return assigned
 
     def _shared_out(self, item: Item, members: Sequence[str]) -> dict[str, Item]:
@@ -166,7 +167,7 @@ class _WorldReader:
                 f"add a place for `{members[len(parts)]}`",
             )
         for spare in parts[len(members) :]:
-            self.chart.excuse(spare)
+            self.grid_map.excuse(spare)
         return dict(zip(members, parts, strict=False))
 
     def _places(self, action: str, item: Item, *, is_hazard: bool) -> Iterator[Place]:
@@ -181,11 +182,11 @@ class _WorldReader:
         own = self._shared_out(fields[form], doers) if form == "each" else dict.fromkeys(doers, fields[form])
         for agent, where in own.items():
             is_anywhere = where.value == _ANYWHERE
-            cells = self.chart.free if is_anywhere else frozenset(self.chart.cells(where))
+            cells = self.grid_map.free if is_anywhere else frozenset(self.grid_map.cells(where))
             yield Place(
                 agent,
                 action,
-                self.chart.free - cells if form == "except" else cells,
+                self.grid_map.free - cells if form == "except" else cells,
                 is_hazard,
                 fields["chosen"].value if "chosen" in fields else is_anywhere and not is_hazard,
                 is_anywhere or form == "except",

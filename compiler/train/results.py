@@ -23,14 +23,14 @@ class Curve(NamedTuple):
     completed: Floats  # The share of seeds.
 
 
-def curve_of(arena: GridArrays, runs: Sequence[TrainingRun]) -> Curve:
+def curve_of(grid: GridArrays, runs: Sequence[TrainingRun]) -> Curve:
     """A finishing task is measured by length, where a failure counts as the limit. Others are by reward."""
     tests = np.array([(run.untrained, *run.tests) for run in runs], np.int64)
     steps, lengths, completed, rewards = tests.transpose(2, 0, 1)
-    if arena.rules.finishing:
-        measure, scores = "episode length", np.where(completed, lengths, arena.world.episode)
+    if grid.rules.finishing:
+        measure, scores = "episode length", np.where(completed, lengths, grid.world.episode)
     else:
-        measure, scores = "reward" if arena.rules.safety else "laps", rewards
+        measure, scores = "reward" if grid.rules.safety else "laps", rewards
     return Curve(
         measure, steps[0].tolist(), np.percentile(scores, (25, 50, 75), axis=0), completed.mean(axis=0)
     )
@@ -53,11 +53,11 @@ def runs_json(runs: Sequence[TrainingRun]) -> dict[str, object]:
 class Policies:
     """An archive for `numpy.load`. It is filled seed by seed, so only one learner need be held at a time."""
 
-    def __init__(self, arena: GridArrays) -> None:
+    def __init__(self, grid: GridArrays) -> None:
         self._buffer = io.BytesIO()
         self._archive = zipfile.ZipFile(self._buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
-        self._add("agents", np.array(arena.walkers))
-        for agent, moves in arena.moves.items():
+        self._add("agents", np.array(grid.walkers))
+        for agent, moves in grid.moves.items():
             self._add(f"moves/{agent}", np.array(moves))
 
     def add(self, seed: int, learner: Learner) -> None:

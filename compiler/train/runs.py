@@ -4,22 +4,20 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import numpy as np
 from attrs import evolve, frozen
 
 from ..base.budget import checkpoint, stage
+from .arrays import NO_ROWS, zeros
 from .explorer import STRETCH, Explorer
 from .grid_arrays import GridArrays
 from .kernel.jit import Ints
+from .kernel.rng import TESTING
 from .kernel.rules import ACCEPTING, FAILED, LAPS, STATUS, SUCCEEDED, team_reward
 from .kernel.team import Play
 from .learners import Centralised, Dqprm, Independent, Learner
 from .settings import Settings
 
 LEARNERS = {"explorer": Explorer, "dqprm": Dqprm, "centralised": Centralised, "independent": Independent}
-
-_TESTING = 1  # Tests have random numbers of their own.
-_NO_FILM = np.zeros((0, 0), np.int64)
 
 
 class Test(NamedTuple):
@@ -41,15 +39,15 @@ class TrainingRun:
 
 
 def train(
-    arena: GridArrays, settings: Settings, advanced: Callable[[int], object] = lambda steps: None
+    grid: GridArrays, settings: Settings, advanced: Callable[[int], object] = lambda steps: None
 ) -> Iterator[tuple[TrainingRun, Learner]]:
     """Each seed's run, with what it has learnt. `advanced` hears of the steps as they are made."""
     kind = LEARNERS[settings.learner]
     with stage("preparing the simulator, which takes longer the first time"):
-        _warm_up(kind(arena, evolve(settings, ways=None), 0))
+        _warm_up(kind(grid, evolve(settings, ways=None), 0))
     for seed in settings.seeds:
         with stage("training"):
-            learner = kind(arena, settings, seed)
+            learner = kind(grid, settings, seed)
             run = _run(learner, settings, seed, advanced)
         yield run, learner
 
@@ -57,11 +55,11 @@ def train(
 def _warm_up(learner: Learner) -> None:
     """Loading the kernel is no part of any run's time."""
     learner.train(1)
-    learner.test(learner.arena.new_play(0), 0, _NO_FILM)
+    learner.test(learner.grid.new_play(0), 0, NO_ROWS)
 
 
 def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[int], object]) -> TrainingRun:
-    play, tests = learner.arena.new_play(seed, _TESTING), list[Test]()
+    play, tests = learner.grid.new_play(seed, TESTING), list[Test]()
     total, every = settings.total_steps, settings.test_every
     step, moves, seconds, began, last_dice = 0, 0, 0.0, time.thread_time(), 0
     untrained = test(learner, play)
@@ -81,30 +79,28 @@ def _run(learner: Learner, settings: Settings, seed: int, advanced: Callable[[in
     )
 
 
-def test(
-    learner: Learner, play: Play, step: int = 0, limit: int | None = None, film: Ints = _NO_FILM
-) -> Test:
+def test(learner: Learner, play: Play, step: int = 0, limit: int | None = None, film: Ints = NO_ROWS) -> Test:
     """One episode of the whole team. `play` is left at its end."""
-    arena, registers = learner.arena, play.registers
-    length = int(learner.test(play, limit or arena.world.episode, film))
-    if arena.rules.finishing or registers[STATUS] == FAILED:
+    grid, registers = learner.grid, play.registers
+    length = int(learner.test(play, limit or grid.world.episode, film))
+    if grid.rules.finishing or registers[STATUS] == FAILED:
         completed = registers[STATUS] == SUCCEEDED
     else:
-        completed = registers[LAPS] > 0 or all(accepting(arena, play))
-    return Test(step, length, bool(completed), int(team_reward(arena.rules, registers)))
+        completed = registers[LAPS] > 0 or all(accepting(grid, play))
+    return Test(step, length, bool(completed), int(team_reward(grid.rules, registers)))
 
 
-def accepting(arena: GridArrays, play: Play) -> list[bool]:
+def accepting(grid: GridArrays, play: Play) -> list[bool]:
     """For each agent, whether its machine accepts."""
-    rules = arena.rules
+    rules = grid.rules
     states = play.registers[rules.machine_at : rules.machine_at + rules.judges]
     return [bool(accepts) for accepts in rules.states[states, ACCEPTING]]
 
 
 def film(learner: Learner, run: TrainingRun, most_steps: int) -> Ints:
     """The run's last test again, step by step: each row has the cells, and then the registers."""
-    arena = learner.arena
-    play, limit = arena.new_play(run.seed), min(arena.world.episode, most_steps)
+    grid = learner.grid
+    play, limit = grid.new_play(run.seed), min(grid.world.episode, most_steps)
     play.dice[0] = run.last_dice
-    frames = np.zeros((limit + 1, len(arena.walkers) + arena.rules.state_size), np.int64)
+    frames = zeros(limit + 1, len(grid.walkers) + grid.rules.state_size)
     return frames[: test(learner, play, 0, limit, frames).length + 1]

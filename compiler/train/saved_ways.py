@@ -27,7 +27,7 @@ _GATES, _SITES, _BEGUN = range(3)  # The layers of a saved map.
 class SavedWays:
     """By seed and walker: its map, and its counts of moves and slips."""
 
-    arena: GridArrays
+    grid: GridArrays
     seeds: Mapping[int, Sequence[tuple[Ints, Ints]]]
 
     def fill(self, knowledge: Knowledge, seed: int) -> None:
@@ -36,26 +36,26 @@ class SavedWays:
         for agent, (layers, slips) in enumerate(saved):
             gates, sites, starts = layers.reshape(len(layers), -1)
             knowledge.terrain.gates[agent], knowledge.starts[agent] = gates, starts
-            knowledge.terrain.sites[agent] = sites = np.array(self.arena.sites_of(agent))[sites]
+            knowledge.terrain.sites[agent] = sites = np.array(self.grid.sites_of(agent))[sites]
             knowledge.tallies[agent, [FOUND, STARTS, AIMED, SLIPPED]] = (
                 (gates != WALL).sum(),
                 (starts > 0).sum(),
                 *slips,
             )
-            actions = self.arena.controls.actions[sites]
+            actions = self.grid.controls.actions[sites]
             knowledge.placed[actions[actions >= 0]] = 1
 
 
-def ways_as_arrays(arena: GridArrays, knowledge: Knowledge) -> Iterator[tuple[str, NDArray[Any]]]:
-    for agent, name in enumerate(arena.walkers):
-        sites = arena.renumbered(agent, knowledge.terrain.sites[agent])
+def ways_as_arrays(grid: GridArrays, knowledge: Knowledge) -> Iterator[tuple[str, NDArray[Any]]]:
+    for agent, name in enumerate(grid.walkers):
+        sites = grid.renumbered(agent, knowledge.terrain.sites[agent])
         layers = np.stack([knowledge.terrain.gates[agent], sites, knowledge.starts[agent]])
-        yield f"{name}/map", layers.reshape(len(layers), arena.world.height, -1)
+        yield f"{name}/map", layers.reshape(len(layers), grid.world.height, -1)
         yield f"{name}/slips", knowledge.tallies[agent, [AIMED, SLIPPED]]
-        yield f"{name}/world", np.array(_fingerprint(arena, agent))
+        yield f"{name}/world", np.array(_fingerprint(grid, agent))
 
 
-def read_ways(path: Path, arena: GridArrays) -> SavedWays:
+def read_ways(path: Path, grid: GridArrays) -> SavedWays:
     def refusal(cause: str, hint: str | None = None) -> InputError:
         return InputError(Diagnostic("file", f"{path} {cause}", hint=hint))
 
@@ -74,42 +74,42 @@ def read_ways(path: Path, arena: GridArrays) -> SavedWays:
         raise unfit
     found: dict[int, list[tuple[Ints, Ints]]] = {seed: [] for seed in seeds}
     for seed in seeds:
-        for agent, name in enumerate(arena.walkers):
+        for agent, name in enumerate(grid.walkers):
             layers, slips, world = (arrays.get(f"{seed}/{name}/{part}") for part in ("map", "slips", "world"))
             if layers is None or slips is None or world is None:
                 raise refusal(f"has no ways for `{name}`", "train without --ways")
-            if world.tolist() != _fingerprint(arena, agent):
+            if world.tolist() != _fingerprint(grid, agent):
                 raise refusal(
                     f"was learnt in another world, or with other actions for `{name}`", "train without --ways"
                 )
-            if not _is_sound(arena, agent, layers, slips):
+            if not _is_sound(grid, agent, layers, slips):
                 raise refusal("is damaged")
             found[seed].append((layers, slips))
-    return SavedWays(arena, found)
+    return SavedWays(grid, found)
 
 
-def _is_sound(arena: GridArrays, agent: int, layers: Ints, slips: Ints) -> bool:
+def _is_sound(grid: GridArrays, agent: int, layers: Ints, slips: Ints) -> bool:
     """The kernel checks no index."""
-    shapes = (_BEGUN + 1, arena.world.height, arena.world.width), (2,)
+    shapes = (_BEGUN + 1, grid.world.height, grid.world.width), (2,)
     if (layers.shape, slips.shape) != shapes or not layers.dtype == slips.dtype == np.int64:
         return False
     return bool(
         layers.min() >= 0 <= slips[1] <= slips[0]
-        and layers[_GATES].max() < FIRST_DOOR + len(arena.world.doors)
-        and layers[_SITES].max() < len(arena.sites_of(agent))
+        and layers[_GATES].max() < FIRST_DOOR + len(grid.world.doors)
+        and layers[_SITES].max() < len(grid.sites_of(agent))
         and layers[_BEGUN].any()
     )
 
 
-def _fingerprint(arena: GridArrays, agent: int) -> int:
+def _fingerprint(grid: GridArrays, agent: int) -> int:
     """Of the world as one agent meets it. It only guards against the wrong file, and no learner sees it."""
-    terrain, sites = arena.terrain, arena.sites_of(agent)
+    terrain, sites = grid.terrain, grid.sites_of(agent)
     legend = [
-        [arena.names[n] for n in arena.controls.actions[site].tolist() if n >= 0] for site in sites[PIT + 1 :]
+        [grid.names[n] for n in grid.controls.actions[site].tolist() if n >= 0] for site in sites[PIT + 1 :]
     ]
-    layers = terrain.gates[agent].tolist(), arena.renumbered(agent, terrain.sites[agent]).tolist()
+    layers = terrain.gates[agent].tolist(), grid.renumbered(agent, terrain.sites[agent]).tolist()
     return zlib.crc32(
         repr(
-            (arena.world.width, layers, legend, terrain.slip, arena.world.starts[arena.walkers[agent]])
+            (grid.world.width, layers, legend, terrain.slip, grid.world.starts[grid.walkers[agent]])
         ).encode()
     )

@@ -1,4 +1,4 @@
-"""`Session`: all that one `teamc train` does, from the arena to the contents of its files."""
+"""`Session`: all that one `teamc train` does, from the grid's arrays to the contents of its files."""
 
 import os
 import threading
@@ -8,7 +8,6 @@ from pathlib import PurePath
 
 from ..base.budget import stage
 from ..base.diagnostics import Diagnostic, Label
-from .feasibility import sampled_notes
 from .grid_arrays import GridArrays
 from .kernel.following import HAS_HELD
 from .kernel.jit import HAS_NUMBA, Ints
@@ -25,22 +24,22 @@ _INSTALL = "install teamc with its `train` extra"
 class Session:
     """While one thread conducts it, another may read `progress`, which goes from 0 to 1, or `finish` it."""
 
-    def __init__(self, arena: GridArrays, settings: Settings) -> None:
-        self.arena, self._settings = arena, settings
+    def __init__(self, grid: GridArrays, settings: Settings) -> None:
+        self.grid, self._settings = grid, settings
         self.progress = 0.0
         self.runs: list[TrainingRun] = []
         self.warnings: list[Diagnostic] = []
-        self._policies = Policies(arena)
+        self._policies = Policies(grid)
         self._pictures: dict[str, bytes] = {}
         self._lock, self._is_finished = threading.Lock(), False
 
     @cached_property
     def curve(self) -> Curve:
-        return curve_of(self.arena, self.runs)
+        return curve_of(self.grid, self.runs)
 
     def conduct(self, *, pictures: bool) -> None:
         shown = None
-        for run, learner in train(self.arena, self._settings, self._advance):
+        for run, learner in train(self.grid, self._settings, self._advance):
             # The animation is of the first seed that completes its last test, or else of the last seed.
             if not any(earlier.tests[-1].completed for earlier in self.runs):
                 shown = film(learner, run, _MOST_FRAMES)
@@ -68,13 +67,10 @@ class Session:
         return {"learner": self._settings.learner, **runs_json(self.runs)}
 
     def _explain_failure(self) -> None:
-        episode = self.arena.world.episode
+        episode = self.grid.world.episode
         hint = f"try more --steps, and check the doors, the hazards and `episode = {episode}`"
         self._warn("no seed completed its last test", hint)
-        has_held, doors = (
-            sampled_notes(self.arena.program, self.arena.controls)[HAS_HELD],
-            self.arena.world.doors,
-        )
+        has_held, doors = self.grid.notes[HAS_HELD], self.grid.world.doors
         for door in (door for gate, door in enumerate(doors, FIRST_DOOR) if not has_held[gate]):
             message = "this door did not open while the team followed its machines"
             hint = (
@@ -91,9 +87,9 @@ class Session:
             from .pictures import animation
 
             # A file's name need not be text, but a title must.
-            title = os.fsencode(PurePath(self.arena.world.source.name).stem).decode(errors="replace")
+            title = os.fsencode(PurePath(self.grid.world.source.name).stem).decode(errors="replace")
             curves = {f"{self._settings.learner}, seeds: {len(self.runs)}": self.curve}
-            return {"png": curve_picture(title, curves), "gif": animation(self.arena, shown)}
+            return {"png": curve_picture(title, curves), "gif": animation(self.grid, shown)}
 
     def _advance(self, steps: int) -> None:
         total = self._settings.total_steps

@@ -14,7 +14,7 @@ TEST_RULES = ("greedy", "softmax")
 
 @frozen(kw_only=True)
 class Settings:
-    """The rate, the discount and the temperature are those of DQPRM's code, and `explorer` learns without."""
+    """The default rate, discount and temperature are those of DQPRM's code. `explorer` uses none."""
 
     learner: str = "explorer"
     steps: int | None = None

@@ -21,24 +21,24 @@ from ...runtime.rewards import Rewards, distances
 from ..base.budget import checkpoint
 from ..base.context import remembered
 from ..model.ir import WAIT
+from .arrays import padded, zeros
 from .feasibility import plain_ranks
-from .grid_arrays import GridArrays, padded
+from .grid_arrays import GridArrays
 from .kernel.grid import NOTHING, TOGETHER
 from .kernel.jit import Floats, Ints
 from .kernel.policy import stage_key
 from .kernel.rng import new_dice
-from .kernel.rules import FAILED, FIRST_DOOR, RUNNING, STATUS
+from .kernel.rules import RUNNING, STATUS
 from .kernel.solo import LOST, Solo, probe
+from .situations import SituationIndex, view_registers
 
 _TEAMMATE_CHANCE = 0.3
 _IMPATIENCE = 0.003  # The chance that others move on while the agent still has an action to do.
 # An agent alone cannot see what an unasked action costs its team, so it gets this share of what follows one.
 _UNASKED = 0.1
 
-_SAMPLES, _CHANCY_SAMPLES = 16, 64  # Tries of each action in each situation, without `chance` and with it.
-_MOST_TRIES = 2**15  # Of an action in a situation, for the team. Further situations count as earlier ones,
-_LEAST_SITUATIONS = 128  # but an agent has room for so many.
-_MOST_VIEWS = 16  # With one machine state, and the same actions and doors.
+_SAMPLES = 16  # Tries of each action in each situation.
+_SAMPLES_WITH_CHANCE = 64
 _LONGEST_PROBE = 2000
 _SHAPED = Rewards(shaping=True, discount=0.5)  # Potentials do not depend on the discount.
 
@@ -58,64 +58,68 @@ class Stage(NamedTuple):
 
 
 class SoloModel:
-    """`by_state`, `signs` and `named` are as a `Policy` has them."""
+    """`by_state`, `key_registers` and `by_key` are as a `Policy` has them."""
 
-    def __init__(self, arena: GridArrays) -> None:
-        self.arena = arena
-        self._rules, agents = arena.rules, range(len(arena.walkers))
-        self._registers, self._dice = arena.rules.blank.copy(), new_dice(0)
-        has_chances = bool(arena.world.task.chances)
-        self._samples = _CHANCY_SAMPLES if has_chances else _SAMPLES
-        self._ranks = plain_ranks(arena.rules, arena.controls)
-        self.resting = [_resting(machine) for machine in arena.machines]
-        self.situations = [
-            Situation(0, 0, True, self._registers[None, : arena.rules.state_size], {})
-        ]  # `LOST`
+    def __init__(self, grid: GridArrays) -> None:
+        self.grid = grid
+        self._rules, agents = grid.rules, range(len(grid.walkers))
+        self._registers, self._dice = grid.rules.blank.copy(), new_dice(0)
+        self._samples = _SAMPLES_WITH_CHANCE if grid.world.task.chances else _SAMPLES
+        self._ranks = plain_ranks(grid.rules, grid.controls)
+        self.resting = [_resting(machine) for machine in grid.machines]
+        lost = Situation(0, 0, True, self._registers[None, : grid.rules.state_size], {})
+        self.situations = [lost]
         self.stages: list[Stage] = []
-        self._named: dict[int, int] = {}
-        signs = padded(each for agent in agents for each in (_view(arena, agent), arena.outlook(agent)))
-        self.signs = signs.reshape(len(agents), 2, -1)
+        self._by_key: dict[int, int] = {}
+        key_registers = padded(
+            each for agent in agents for each in (view_registers(grid, agent), grid.outlook(agent))
+        )
+        self.key_registers = key_registers.reshape(len(agents), 2, -1)
         self._first_stages, starts = [0], list[list[int]]()
-        for agent, machine in enumerate(arena.machines):
+        for agent, machine in enumerate(grid.machines):
             self.stages += [Stage(agent, state, []) for state in range(len(machine.states))]
             starts.append(self._survey(agent))
             self._first_stages.append(len(self.stages))
-        self.named = np.array(sorted(self._named.items()), np.int64).reshape(-1, 2)
+        self.by_key = np.array(sorted(self._by_key.items()), np.int64).reshape(-1, 2)
         self.by_state = np.concatenate(
             [
                 first + np.arange(len(m.states))
-                for first, m in zip(self._first_stages, arena.machines, strict=False)
+                for first, m in zip(self._first_stages, grid.machines, strict=False)
             ]
         )
+        self.solo = self._as_arrays(starts)
 
-        waits = arena.rules.waits
-        widest = int(np.diff(waits)[: len(agents)].max())
+    def _as_arrays(self, starts: list[list[int]]) -> Solo:
+        grid, has_chances = self.grid, bool(self.grid.world.task.chances)
+        waits = grid.rules.waits
+        widest = int(np.diff(waits)[: len(grid.walkers)].max())
         chances, credits = np.zeros((len(self.situations), widest)), np.ones((len(self.situations), widest))
-        outcomes = np.zeros((len(self.situations), widest, self._samples), np.int64)
+        outcomes = zeros(len(self.situations), widest, self._samples)
         for number, situation in enumerate(self.situations):
             for action, change in situation.changes.items():
                 own = action - waits[self.stages[situation.stage].agent]
                 chances[number, own], outcomes[number, own] = change
-                is_offered = situation.examples[0, arena.rules.offers_at + action]
+                is_offered = situation.examples[0, grid.rules.offers_at + action]
                 credits[number, own] = 1 if is_offered else _UNASKED
-        self.solo = Solo(
-            np.array([(self._column(each), each.stage, each.is_over) for each in self.situations], np.int64),
-            np.array([situation.examples[0, : arena.program.senses] for situation in self.situations]),
-            np.array(list(map(self._potential, self.situations))),
-            chances,
-            np.sort(outcomes) if has_chances else outcomes,
-            credits,
-            np.array(starts, np.int64),
-            padded([len(stage.typical), *stage.typical] for stage in self.stages),
-            waits,
-            np.array(self._first_stages, np.int64),
-            arena.rules.lockstep,
-            has_chances,
+        rows = [(self._column(each), each.stage, each.is_over) for each in self.situations]
+        return Solo(
+            situations=np.array(rows, np.int64),
+            senses=np.array([situation.examples[0, : grid.program.senses] for situation in self.situations]),
+            potentials=np.array(list(map(self._potential, self.situations))),
+            chances=chances,
+            outcomes=np.sort(outcomes) if has_chances else outcomes,
+            credits=credits,
+            starts=np.array(starts, np.int64),
+            typical=padded([len(stage.typical), *stage.typical] for stage in self.stages),
+            waits=waits,
+            first_stages=np.array(self._first_stages, np.int64),
+            lockstep=grid.rules.lockstep,
+            has_chances=has_chances,
         )
 
     def rewards(self) -> Floats:
         """What is paid on reaching each situation from each state, with those of all machines in a row."""
-        program, machines = self.arena.program, self.arena.machines
+        program, machines = self.grid.program, self.grid.machines
         rewards = np.zeros((len(self.situations), program.first_states[len(machines)]))
         for agent, (machine, tables) in enumerate(zip(machines, program.tables, strict=False)):
             own = [
@@ -142,22 +146,22 @@ class SoloModel:
         return rewards
 
     def _column(self, situation: Situation) -> int:
-        return self.arena.program.first_states[self.stages[situation.stage].agent] + situation.state
+        return self.grid.program.first_states[self.stages[situation.stage].agent] + situation.state
 
     def _potential(self, situation: Situation) -> float:
         agent = self.stages[situation.stage].agent
-        worth = _SHAPED.worth(self.arena.machines[agent], situation.state)
-        return worth * self.arena.progress(situation.examples[0], agent)
+        worth = _SHAPED.worth(self.grid.machines[agent], situation.state)
+        return worth * self.grid.progress(situation.examples[0], agent)
 
     def _survey(self, agent: int) -> list[int]:
         """Adds the agent's situations, those on obedient runs first, and gives the starting ones."""
-        rules, index = self._rules, _Index(self.arena, agent)
+        rules, index = self._rules, SituationIndex(self.grid, agent)
         wait, end = rules.waits[agent : agent + 2]
         obedient, astray = deque[int](), deque[int]()
 
         def try_out(examples: Ints, action: int, queue: deque[int]) -> tuple[list[int], Ints]:
             samples = examples[np.arange(self._samples) % len(examples)]
-            steps = np.zeros(self._samples, np.int64)
+            steps = zeros(self._samples)
             watched = index.watched(examples[0])
             ranks = self._joining(agent, action)
             probe(
@@ -187,7 +191,7 @@ class SoloModel:
             checkpoint()
             queue = obedient or astray
             situation = self.situations[queue.popleft()]
-            example, triggers = situation.examples[0], self.arena.controls.triggers
+            example, triggers = situation.examples[0], self.grid.controls.triggers
             offered = [action for action in range(wait, end) if example[rules.offers_at + action]]
             unjoined = [action for action in offered if triggers[action] == TOGETHER][1:]
             for action in range(wait, end) if example[STATUS] == RUNNING else ():
@@ -202,25 +206,25 @@ class SoloModel:
 
     def _joining(self, agent: int, action: int) -> Floats:
         """The ranks by which the agent's partners in an action prefer it."""
-        arena = self.arena
-        if action == NOTHING or arena.controls.triggers[action] != TOGETHER:
+        grid = self.grid
+        if action == NOTHING or grid.controls.triggers[action] != TOGETHER:
             return self._ranks
-        name, ranks = arena.names[action], self._ranks.copy()
-        for partner in arena.world.task.agent[arena.walkers[agent]].action[name].partners:
-            ranks[arena.program.actions[partner, name]] *= 2
+        name, ranks = grid.names[action], self._ranks.copy()
+        for partner in grid.world.task.agent[grid.walkers[agent]].action[name].partners:
+            ranks[grid.program.actions[partner, name]] *= 2
         return ranks
 
     def _add(self, agent: int, examples: Ints, *, is_obedient: bool) -> int:
         """A new view gets a stage of its own on obedient runs. Off them, only new offers do."""
-        state = self.arena.machine_states(examples[0])[agent]
-        view, outlook = (int(stage_key(examples[0], self.signs, agent, level)) for level in range(2))
-        whole, has_news = self._first_stages[agent] + state, outlook not in self._named
-        stage = self._named.get(view, self._named.get(outlook, whole))
-        is_typical = is_obedient or (has_news and self.arena.machines[agent].is_guarded)
-        if is_typical and view not in self._named and self.stages[whole].typical:
+        state = self.grid.machine_states(examples[0])[agent]
+        view, outlook = (int(stage_key(examples[0], self.key_registers, agent, level)) for level in range(2))
+        whole, has_news = self._first_stages[agent] + state, outlook not in self._by_key
+        stage = self._by_key.get(view, self._by_key.get(outlook, whole))
+        is_typical = is_obedient or (has_news and self.grid.machines[agent].is_guarded)
+        if is_typical and view not in self._by_key and self.stages[whole].typical:
             stage = len(self.stages)
             self.stages.append(Stage(agent, state, []))
-        self._named |= {view: stage, outlook: self._named.get(outlook, stage)}
+        self._by_key |= {view: stage, outlook: self._by_key.get(outlook, stage)}
         is_over = bool(self.resting[agent][state] or examples[0, STATUS] != RUNNING)
         if not is_over and (is_typical or not self.stages[stage].typical):
             self.stages[stage].typical.append(len(self.situations))
@@ -228,61 +232,20 @@ class SoloModel:
         return len(self.situations) - 1
 
     def _chance(self, action: int, steps: Ints, *, is_late: bool) -> float:
+        """Of a change in one step. `steps` has those that each probe took to find one, or 0."""
         if not steps.any():
             return 0.0
         if self._rules.lockstep:
             return _TEAMMATE_CHANCE
-        if self.arena.controls.triggers[action] in (0, TOGETHER):
+        if self.grid.controls.triggers[action] in (0, TOGETHER):
             return _IMPATIENCE if is_late else _TEAMMATE_CHANCE
         return 1 / steps[steps > 0].mean()
 
 
-class _Index:
-    """Numbers one agent's situations. It tells views apart while there are few, and then merges them."""
-
-    def __init__(self, arena: GridArrays, agent: int) -> None:
-        rules = arena.rules
-        doors = [gate for gate in np.unique(arena.terrain.gates[agent]) if gate >= FIRST_DOOR]
-        senses, view = [rules.machine_at + agent, STATUS, *doors, *arena.outlook(agent)], _view(arena, agent)
-        self._most = max(_LEAST_SITUATIONS, _MOST_TRIES // int(rules.waits[rules.walkers] - rules.waits[0]))
-        self._senses, self._all = np.array(senses, np.int64), np.array(senses + view, np.int64)
-        self._by_view: dict[bytes, int] = {}
-        self._by_senses: dict[bytes, list[int]] = {}
-        self._by_state: dict[bytes, int] = {}
-
-    def watched(self, sample: Ints) -> Ints:
-        """The registers in which a change makes another situation."""
-        is_crowded = len(self._by_senses.get(sample[self._senses].tobytes(), ())) >= _MOST_VIEWS
-        return self._senses if is_crowded or len(self._by_view) >= self._most else self._all
-
-    def find(self, sample: Ints) -> int | None:
-        if sample[STATUS] == FAILED:
-            return LOST
-        if number := self._by_view.get(sample[self._all].tobytes()):
-            return number
-        alike = self._by_senses.get(sample[self._senses].tobytes())
-        is_full = len(self._by_view) >= self._most
-        if alike and (is_full or len(alike) >= _MOST_VIEWS):
-            return alike[-1]
-        return self._by_state.get(sample[self._senses[:2]].tobytes()) if is_full else None
-
-    def enter(self, sample: Ints, samples: Ints, number: int) -> Ints:
-        """Gives the samples that are in the new situation."""
-        self._by_view[sample[self._all].tobytes()] = number
-        self._by_senses.setdefault(sample[self._senses].tobytes(), []).append(number)
-        self._by_state.setdefault(sample[self._senses[:2]].tobytes(), number)
-        return samples[(samples[:, self._all] == sample[self._all]).all(axis=1)]
-
-
 @remembered
-def survey_of(arena: GridArrays) -> SoloModel:
-    """One survey serves all seeds."""
-    return SoloModel(arena)
-
-
-def _view(arena: GridArrays, agent: int) -> list[int]:
-    """The registers of the machine's state, and of what it reads."""
-    return [arena.rules.machine_at + agent, *(arena.program.variables[n] for n in arena.machines[agent].sees)]
+def solo_model_of(grid: GridArrays) -> SoloModel:
+    """One model serves all seeds."""
+    return SoloModel(grid)
 
 
 def _resting(machine: Machine) -> list[bool]:

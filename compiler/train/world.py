@@ -34,6 +34,8 @@ class Door:
 
 @frozen
 class World:
+    """A map with the starts, places and doors of one task, as `load_world` reads it."""
+
     task: Task = field(repr=False)
     source: Source = field(eq=False, repr=False)
     rows: tuple[str, ...]  # One character for each cell.
@@ -54,11 +56,6 @@ class World:
     @property
     def width(self) -> int:
         return len(self.rows[0])
-
-    @property
-    def is_risky(self) -> bool:
-        """Whether a team that follows its machines may still not succeed."""
-        return bool(self.task.assumptions) or any(query.is_try for query in self.task.queries)
 
     def number(self, cell: Cell) -> int:
         return cell[0] * self.width + cell[1]

@@ -19,19 +19,19 @@ def world_of(task, text):
     return read_world(Source("world.toml", text), loads(task) if isinstance(task, str) else task)
 
 
-def arena_for(world, *, joint=False):
+def grid_for(world, *, joint=False):
     report = build(world.task, joint=["all"] * joint, explain=False)
     return GridArrays(world, report.machines, *report.results[0].joint.values())
 
 
 def trained(task, text, steps=5000, **settings):
-    arena = arena_for(world_of(task, text), joint=settings.get("learner") == "centralised")
-    ((_, learner),) = runs.train(arena, Settings(steps=steps, seeds=range(1), **settings))
+    grid = grid_for(world_of(task, text), joint=settings.get("learner") == "centralised")
+    ((_, learner),) = runs.train(grid, Settings(steps=steps, seeds=range(1), **settings))
     return learner
 
 
 def episodes(learner, count=1):
-    play = learner.arena.new_play(1)
+    play = learner.grid.new_play(1)
     return [runs.test(learner, play) for _ in range(count)]
 
 
@@ -53,7 +53,7 @@ def with_every_action_a_move(task, machines={}):  # noqa: B006
 @cache
 def standard(name, *, joint=False, **defines):
     task = load(TASKS / f"{name}.team", defines=defines)
-    return arena_for(read_world(read_source(TASKS / f"{name}.toml"), task), joint=joint)
+    return grid_for(read_world(read_source(TASKS / f"{name}.toml"), task), joint=joint)
 
 
 def scattered(task, random, side=7):

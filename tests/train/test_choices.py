@@ -5,7 +5,7 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from support.sample_worlds import arena_for, episodes, trained, world_of
+from support.sample_worlds import episodes, grid_for, trained, world_of
 from support.shortest_episodes import CHOICE_TASKS, choice_task, random_world, shortest_episode
 from teamc.compiler import build, loads
 from teamc.compiler.base.diagnostics import InputError
@@ -27,7 +27,7 @@ def test_the_episode_is_within_a_step_of_the_shortest(name):
     task = choice_task(name)
     worlds = (random_world(task, Random(seed), 6 if len(task.agents) > 2 else 8) for seed in range(9))
     world, shortest = next((world, length) for world in worlds if (length := shortest_episode(world)))
-    ((run, _),) = runs.train(arena_for(world), Settings(steps=6000, seeds=range(1)))
+    ((run, _),) = runs.train(grid_for(world), Settings(steps=6000, seeds=range(1)))
     assert run.tests[-1].completed
     assert shortest <= run.tests[-1].length <= shortest + 1
 
@@ -37,9 +37,7 @@ def test_it_chooses_by_where_it_starts():
     text = 'map = "A . . . . . . 2 . B . . . . . . . . . 3 . . . C"\n'
     text += '[starts]\nr = "23"\n[places]\nchore = ["A", "B", "C"]'
     learner = trained(CHORES.format(1, 3), text)
-    shortest = {
-        shortest_episode(learner.arena.world, [start]) for start in learner.arena.world.starts["r[1]"]
-    }
+    shortest = {shortest_episode(learner.grid.world, [start]) for start in learner.grid.world.starts["r[1]"]}
     assert {test.length for test in episodes(learner, 20)} == shortest == {27, 30}
 
 
@@ -47,7 +45,7 @@ def test_it_is_near_the_shortest_from_any_start():
     floor = "\n".join(["A........B", *["." * 10] * 7, "..C.......", "......D..."])
     text = f'map = """\n{floor}"""\n[starts]\nr = "."\n[places]\nchore = ["A", "B", "C", "D"]'
     learner = trained(CHORES.format(1, 4), text, steps=12_000)
-    world = learner.arena.world
+    world = learner.grid.world
     shortest = mean(shortest_episode(world, [start]) for start in world.starts["r[1]"][::3])
     assert mean(test.length for test in episodes(learner, 300)) < 1.05 * shortest
 
@@ -91,7 +89,7 @@ def test_it_waits_for_a_teammate_to_switch_a_hazard_off():
 def test_every_learner_finishes_with_guarded_machines(learner, shaping):
     text = 'map = "A B C a D E F G"\n[starts]\nr = "a"\n[places]\nchore = ["A", "B", "C", "D", "E", "F", "G"]'
     done = trained(CHORES.format(2, 7), text, 30_000, learner=learner, shaping=shaping)
-    assert all(machine.is_guarded for machine in done.arena.machines)
+    assert all(machine.is_guarded for machine in done.grid.machines)
     tests = episodes(done, 5)
     assert all(test.completed for test in tests)
     assert min(test.length for test in tests) <= {"explorer": 4, "dqprm": 12}.get(learner, 1000)

@@ -32,12 +32,12 @@ ONE = STAY + 1
 
 def steps(machine, moves):
     """The arrays and the registers, at the start and after each move."""
-    arena = GridArrays(WORLD, {machine.name: machine})
-    play = arena.new_play(0)
+    grid = GridArrays(WORLD, {machine.name: machine})
+    play = grid.new_play(0)
     for move in (None, *moves):
         play.moves[0] = move or 0
-        operate(arena.rules, arena.terrain, arena.controls, play, move is None)
-        yield arena, play.registers
+        operate(grid.rules, grid.terrain, grid.controls, play, move is None)
+        yield grid, play.registers
         if play.registers[STATUS] != RUNNING:
             return
 
@@ -48,10 +48,10 @@ def test_the_kernel_steps_and_pays_as_machines_do(machine, most_work):
     state = machine.initial
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(diagrams, "MOST_WORK", most_work)
-        for arena, registers in steps(machine, Random(0).choices(range(STAY, STAY + 3), k=25)):
-            values = arena.program.values(registers)
+        for grid, registers in steps(machine, Random(0).choices(range(STAY, STAY + 3), k=25)):
+            values = grid.program.values(registers)
             state, reward = machine.step(state, {name: values[name] for name in machine.sees})
-            assert (arena.machine_states(registers), arena.machine_rewards(registers)) == ([state], [reward])
+            assert (grid.machine_states(registers), grid.machine_rewards(registers)) == ([state], [reward])
 
 
 @pytest.mark.parametrize("most_work", [0, diagrams.MOST_WORK])
@@ -69,12 +69,12 @@ def test_the_kernel_offers_and_measures_progress_as_machines_do(most_work, monke
     variables = {"a": BOOLEAN, "ab": BOOLEAN, "n": range(-1, 3), "é": ("low", "mid", "high")}
     machine, seen = Machine("m[1]", "ongoing", variables, states), set()
     monkeypatch.setattr(diagrams, "MOST_WORK", most_work)
-    for arena, registers in steps(machine, Random(0).choices(range(STAY, STAY + 3), k=200)):
-        (state,), values = arena.machine_states(registers), arena.program.values(registers)
+    for grid, registers in steps(machine, Random(0).choices(range(STAY, STAY + 3), k=200)):
+        (state,), values = grid.machine_states(registers), grid.program.values(registers)
         view = {name: values[name] for name in machine.sees}
-        assert arena.offers(registers, 0) == machine.offers(state, view)
-        assert arena.progress(registers, 0) == machine.progress(state, view)
-        seen.add(arena.offers(registers, 0))
+        assert grid.offers(registers, 0) == machine.offers(state, view)
+        assert grid.progress(registers, 0) == machine.progress(state, view)
+        seen.add(grid.offers(registers, 0))
     assert {("wait",), ("one",), ("two", "one"), ("one", "two")} <= seen
 
 
@@ -118,8 +118,8 @@ from teamc.compiler.train.learners import Dqprm
 from teamc.compiler.train.reader import read_world
 from teamc.compiler.train.settings import Settings
 task = load(sys.argv[2] + ".team")
-arena = GridArrays(read_world(read_source(sys.argv[2] + ".toml"), task), build(task).machines)
-learner = Dqprm(arena, Settings(learner="dqprm"), 0)
+grid = GridArrays(read_world(read_source(sys.argv[2] + ".toml"), task), build(task).machines)
+learner = Dqprm(grid, Settings(learner="dqprm"), 0)
 print(learner.train(20_000), [table.clip(0).sum() for table in learner.policy().values()])
 """
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.places import ROOT
 from support.random_tasks import random_task
-from support.sample_worlds import arena_for, maze, scattered, standard, world_of
+from support.sample_worlds import grid_for, maze, scattered, standard, world_of
 from teamc.compiler import build, loads
 from teamc.compiler.train.grid_arrays import GridArrays
 from teamc.compiler.train.kernel.solo import LOST
@@ -16,8 +16,8 @@ from teamc.compiler.train.settings import Settings
 from teamc.compiler.train.solo_model import SoloModel
 
 
-def last_tests(arena, count=1, **settings):
-    return [test for run, _ in train(arena, Settings(**settings)) for test in run.tests[-count:]]
+def last_tests(grid, count=1, **settings):
+    return [test for run, _ in train(grid, Settings(**settings)) for test in run.tests[-count:]]
 
 
 def median_length(tests):
@@ -95,7 +95,7 @@ def test_the_explorer_knows_only_what_it_has_walked():
     policies = []
     for far in ("A.B.C", "C.B.A"):
         world = world_of(KEYS, KEYS_WORLD.format(f"S{'.' * 30}{far}xyzP"))
-        ((_, learner),) = train(arena_for(world), Settings(steps=25, seeds=range(1)))
+        ((_, learner),) = train(grid_for(world), Settings(steps=25, seeds=range(1)))
         policies.append(learner.policy()["a"])
     assert np.array_equal(*policies)
 
@@ -103,7 +103,7 @@ def test_the_explorer_knows_only_what_it_has_walked():
 def test_the_explorer_takes_the_long_way_round_a_cliff_only_if_it_slips():
     def lengths(slip):
         text = KEYS_WORLD.format("........\n........\nSPPPPABC\n####xyz#")
-        tests = last_tests(arena_for(world_of(KEYS, f"slip = {slip}\n{text}")), 10, steps=20_000)
+        tests = last_tests(grid_for(world_of(KEYS, f"slip = {slip}\n{text}")), 10, steps=20_000)
         return min(test.length for test in tests if test.completed)
 
     assert lengths(0) == 9
@@ -115,8 +115,8 @@ def test_the_explorer_follows_the_machines_of_random_tasks():
     for seed in range(40):
         task = loads(random_task(Random(seed)))
         if report := build(task, explain=False):
-            arena = GridArrays(scattered(task, Random(seed)), report.machines)
-            tests = last_tests(arena, 2, steps=3000, seeds=range(2))
+            grid = GridArrays(scattered(task, Random(seed)), report.machines)
+            tests = last_tests(grid, 2, steps=3000, seeds=range(2))
             assert all(test.completed for test in tests), seed
             trained += 1
     assert trained >= 10
@@ -135,15 +135,15 @@ def test_the_explorer_tells_two_waits_in_one_state_apart():
     text = '''map = """\nH . . . P\nR . . . .\nC . . . X"""
         [starts]\nholder = "H"\nrunner = "R"
         [places]\ncall = "C"\nstep_on = "P"\nstep_off = { except = "P" }\ncross = "X"'''
-    assert {test[1:] for test in last_tests(arena_for(world_of(task, text)), steps=2000)} == {(5, True, 1)}
+    assert {test[1:] for test in last_tests(grid_for(world_of(task, text)), steps=2000)} == {(5, True, 1)}
 
 
 def test_a_counter_may_run_far_within_one_machine_state():
     task = "agents a  var x: 0..40 = 0  action up by a { pre x < 40  post x := x + 1 }  goal: F x == 40"
     world = world_of(task, 'map = "a . U"\n[starts]\na = "a"\n[places]\nup = "U"')
-    arena = arena_for(world)
-    assert median_length(last_tests(arena, steps=1000)) == 41
-    ((_, learner),) = train(arena, Settings(learner="dqprm", steps=5000, seeds=range(1)))
+    grid = grid_for(world)
+    assert median_length(last_tests(grid, steps=1000)) == 41
+    ((_, learner),) = train(grid, Settings(learner="dqprm", steps=5000, seeds=range(1)))
     assert learner.policy()["a"].max() > 0, "training alone never reached the reward"
 
 
@@ -156,23 +156,23 @@ def test_dqprm_makes_laps_when_a_machine_pays_for_going_ahead_unasked():
     world = world_of(
         standard("coop", N=3).world.task, (ROOT / "benchmarks/tasks/coop_small.toml").read_text()
     )
-    tests = last_tests(arena_for(world), 5, learner="dqprm", steps=150_000, seeds=range(3))
+    tests = last_tests(grid_for(world), 5, learner="dqprm", steps=150_000, seeds=range(3))
     assert median(test.reward for test in tests) >= 30
 
 
 def test_dqprm_charges_each_agent_for_failing_as_its_own_machine_does():
     """The porter accepts in its state 2, where the waiter has not yet been paid."""
-    arena = standard("office")
-    assert [machine.states[2].accepting for machine in arena.machines] == [False, True]
-    assert SoloModel(arena).rewards()[LOST, [2, arena.program.first_states[1] + 2]].tolist() == [0, -1]
+    grid = standard("office")
+    assert [machine.states[2].accepting for machine in grid.machines] == [False, True]
+    assert SoloModel(grid).rewards()[LOST, [2, grid.program.first_states[1] + 2]].tolist() == [0, -1]
 
 
 def test_a_safety_goal_pays_minus_one_until_it_is_learnt():
     task = "agents a  props hurt  action trip by a { post hurt }  goal: G !hurt"
-    arena = arena_for(world_of(task, 'map = "a . X"\n[starts]\na = "a"\n[hazards]\ntrip = "X"'))
-    ((run, _),) = train(arena, Settings(learner="dqprm", steps=1000, seeds=range(1), test="greedy"))
+    grid = grid_for(world_of(task, 'map = "a . X"\n[starts]\na = "a"\n[hazards]\ntrip = "X"'))
+    ((run, _),) = train(grid, Settings(learner="dqprm", steps=1000, seeds=range(1), test="greedy"))
     assert (run.untrained[2:], run.tests[0][1:]) == ((False, -1), (1000, True, 0))
-    assert last_tests(arena, steps=1000, seeds=range(1))[0][1:] == (1000, True, 0)
+    assert last_tests(grid, steps=1000, seeds=range(1))[0][1:] == (1000, True, 0)
 
 
 def test_the_centralised_learner_needs_the_machine_and_the_independent_one_lacks_it():
@@ -180,9 +180,9 @@ def test_the_centralised_learner_needs_the_machine_and_the_independent_one_lacks
         action go[1] by a { pre met  post home[1] }  action go[2] by b { pre met  post home[2] }
         goal: F (home[1] & home[2])"""
     text = 'map = "a . M . b"\n[starts]\na = "a"\nb = "b"\n[places]\nmeet = "M"\ngo = ["a", "b"]'
-    arena = arena_for(world_of(task, text), joint=True)
+    grid = grid_for(world_of(task, text), joint=True)
     lengths = {
-        learner: median_length(last_tests(arena, learner=learner, steps=50_000, test="greedy"))
+        learner: median_length(last_tests(grid, learner=learner, steps=50_000, test="greedy"))
         for learner in ("centralised", "independent")
     }
     assert lengths["centralised"] < 10 < lengths["independent"]
@@ -190,5 +190,5 @@ def test_the_centralised_learner_needs_the_machine_and_the_independent_one_lacks
 
 def test_the_independent_learner_solves_a_task_that_needs_no_memory():
     task = "agents a  props out  action leave by a { post out }  goal: F out"
-    arena = arena_for(world_of(task, 'map = "a . . . X"\n[starts]\na = "a"\n[places]\nleave = "X"'))
-    assert median_length(last_tests(arena, learner="independent", steps=3000, test="greedy")) == 4
+    grid = grid_for(world_of(task, 'map = "a . . . X"\n[starts]\na = "a"\n[places]\nleave = "X"'))
+    assert median_length(last_tests(grid, learner="independent", steps=3000, test="greedy")) == 4

@@ -21,8 +21,8 @@ UP, RIGHT, DOWN, LEFT, STAY = range(5)
 
 
 def standard_env(name, **settings):
-    arena = standard(name)
-    return GridEnv(arena.world, {machine.name: machine for machine in arena.machines}, **settings)
+    grid = standard(name)
+    return GridEnv(grid.world, {machine.name: machine for machine in grid.machines}, **settings)
 
 
 def possible(task, state, actions):
@@ -172,10 +172,10 @@ def test_it_meets_the_pettingzoo_interface():
 
 
 def test_it_pays_what_the_wrapper_pays():
-    arena, random = standard("office"), Random(1)
+    grid, random = standard("office"), Random(1)
     own = standard_env("office")
-    team = Team({machine.name: machine for machine in arena.machines})
-    wrapped = TeamWrapper(GridEnv(arena.world), team, lambda env, *_: env.values)
+    team = Team({machine.name: machine for machine in grid.machines})
+    wrapped = TeamWrapper(GridEnv(grid.world), team, lambda env, *_: env.values)
     for seed in range(20):
         own.reset(seed=seed), wrapped.reset(seed=seed)
         while own.agents:

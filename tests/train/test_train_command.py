@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support.manual import fenced
 from support.sample_worlds import TASKS
 from teamc.compiler.base.budget import OUT_OF_TIME, LimitError, checkpoint
 from teamc.compiler.cli.main import main
@@ -50,6 +49,21 @@ def test_it_writes_the_same_files_each_time(capsys):
         assert animation.n_frames == int(rows[2][2]) + 1
     with np.load("again/explorer.npz") as policies:
         assert policies["moves/a1"][policies["1/a1"][0, 0, 0].argmax()] == "right"
+
+
+def test_a_try_goal_does_not_loosen_the_check_of_the_world_for_another_goal(capsys):
+    Path("ford.team").write_text("""agents a  var at: {near, far, river} = near  var stone: 0..3 = 0
+        action wade by a { pre at == near & stone < 3
+                           post chance { 0.5: stone := stone + 1  0.5: at := river } }
+        rule { when stone == 3  post at := far }
+        action swim by a { pre at == river  post at := far }
+        goal lucky: try F at == far
+        goal sure: F at == far""")
+    Path("ford.toml").write_text('map = "a W"\n[starts]\na = "a"\n[places]\nwade = "W"')
+    words = ["train", "ford.team", "--steps", "100", "--seeds", "1", "--no-pictures", "--goal"]
+    assert main([*words, "lucky"]) == 0
+    assert main([*words, "sure"]) == 2
+    assert "no place for `swim`" in capsys.readouterr().err
 
 
 def test_json_has_each_test_and_a_seed_stands_alone(capsys):
@@ -269,15 +283,3 @@ def test_a_name_that_is_not_utf_8():
     shutil.copy("buttons.toml", f"{name}.toml")
     assert main([*SHORT, "--world", f"{name}.toml"]) == 0
     assert len(stored(f"{name}_training")) == 4
-
-
-def test_the_manuals_world_and_snippets_work(capsys):
-    blocks = fenced("training")
-    Path("buttons.toml").write_text(dict(blocks)["toml"])
-    printed, shown = as_json(capsys, *SHORT), json.loads(dict(blocks)["json"])
-    assert list(printed) == list(shown)
-    assert all(test["completed"] for run in printed["runs"] for test in run["tests"])
-    for language, code in blocks:
-        if language == "python":
-            exec(code, {})
-    assert capsys.readouterr().out == "right\n"

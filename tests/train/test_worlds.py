@@ -3,7 +3,7 @@
 import unicodedata
 
 import pytest
-from support.sample_worlds import TASKS, arena_for, standard, world_of
+from support.sample_worlds import TASKS, grid_for, standard, world_of
 from teamc.compiler import InputError, load, loads
 from teamc.compiler.loading import read_source
 from teamc.compiler.logic.printing import show
@@ -153,7 +153,7 @@ def test_limits_and_missing_parts(text, words):
 )
 def test_a_world_in_which_the_team_cannot_follow_its_machines(old, new, words):
     with pytest.raises(InputError, match=words):
-        arena_for(world_of(TASK, WORLD.replace(old, new)))
+        grid_for(world_of(TASK, WORLD.replace(old, new)))
 
 
 def test_a_mark_that_nothing_names_is_pointed_out():

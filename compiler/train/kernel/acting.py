@@ -14,10 +14,12 @@ not help either, it draws one.
 from typing import NamedTuple
 
 from .grid import ARRIVAL, HAZARD, NOTHING, PLAIN, STAY, TOGETHER, Controls, Terrain
+from .hashing import digest
 from .jit import VERSION, Floats, Ints, entry, hot, inner
 from .knowledge import Knowledge
-from .rng import below, highest, softmax
-from .rules import FIRST_DOOR, LAPS, RESTLESS, RUNNING, STATUS, Rules, digest
+from .policy import highest, softmax
+from .rng import below
+from .rules import FIRST_DOOR, LAPS, RESTLESS, RUNNING, STATUS, Rules
 from .team import Play, advance, begin, record
 from .ways import (
     BOLD,
@@ -28,7 +30,7 @@ from .ways import (
     SEEMS_OPEN,
     SEEMS_SHUT,
     SEEN,
-    Skills,
+    Obstacles,
     Ways,
     entering,
     find_way,
@@ -38,12 +40,18 @@ from .ways import (
 
 # Columns of a stop. `END` is one cell of the action's place, or `NOTHING` for the nearest.
 ACTION, END, MANNER = range(3)
-# Those of `Crew.minds` go on: its itinerary, the stop to count from, the present one, and the way there;
-REGION, NEXT, STOP, WAY, WAY_KEY = range(3, 8)
-# whether it must choose again, whether its action is offered, whether any is, and whether it has hurried on;
-IS_STALE, IS_DUE, HAS_OFFERS, HAS_HURRIED = range(8, 12)
-# what it last saw; how long it has stood still, how often that was too long, and the door that it tries.
-OUTLOOK, EFFECT, PROGRESS, LAST_CELL, IDLE, STALLS, DOOR, MIND = range(12, 20)
+
+# Columns of `Executive.memories`. They start with those of the stop that the agent is heading for.
+REGION = 3  # Which of its itineraries it follows.
+NEXT, STOP = 4, 5  # The stop to count from, and the present one, which is `NOTHING` off the itinerary.
+WAY, WAY_KEY = 6, 7  # The way there. If its key has changed, another has taken its room.
+IS_STALE = 8  # It must choose again.
+IS_DUE, HAS_OFFERS = 9, 10  # Whether its action is offered, and whether any is.
+HAS_HURRIED = 11  # It has walked on from this stop once already.
+OUTLOOK, EFFECT, PROGRESS, LAST_CELL = range(12, 16)  # As it last saw them. The first two are digests.
+IDLE, STALLS = 16, 17  # How long it has stood still, and how often that was too long.
+DOOR = 18  # The gate that its last move tried without seeing whether it is open, or 0.
+MEMORY = 19
 
 # Columns of a diary, whose rows are the deeds of an episode. They start with the stop's.
 DOER, STEP, LAP, DIARY = range(3, 7)
@@ -51,103 +59,110 @@ DOER, STEP, LAP, DIARY = range(3, 7)
 _STAYING = HAZARD | ARRIVAL | TOGETHER  # What is set off by standing on its place.
 
 
-class Crew(NamedTuple):
+class Executive(NamedTuple):
+    """The plan, and how far each agent has come with it."""
+
     itineraries: Ints  # By agent, region and stop.
     lengths: Ints  # By agent and region.
     regions: Ints  # By agent and the cell where it starts.
     outlooks: Ints  # By agent: the registers on which its choice depends.
     effects: Ints  # By action: the registers that it writes and its agent sees.
-    minds: Ints  # By agent.
-    patience: int
+    memories: Ints  # By agent.
+    patience: int  # The steps that an agent stands still before it tries something else.
 
 
-class Troupe(NamedTuple):
+class Explorers(NamedTuple):
     """All that acting is given. It has no `Terrain` but the learnt one."""
 
     rules: Rules
     controls: Controls
     knowledge: Knowledge
-    skills: Skills
+    obstacles: Obstacles
     ways: Ways
-    crew: Crew
+    executive: Executive
 
 
 @hot
-def wake(crew: Crew, skills: Skills, agent: int, cell: int) -> None:
-    mind = crew.minds[agent]
-    mind[:] = 0
-    mind[REGION], mind[LAST_CELL], mind[IS_STALE] = crew.regions[agent, cell], cell, 1
-    mind[OUTLOOK] = mind[PROGRESS] = NOTHING
-    _forget_doors(skills, agent)
+def wake(executive: Executive, obstacles: Obstacles, agent: int, cell: int) -> None:
+    """Begins the agent's episode."""
+    memory = executive.memories[agent]
+    memory[:] = 0
+    memory[REGION], memory[LAST_CELL], memory[IS_STALE] = executive.regions[agent, cell], cell, 1
+    memory[OUTLOOK] = memory[PROGRESS] = NOTHING
+    _forget_doors(obstacles, agent)
 
 
 @hot
-def _forget_doors(skills: Skills, agent: int) -> None:
-    for gate in range(FIRST_DOOR, skills.doors.shape[1]):
-        if skills.doors[agent, gate] == SEEMS_SHUT:
-            skills.doors[agent, gate] = SEEMS_OPEN
+def _forget_doors(obstacles: Obstacles, agent: int) -> None:
+    for gate in range(FIRST_DOOR, obstacles.doors.shape[1]):
+        if obstacles.doors[agent, gate] == SEEMS_SHUT:
+            obstacles.doors[agent, gate] = SEEMS_OPEN
 
 
 @hot
-def notice(rules: Rules, skills: Skills, crew: Crew, senses: Ints, agent: int, cell: int) -> bool:
+def notice(
+    rules: Rules, obstacles: Obstacles, executive: Executive, senses: Ints, agent: int, cell: int
+) -> bool:
     """Takes in a step. Says whether the agent has done its action: one that had no effect is tried again."""
-    mind, is_done = crew.minds[agent], False
-    has_moved, mind[LAST_CELL] = cell != mind[LAST_CELL], cell
-    if mind[DOOR] and skills.doors[agent, mind[DOOR]] == (SEEMS_SHUT if has_moved else SEEMS_OPEN):
-        skills.doors[agent, mind[DOOR]], mind[IS_STALE] = SEEMS_OPEN if has_moved else SEEMS_SHUT, 1
-    mind[IDLE] += 0 if has_moved else mind[HAS_OFFERS]
+    memory, is_done = executive.memories[agent], False
+    has_moved, memory[LAST_CELL] = cell != memory[LAST_CELL], cell
+    if memory[DOOR] and obstacles.doors[agent, memory[DOOR]] == (SEEMS_SHUT if has_moved else SEEMS_OPEN):
+        obstacles.doors[agent, memory[DOOR]], memory[IS_STALE] = SEEMS_OPEN if has_moved else SEEMS_SHUT, 1
+    memory[IDLE] += 0 if has_moved else memory[HAS_OFFERS]
     if senses[RESTLESS]:
-        outlook, progress = digest(senses, crew.outlooks[agent]), senses[rules.progress_at + agent]
-        if outlook != mind[OUTLOOK]:
-            mind[OUTLOOK], mind[IS_STALE] = outlook, 1
-            _forget_doors(skills, agent)
-        if progress != mind[PROGRESS]:
-            mind[STALLS] = 1 if mind[STALLS] and progress > mind[PROGRESS] else 0
-            mind[PROGRESS], mind[IDLE] = progress, 0
-        if mind[IS_DUE]:
-            action, effect = mind[ACTION], digest(senses, crew.effects[mind[ACTION]])
-            has_effect = effect != mind[EFFECT] or not senses[rules.offers_at + action]
-            is_done, mind[EFFECT] = has_effect and senses[rules.chosen_at + agent] == action, effect
+        outlook, progress = digest(senses, executive.outlooks[agent]), senses[rules.progress_at + agent]
+        if outlook != memory[OUTLOOK]:
+            memory[OUTLOOK], memory[IS_STALE] = outlook, 1
+            _forget_doors(obstacles, agent)
+        if progress != memory[PROGRESS]:
+            memory[STALLS] = 1 if memory[STALLS] and progress > memory[PROGRESS] else 0
+            memory[PROGRESS], memory[IDLE] = progress, 0
+        if memory[IS_DUE]:
+            action, effect = memory[ACTION], digest(senses, executive.effects[memory[ACTION]])
+            has_effect = effect != memory[EFFECT] or not senses[rules.offers_at + action]
+            is_done, memory[EFFECT] = has_effect and senses[rules.chosen_at + agent] == action, effect
     if is_done:
-        mind[NEXT] = mind[NEXT] if mind[STOP] == NOTHING else mind[STOP] + 1
-        mind[IS_STALE], mind[IDLE], mind[HAS_HURRIED] = 1, 0, 0
-    elif mind[IDLE] > crew.patience << (mind[STALLS] // 2):
-        mind[IS_STALE], mind[IDLE], mind[STALLS] = 1, 0, mind[STALLS] + 1
-        _forget_doors(skills, agent)
+        memory[NEXT] = memory[NEXT] if memory[STOP] == NOTHING else memory[STOP] + 1
+        memory[IS_STALE], memory[IDLE], memory[HAS_HURRIED] = 1, 0, 0
+    elif memory[IDLE] > executive.patience << (memory[STALLS] // 2):
+        memory[IS_STALE], memory[IDLE], memory[STALLS] = 1, 0, memory[STALLS] + 1
+        _forget_doors(obstacles, agent)
     return is_done
 
 
 @hot
-def act(team: Troupe, senses: Ints, agent: int, cell: int, sharpness: float, sums: Floats, dice: Ints) -> int:
-    """The agent's move. With a sharpness of 0 it takes the best."""
-    rules, controls, knowledge, skills, ways, crew = team
-    mind = crew.minds[agent]
-    if mind[IS_STALE] or (mind[ACTION] and ways.keys[mind[WAY]] != mind[WAY_KEY]):
+def act(team: Explorers, senses: Ints, agent: int, cell: int, beta: float, sums: Floats, dice: Ints) -> int:
+    """The agent's move. With a beta of 0 it takes the best."""
+    rules, controls, knowledge, obstacles, ways, executive = team
+    memory = executive.memories[agent]
+    if memory[IS_STALE] or (memory[ACTION] and ways.keys[memory[WAY]] != memory[WAY_KEY]):
         _choose(team, senses, agent, cell, dice)
-    mind[DOOR], move = 0, STAY
-    if mind[ACTION]:
-        values = ways.values[mind[WAY], cell]
-        move = softmax(values, STAY + 1, sharpness, sums, dice) if sharpness else _best(values)
+    memory[DOOR], move = 0, STAY
+    if memory[ACTION]:
+        values = ways.values[memory[WAY], cell]
+        move = softmax(values, STAY + 1, beta, sums, dice) if beta else _best(values)
     if move < STAY:
         target = controls.neighbours[cell, move]
         gate, site = knowledge.terrain.gates[agent, target], knowledge.terrain.sites[agent, target]
         is_clear = True
         if site != PLAIN:
-            wanted = mind[ACTION] if mind[IS_DUE] else NOTHING
-            price = toll(rules, controls, skills, senses, site, entering(rules), wanted, mind[MANNER] & BOLD)
-            is_clear = not price or (mind[IS_DUE] != 0 and (price < FATAL or mind[MANNER] & BOLD != 0))
-        if gate >= FIRST_DOOR and skills.doors[agent, gate] == SEEN:
+            wanted = memory[ACTION] if memory[IS_DUE] else NOTHING
+            price = toll(
+                rules, controls, obstacles, senses, site, entering(rules), wanted, memory[MANNER] & BOLD
+            )
+            is_clear = not price or (memory[IS_DUE] != 0 and (price < FATAL or memory[MANNER] & BOLD != 0))
+        if gate >= FIRST_DOOR and obstacles.doors[agent, gate] == SEEN:
             is_clear = is_clear and senses[gate] != 0
         elif gate >= FIRST_DOOR and is_clear:  # Under lockstep, nothing can open it while the agent walks.
-            is_clear = not rules.lockstep or skills.doors[agent, gate] == SEEMS_OPEN or below(dice, 2) == 0
-            mind[DOOR] = gate if is_clear else 0
+            is_clear = not rules.lockstep or obstacles.doors[agent, gate] == SEEMS_OPEN or below(dice, 2) == 0
+            memory[DOOR] = gate if is_clear else 0
         if is_clear:
             return move
-    elif mind[IS_DUE]:
-        trigger = controls.triggers[mind[ACTION]]
-        if trigger == TOGETHER and mind[MANNER] & HASTY and not mind[HAS_HURRIED]:
+    elif memory[IS_DUE]:
+        trigger = controls.triggers[memory[ACTION]]
+        if trigger == TOGETHER and memory[MANNER] & HASTY and not memory[HAS_HURRIED]:
             return _hurry_on(team, senses, agent, cell)
-        while trigger >> (move + 1):
+        while trigger >> (move + 1):  # From `STAY` up to a chosen action's own move.
             move += 1
         return move
     return rest(team, senses, agent, cell)
@@ -162,111 +177,100 @@ def _best(values: Floats) -> int:
 
 
 @hot
-def rest(team: Troupe, senses: Ints, agent: int, cell: int) -> int:
+def rest(team: Explorers, senses: Ints, agent: int, cell: int) -> int:
     """It stays, unless that would set off what is not offered and a neighbouring cell is better."""
     site = team.knowledge.terrain.sites[agent, cell]
     is_calm = site == PLAIN or not toll(
-        team.rules, team.controls, team.skills, senses, site, _STAYING, NOTHING, 0
+        team.rules, team.controls, team.obstacles, senses, site, _STAYING, NOTHING, 0
     )
     return STAY if is_calm else _step_aside(team, senses, agent, cell)
 
 
 @inner
-def _step_aside(team: Troupe, senses: Ints, agent: int, cell: int) -> int:
-    rules, controls, knowledge, skills = team.rules, team.controls, team.knowledge, team.skills
+def _step_aside(team: Explorers, senses: Ints, agent: int, cell: int) -> int:
+    rules, controls, knowledge, obstacles = team.rules, team.controls, team.knowledge, team.obstacles
     best, least = STAY, NO_WAY
     for move in range(STAY, -1, -1):
         target = cell if move == STAY else controls.neighbours[cell, move]
         if move == STAY or not knowledge.terrain.gates[agent, target]:
             site = knowledge.terrain.sites[agent, target]
-            price = toll(rules, controls, skills, senses, site, _STAYING, NOTHING, 0)
+            price = toll(rules, controls, obstacles, senses, site, _STAYING, NOTHING, 0)
             if price < least:
                 best, least = move, price
     return best
 
 
 @inner
-def _hurry_on(team: Troupe, senses: Ints, agent: int, cell: int) -> int:
-    mind = team.crew.minds[agent]
-    mind[HAS_HURRIED] = 1
-    following = (mind[STOP] + 1) % team.crew.lengths[agent, mind[REGION]]
-    stop = team.crew.itineraries[agent, mind[REGION], following]
+def _hurry_on(team: Explorers, senses: Ints, agent: int, cell: int) -> int:
+    memory = team.executive.memories[agent]
+    memory[HAS_HURRIED] = 1
+    following = (memory[STOP] + 1) % team.executive.lengths[agent, memory[REGION]]
+    stop = team.executive.itineraries[agent, memory[REGION], following]
     way = _way(team, senses, agent, stop[ACTION], stop[END], stop[MANNER])
     return _best(team.ways.values[way, cell])
 
 
 @hot
-def _way(team: Troupe, senses: Ints, agent: int, action: int, end: int, manner: int) -> int:
-    rules, controls, knowledge, skills, ways, _ = team
-    setting = setting_of(rules, controls, knowledge, skills, senses, agent, manner)
-    return find_way(rules, controls, knowledge, skills, ways, senses, agent, setting, action, end, manner)
+def _way(team: Explorers, senses: Ints, agent: int, action: int, end: int, manner: int) -> int:
+    rules, controls, knowledge, obstacles, ways, _ = team
+    setting = setting_of(rules, controls, knowledge, obstacles, senses, agent, manner)
+    return find_way(rules, controls, knowledge, obstacles, ways, senses, agent, setting, action, end, manner)
 
 
 @hot
-def _choose(team: Troupe, senses: Ints, agent: int, cell: int, dice: Ints) -> None:
-    rules, crew = team.rules, team.crew
-    mind, wait = crew.minds[agent], rules.waits[agent]
-    stops, length = crew.itineraries[agent, mind[REGION]], crew.lengths[agent, mind[REGION]]
-    mind[IS_STALE] = mind[HAS_OFFERS] = 0
+def _choose(team: Explorers, senses: Ints, agent: int, cell: int, dice: Ints) -> None:
+    rules, executive = team.rules, team.executive
+    memory, wait = executive.memories[agent], rules.waits[agent]
+    stops, length = executive.itineraries[agent, memory[REGION]], executive.lengths[agent, memory[REGION]]
+    memory[IS_STALE] = memory[HAS_OFFERS] = 0
     for action in range(wait + 1, rules.waits[agent + 1]):
-        mind[HAS_OFFERS] |= 1 if senses[rules.offers_at + action] else 0
-    forced = _any_offer(team, senses, agent, cell, dice) if mind[STALLS] else 0
+        memory[HAS_OFFERS] |= 1 if senses[rules.offers_at + action] else 0
+    forced = _any_offer(team, senses, agent, cell, dice) if memory[STALLS] else 0
     may_wait = not forced and (not rules.lockstep or senses[rules.offers_at + wait] != 0)
-    for turn in range(mind[NEXT], mind[NEXT] + length):
-        action, end, manner = (
-            stops[turn % length, ACTION],
-            stops[turn % length, END],
-            stops[turn % length, MANNER],
-        )
+    for turn in range(memory[NEXT], memory[NEXT] + length):
+        stop = stops[turn % length]
+        action, end, manner = stop[ACTION], stop[END], stop[MANNER]
         is_offered = senses[rules.offers_at + action] != 0 and forced in (0, action)
-        is_awaited = manner & PATIENT != 0 or not (mind[HAS_OFFERS] or rules.lockstep)
+        is_awaited = manner & PATIENT != 0 or not (memory[HAS_OFFERS] or rules.lockstep)
         is_ahead = turn < length or not rules.finishing
-        if (is_offered or (may_wait and is_awaited and is_ahead)) and _aim(
-            team, senses, agent, cell, action, end, manner
-        ):
-            mind[STOP] = turn % length
+        is_wanted = is_offered or (may_wait and is_awaited and is_ahead)
+        if is_wanted and _aim(team, senses, agent, cell, action, end, manner):
+            memory[STOP] = turn % length
             return
-    mind[STOP], mind[ACTION], mind[IS_DUE] = NOTHING, 0, 0
-    if mind[HAS_OFFERS]:
+    memory[STOP], memory[ACTION], memory[IS_DUE] = NOTHING, 0, 0
+    if memory[HAS_OFFERS]:
         action = forced or _any_offer(team, senses, agent, cell, dice)
         if action and action != wait:
             _aim(team, senses, agent, cell, action, NOTHING, 0)
 
 
 @hot
-def _aim(team: Troupe, senses: Ints, agent: int, cell: int, action: int, end: int, manner: int) -> bool:
+def _aim(team: Explorers, senses: Ints, agent: int, cell: int, action: int, end: int, manner: int) -> bool:
     """Makes a stop the agent's aim, if it knows a way there."""
     if not team.knowledge.placed[action]:
         return False
-    mind, way = team.crew.minds[agent], _way(team, senses, agent, action, end, manner)
-    mind[ACTION], mind[END], mind[MANNER], mind[WAY], mind[WAY_KEY] = (
-        action,
-        end,
-        manner,
-        way,
-        team.ways.keys[way],
-    )
-    mind[IS_DUE], mind[EFFECT] = (
-        senses[team.rules.offers_at + action],
-        digest(senses, team.crew.effects[action]),
-    )
+    memory, way = team.executive.memories[agent], _way(team, senses, agent, action, end, manner)
+    memory[ACTION], memory[END], memory[MANNER] = action, end, manner
+    memory[WAY], memory[WAY_KEY] = way, team.ways.keys[way]
+    memory[IS_DUE] = senses[team.rules.offers_at + action]
+    memory[EFFECT] = digest(senses, team.executive.effects[action])
     return highest(team.ways.values[way, cell], STAY + 1) > -NO_WAY
 
 
 @inner
-def _any_offer(team: Troupe, senses: Ints, agent: int, cell: int, dice: Ints) -> int:
+def _any_offer(team: Explorers, senses: Ints, agent: int, cell: int, dice: Ints) -> int:
     """The nearest that it can do alone, or else the first joint one; after a stall, the first; later, any."""
-    rules, controls, knowledge, skills, ways, crew = team
-    wait, stalls = rules.waits[agent], crew.minds[agent, STALLS]
+    rules, controls, knowledge, obstacles, ways, executive = team
+    wait, stalls = rules.waits[agent], executive.memories[agent, STALLS]
     if senses[rules.offers_at + wait] == 1:
         return wait
-    setting = setting_of(rules, controls, knowledge, skills, senses, agent, 0)
+    setting = setting_of(rules, controls, knowledge, obstacles, senses, agent, 0)
     chosen, least = 0, NO_WAY
     for action in range(wait + 1, rules.waits[agent + 1]):
         place = senses[rules.offers_at + action]
         if place and knowledge.placed[action]:
             way = find_way(
-                rules, controls, knowledge, skills, ways, senses, agent, setting, action, NOTHING, 0
+                rules, controls, knowledge, obstacles, ways, senses, agent, setting, action, NOTHING, 0
             )
             cost = -highest(ways.values[way, cell], STAY + 1)
             if cost < NO_WAY and stalls:
@@ -280,10 +284,10 @@ def _any_offer(team: Troupe, senses: Ints, agent: int, cell: int, dice: Ints) ->
 
 @entry
 def play_out(
-    team: Troupe,
+    team: Explorers,
     terrain: Terrain,
     play: Play,
-    sharpness: float,
+    beta: float,
     limit: int,
     laps: Ints,
     diary: Ints,
@@ -297,17 +301,16 @@ def play_out(
     rules, registers, deeds = team.rules, play.registers, 0
     begin(rules, terrain, play)
     for agent in range(rules.walkers):
-        wake(team.crew, team.skills, agent, play.cells[agent])
+        wake(team.executive, team.obstacles, agent, play.cells[agent])
     lap = registers[LAPS]
     for step in range(limit + 1):
         record(play, step, film)
         for agent in range(rules.walkers):
-            mind = team.crew.minds[agent]
-            if notice(rules, team.skills, team.crew, registers, agent, play.cells[agent]) and deeds < len(
-                diary
-            ):
+            is_done = notice(rules, team.obstacles, team.executive, registers, agent, play.cells[agent])
+            if is_done and deeds < len(diary):
+                memory = team.executive.memories[agent]
                 row = diary[deeds]
-                row[ACTION], row[END], row[MANNER] = mind[ACTION], mind[END], mind[MANNER]
+                row[ACTION], row[END], row[MANNER] = memory[ACTION], memory[END], memory[MANNER]
                 row[DOER], row[STEP], row[LAP] = agent, step, lap
                 deeds += 1
         while lap < registers[LAPS] and lap < len(laps):
@@ -315,13 +318,11 @@ def play_out(
         if registers[STATUS] != RUNNING or step == limit or 0 < len(laps) <= lap:
             return step, deeds
         for agent in range(rules.walkers):
-            play.moves[agent] = act(
-                team, registers, agent, play.cells[agent], sharpness, play.sums, play.dice
-            )
+            play.moves[agent] = act(team, registers, agent, play.cells[agent], beta, play.sums, play.dice)
         advance(rules, terrain, team.controls, play)
     return limit, deeds
 
 
 @entry
-def way_to(team: Troupe, senses: Ints, agent: int, stop: Ints, _version: int = VERSION) -> int:
+def way_to(team: Explorers, senses: Ints, agent: int, stop: Ints, _version: int = VERSION) -> int:
     return _way(team, senses, agent, stop[ACTION], stop[END], stop[MANNER])

@@ -1,4 +1,4 @@
-"""Q-learning for the team as one agent, on everyone's cells and the joint machine: MATEA's baseline.
+"""Q-learning for the team as one agent, on everyone's cells and the joint machine.
 
 Five agents on a 40 by 40 map have 10^16 positions and 3,125 joint moves, but nearly all values stay 0.
 So only the others are stored, in a hash table whose chains hold all the entries of a position.
@@ -7,11 +7,12 @@ So only the others are stored, in a hash table whose chains hold all the entries
 from math import exp
 from typing import NamedTuple
 
-from .dqprm import Tuning
 from .grid import Controls, Terrain
+from .hashing import digest
 from .jit import VERSION, Floats, Ints, entry, inner
+from .policy import Tuning
 from .rng import below, uniform
-from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules, digest, team_progress
+from .rules import ACCEPTING, FAILED, RUNNING, STATUS, Rules, team_progress
 from .team import Play, advance, begin, record
 
 # Columns of `QTable.entries`. Each agent's cell follows, then each one's move, and then the value of each
@@ -53,7 +54,7 @@ def run_centralised(
         age += 1
         state = registers[joint_at]
         key, potential = _key(table, play), tuning.shaping * team_progress(rules, registers)
-        found = _choose(table, controls, play, key, tuning.sharpness) or _draft(table, play, key)
+        found = _choose(table, controls, play, key, tuning.beta) or _draft(table, play, key)
         advance(rules, terrain, controls, play)
         record(play, age, film)
         worth = rules.rewards[registers[rules.moved_at + rules.judges]]
@@ -102,13 +103,13 @@ def _best(table: QTable, key: int) -> tuple[float, float]:
 
 
 @inner
-def _choose(table: QTable, controls: Controls, play: Play, key: int, sharpness: float) -> int:
+def _choose(table: QTable, controls: Controls, play: Play, key: int, beta: float) -> int:
     """Draws a joint move by softmax into `play`, and gives its entry if it has one."""
     best, unlisted = _best(table, key)
-    total = unlisted * (exp(-sharpness * best) if best > 0 else 1.0)
+    total = unlisted * (exp(-beta * best) if best > 0 else 1.0)
     agents, chosen, found = len(play.cells), 0, _first(table, key)
     while found:
-        weight = 1.0 if table.values[found] == best else exp(sharpness * (table.values[found] - best))
+        weight = 1.0 if table.values[found] == best else exp(beta * (table.values[found] - best))
         total += weight
         if uniform(play.dice) * total < weight:
             chosen = found

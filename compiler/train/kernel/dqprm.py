@@ -5,25 +5,16 @@ live stage (see `policy.py`). As in the authors' code, the cell reached is taken
 the agents restart together, once all have finished or the episode is out of steps.
 """
 
-from typing import NamedTuple
-
 from .grid import NOTHING, PIT, Controls, Terrain, walk
 from .jit import VERSION, Floats, entry, hot
-from .rng import below, highest, softmax, uniform
+from .policy import Tuning, highest, softmax
+from .rng import below, uniform
 from .solo import IS_OVER, LOST, STAGE, STATE, Solo, Trainees, own_action, start_alone
 
 # A change less likely than this is learnt from by its expectation. One lucky sample would leave a peak in the
 # values, on which a test would stay for ever. So is every change in a task with `chance`, where one unlucky
 # sample would hide the best action.
 _RARE = 0.1
-
-
-class Tuning(NamedTuple):
-    rate: float
-    discount: float
-    sharpness: float  # The inverse of the temperature.
-    limit: int  # Of an episode's steps.
-    shaping: float  # The potential of a progress of 1.
 
 
 @entry
@@ -43,10 +34,11 @@ def train_dqprm(
     for agent in range(agents):
         busy += 1 - solo.situations[trainees.situations[agent], IS_OVER]
     for _ in range(steps):
-        if not busy or trainees.ages[0] == tuning.limit:
+        if not busy or trainees.age[0] == tuning.limit:
             for agent in range(agents):
                 start_alone(solo, terrain, trainees, agent)
-        trainees.ages[0] += 1
+            trainees.age[0] = 0
+        trainees.age[0] += 1
         busy = 0
         for agent in range(agents):
             if not solo.situations[trainees.situations[agent], IS_OVER]:
@@ -70,7 +62,7 @@ def _learn_from_move(
     situations, dice, count = solo.situations, trainees.dice, controls.moves[agent]
     real, cell = trainees.situations[agent], trainees.cells[agent]
     real_stage = situations[real, STAGE]
-    move = softmax(values[real_stage, cell], count, tuning.sharpness, trainees.sums, dice)
+    move = softmax(values[real_stage, cell], count, tuning.beta, trainees.sums, dice)
     target = walk(terrain, controls, solo.lockstep, solo.senses[real], agent, cell, move, dice)
     left, reached = terrain.sites[agent, cell], terrain.sites[agent, target]
     trainees.cells[agent] = target

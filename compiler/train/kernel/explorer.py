@@ -9,20 +9,31 @@ Moves are chosen by functions that are given no true `Terrain`, so they cannot r
 
 from typing import NamedTuple
 
-from .acting import ACTION, HAS_OFFERS, IS_STALE, OUTLOOK, Troupe, act, notice, rest, wake
+from .acting import ACTION, HAS_OFFERS, IS_STALE, OUTLOOK, Explorers, act, notice, rest, wake
 from .grid import NOTHING, PIT, PLAIN, STAY, Terrain
+from .hashing import mixed
 from .jit import VERSION, Ints, entry, hot, inner
 from .knowledge import STARTS, note_move, open_doors, see
 from .rng import below
-from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL, mixed
+from .rules import FIRST_DOOR, RESTLESS, RUNNING, STATUS, WALL
 from .team import Play, advance, begin
 from .ways import CAREFUL, DETOUR, FATAL, entering, toll
 
-# Columns of `Agenda.agents`. `BEARING` is the direction that it tries first, so that no map is favoured.
-# `SATED` is a hash of the open doors and the outlook under which it last found nothing in doubt.
-BEARING, CURIOSITY, SATED, ROUTE_LENGTH, LEFT, AGENDA = range(6)
-# Those of `Agenda.episode`. The age is `NOTHING` before the first. Routes may cross tolls below `DARING`.
-AGE, QUIET, IS_CURIOUS, HAS_EXPLORED, DARING, EPISODE = range(6)
+# Columns of `Agenda.agents`.
+BEARING = 0  # The direction that it tries first, so that no map is favoured.
+CURIOSITY = 1  # The steps that are left of an excursion.
+SATED = 2  # A hash of the open doors and the outlook under which it last found nothing in doubt.
+ROUTE_LENGTH = 3
+LEFT = 4  # The cell in which it began the step.
+AGENDA = 5
+
+# Those of `Agenda.episode`.
+AGE = 0  # It is `NOTHING` before the first.
+QUIET = 1  # Steps in a row in which nothing moved or changed.
+IS_CURIOUS = 2
+HAS_EXPLORED = 3  # Whether anyone has headed for a cell in doubt, since the last curious episode began.
+DARING = 4  # Routes may cross tolls below it.
+EPISODE = 5
 
 _EXCURSION = 200  # Steps of exploring, after which an agent that was lost looks for a way again.
 _SELDOM = 16  # After a curious episode with nothing to do, one in so many is curious.
@@ -38,7 +49,7 @@ class Agenda(NamedTuple):
 
 @entry
 def explore(
-    team: Troupe,
+    team: Explorers,
     terrain: Terrain,
     play: Play,
     agenda: Agenda,
@@ -47,20 +58,20 @@ def explore(
     _version: int = VERSION,
 ) -> None:
     rules, controls, knowledge, senses = team.rules, team.controls, team.knowledge, play.registers
-    episode, door_count = agenda.episode, team.skills.doors.shape[1] - FIRST_DOOR
+    episode, door_count = agenda.episode, team.obstacles.doors.shape[1] - FIRST_DOOR
     for _ in range(steps):
         if (
             not 0 <= episode[AGE] < limit
             or senses[STATUS] != RUNNING
-            or episode[QUIET] > 4 * team.crew.patience
+            or episode[QUIET] > 4 * team.executive.patience
         ):
             _begin_episode(team, terrain, play, agenda)
         doors, is_held = open_doors(senses, door_count), False
         for agent in range(rules.walkers):
             own, cell = agenda.agents[agent], play.cells[agent]
             own[LEFT], play.moves[agent] = cell, NOTHING
-            notice(rules, team.skills, team.crew, senses, agent, cell)
-            scene = mixed(team.crew.minds[agent, OUTLOOK] + 1, doors)
+            notice(rules, team.obstacles, team.executive, senses, agent, cell)
+            scene = mixed(team.executive.memories[agent, OUTLOOK] + 1, doors)
             if (episode[IS_CURIOUS] or own[CURIOSITY] > 0) and own[SATED] != scene:
                 play.moves[agent] = _wander(team, agenda, senses, doors, agent, cell)
                 own[SATED] = scene if play.moves[agent] == NOTHING else 0
@@ -70,8 +81,10 @@ def explore(
                 play.moves[agent] = rest(team, senses, agent, play.cells[agent])
             elif play.moves[agent] == NOTHING:
                 play.moves[agent] = act(team, senses, agent, play.cells[agent], 0.0, play.sums, play.dice)
-                mind = team.crew.minds[agent]
-                agenda.agents[agent, CURIOSITY] = _EXCURSION if mind[HAS_OFFERS] and not mind[ACTION] else 0
+                memory = team.executive.memories[agent]
+                agenda.agents[agent, CURIOSITY] = (
+                    _EXCURSION if memory[HAS_OFFERS] and not memory[ACTION] else 0
+                )
         if senses[STATUS] == RUNNING:
             advance(rules, terrain, controls, play)
         episode[AGE], episode[QUIET] = episode[AGE] + 1, 0 if senses[RESTLESS] else episode[QUIET] + 1
@@ -84,7 +97,7 @@ def explore(
 
 
 @hot
-def _begin_episode(team: Troupe, terrain: Terrain, play: Play, agenda: Agenda) -> None:
+def _begin_episode(team: Explorers, terrain: Terrain, play: Play, agenda: Agenda) -> None:
     episode = agenda.episode
     is_curious = (
         below(play.dice, (1 if episode[AGE] == NOTHING else 2) if episode[HAS_EXPLORED] else _SELDOM) == 0
@@ -102,15 +115,15 @@ def _begin_episode(team: Troupe, terrain: Terrain, play: Play, agenda: Agenda) -
         )
         team.knowledge.tallies[agent, STARTS] += 0 if team.knowledge.starts[agent, cell] else 1
         team.knowledge.starts[agent, cell] += 1
-        wake(team.crew, team.skills, agent, cell)
+        wake(team.executive, team.obstacles, agent, cell)
 
 
 @inner
-def _wander(team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, cell: int) -> int:
+def _wander(team: Explorers, agenda: Agenda, senses: Ints, doors: int, agent: int, cell: int) -> int:
     """The next move towards a cell in doubt, or `NOTHING` if it can reach none."""
     own = agenda.agents[agent]
     own[CURIOSITY] -= 1
-    team.crew.minds[agent, IS_STALE] = 1
+    team.executive.memories[agent, IS_STALE] = 1
     daring = 1  # At first, it sets nothing off on its way.
     while True:
         if own[ROUTE_LENGTH]:
@@ -127,16 +140,11 @@ def _wander(team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, 
 
 @inner
 def _search(
-    team: Troupe, agenda: Agenda, senses: Ints, doors: int, agent: int, start: int, daring: int
+    team: Explorers, agenda: Agenda, senses: Ints, doors: int, agent: int, start: int, daring: int
 ) -> bool:
     """Breadth first, through open cells with a toll below `daring`. Leaves the route in the agenda."""
-    rules, controls, knowledge, parents, queue = (
-        team.rules,
-        team.controls,
-        team.knowledge,
-        agenda.parents,
-        agenda.queue,
-    )
+    rules, controls, knowledge = team.rules, team.controls, team.knowledge
+    parents, queue = agenda.parents, agenda.queue
     parents[start], queue[0], head, tail, found = start, start, 0, 1, NOTHING
     while head < tail and found == NOTHING:
         source = queue[head]
@@ -149,7 +157,7 @@ def _search(
                 continue
             if (
                 site == PLAIN
-                or toll(rules, controls, team.skills, senses, site, entering(rules), NOTHING, CAREFUL)
+                or toll(rules, controls, team.obstacles, senses, site, entering(rules), NOTHING, CAREFUL)
                 < daring
             ):
                 parents[cell], queue[tail] = source, cell

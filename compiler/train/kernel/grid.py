@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .jit import Ints, hot, inner
 from .rng import below, uniform
 
-UP, RIGHT, DOWN, LEFT, STAY = range(5)  # An agent's chosen actions follow, as further moves.
+STAY = 4  # The moves before it go up, right, down and left. An agent's chosen actions follow it.
 NOTHING = -1
 
 # A site stands for all the cells that are places of the same actions of an agent.
@@ -13,7 +13,6 @@ PLAIN, PIT = range(2)
 
 # What sets an action off. For one that is a move of its own, it is `1 << move`.
 ARRIVAL, HAZARD, TOGETHER = 1, 2, 4
-MOST_MOVES = 63
 
 
 class Controls(NamedTuple):

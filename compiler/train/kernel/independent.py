@@ -1,10 +1,8 @@
 """Independent Q-learning (Tan, 1993) without machines: an agent has its cell and the team's reward."""
 
-from .dqprm import Tuning
 from .grid import Controls, Terrain
-from .jit import VERSION, Ints, entry
-from .policy import Policy
-from .rng import highest
+from .jit import VERSION, Floats, Ints, entry
+from .policy import Policy, Tuning, highest
 from .rules import RUNNING, STATUS, Rules, team_progress, team_reward
 from .team import Play, advance, begin, choose_moves
 
@@ -17,12 +15,16 @@ def train_independent(
     play: Play,
     policy: Policy,
     tuning: Tuning,
+    betas: Floats,
     before: Ints,
     age: int,
     steps: int,
     _version: int = VERSION,
 ) -> int:
-    """Takes and gives the age of the episode in `play`. At the limit, another begins."""
+    """Takes and gives the age of the episode in `play`. At the limit, another begins.
+
+    Each agent has one stage. `before` is room for their cells.
+    """
     values = policy.values
     for _ in range(steps):
         if age == tuning.limit or play.registers[STATUS] != RUNNING:
@@ -32,7 +34,7 @@ def train_independent(
         earned = team_reward(rules, play.registers) + tuning.shaping * team_progress(rules, play.registers)
         for agent in range(rules.walkers):
             before[agent] = play.cells[agent]
-        choose_moves(rules, controls, play, policy, tuning.sharpness)
+        choose_moves(rules, controls, play, policy, betas)
         advance(rules, terrain, controls, play)
         potential = tuning.shaping * team_progress(rules, play.registers)
         for agent in range(rules.walkers):

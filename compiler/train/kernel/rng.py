@@ -1,10 +1,10 @@
 """Random numbers from xorshift64 (Marsaglia, 2003), whose state is an array of one integer."""
 
-from math import exp
-
 import numpy as np
 
-from .jit import Floats, Ints, hot
+from .jit import Ints, hot
+
+TRAINING, TESTING, SETUP = range(3)  # The streams that one seed gives.
 
 _FRACTION = 2**53
 
@@ -27,27 +27,3 @@ def uniform(dice: Ints) -> float:
 def below(dice: Ints, count: int) -> int:
     """A draw with one outcome leaves the dice as they are, so they show whether an episode had any luck."""
     return int(uniform(dice) * count) if count > 1 else 0
-
-
-@hot
-def highest(values: Floats, count: int) -> float:
-    best = values[0]
-    for index in range(1, count):
-        if values[index] > best:
-            best = values[index]
-    return best
-
-
-@hot
-def softmax(values: Floats, count: int, sharpness: float, sums: Floats, dice: Ints) -> int:
-    """One of the first `count` indices, each with weight `exp(sharpness * value)`. Infinity is greedy."""
-    best = highest(values, count)
-    total = 0.0
-    for index in range(count):
-        total += 1.0 if values[index] == best else exp(sharpness * (values[index] - best))
-        sums[index] = total
-    drawn = uniform(dice) * total
-    chosen = 0
-    for index in range(count - 1):
-        chosen += 1 if sums[index] <= drawn else 0
-    return chosen

@@ -14,13 +14,19 @@ EQUAL, LESS, ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, LEAST, MOST, IF, DRAW = ra
 # Sections of the program.
 START, SENSE, CONSTRAIN, UPDATE = range(4)
 
-# Registers with a fixed place. The doors follow them.
-FLOOR, WALL, ALLOWED, RESTLESS, STATUS, LAPS, PAID, FIRST_DOOR = range(8)
+# Registers with a fixed place.
+FLOOR, WALL = 0, 1  # The gates that are always open, and never.
+ALLOWED = 2  # Whether `exclusive` lets the attempts that proceed complete together.
+RESTLESS = 3  # Whether the last step changed anything, or waiting might. If not, idle steps are skipped.
+STATUS, LAPS = 4, 5
+PAID = 6  # Whether some machine has been paid in this lap.
+FIRST_DOOR = 7
 
 RUNNING, SUCCEEDED, FAILED = range(3)
 
-# Columns of `Rules.states`.
-ACCEPTING, IS_FAILED, ROOT, FIRST_MOVE, FIXED_PROGRESS, FIRST_OFFER, FIRST_SHARE, END_OF_SHARES = range(8)
+# Columns of `Rules.states`. Offers and shares are rows of `Rules.guarded`, and the last three columns bound
+# the rows of `Rules.derived` that must be filled before its edges, or its offers, are read.
+ACCEPTING, IS_FAILED, ROOT, FIRST_EDGE, FIXED_PROGRESS, FIRST_OFFER, FIRST_SHARE, END_OF_SHARES = range(8)
 DERIVED_FOR_EDGES, DERIVED_FOR_OFFERS, END_OF_DERIVED = range(8, 11)
 
 WHOLE = 2**30  # A progress of 1.
@@ -28,9 +34,7 @@ WHOLE = 2**30  # A progress of 1.
 # Columns of `Rules.nodes`. A negative node is the answer `~node`.
 REGISTER, BOUND, BELOW, FROM_BOUND = range(4)
 
-_MASK = 2**46 - 1
-
-NO_MOVE = 0  # The first state's staying, which pays nothing.
+NO_EDGE = 0  # The first state's staying, which pays nothing.
 
 
 class Rules(NamedTuple):
@@ -43,14 +47,14 @@ class Rules(NamedTuple):
     nodes: Ints  # Of their guards' diagrams.
     derived: Ints  # Each row is a register that diagrams read, and the root of the one that fills it.
     guarded: Ints  # Each row is an offered action or a share's amount, and the root of its guard.
-    targets: Ints  # By move. Those of all states are in a row,
+    targets: Ints  # By edge, where staying is a state's first. Those of all states are in a row,
     rewards: Floats  # and these are theirs.
     walkers: int  # Agents on the grid.
     judges: int  # Machines that decide an episode: one for each walker, or none.
     machines: int  # A joint machine may follow those.
     machine_at: int  # The first of the registers with each machine's state,
     lapped_at: int  # with whether it has accepted in this lap, less any laps taken back,
-    moved_at: int  # with its last move,
+    moved_at: int  # with the edge that it last took,
     progress_at: int  # with each walker's progress,
     offers_at: int  # with each action's place among its agent's offers, from 1, or else 0,
     chosen_at: int  # with each agent's action,
@@ -177,9 +181,9 @@ def _conclude(rules: Rules, registers: Ints, dice: Ints) -> None:
     accepting, lapped, failed = 0, 0, 0
     for machine in range(rules.machines):
         old = registers[rules.machine_at + machine]
-        move = _move(rules, old, registers)
-        new, reward = rules.targets[move], rules.rewards[move]
-        registers[rules.machine_at + machine], registers[rules.moved_at + machine] = new, move
+        edge = _edge_taken(rules, old, registers)
+        new, reward = rules.targets[edge], rules.rewards[edge]
+        registers[rules.machine_at + machine], registers[rules.moved_at + machine] = new, edge
         registers[RESTLESS] |= 1 if new != old or reward else 0
         if machine < rules.judges:
             laps = _laps_after(registers[rules.lapped_at + machine], reward, rules.states[new, ACCEPTING])
@@ -204,6 +208,7 @@ def _conclude(rules: Rules, registers: Ints, dice: Ints) -> None:
 
 @hot
 def _laps_after(laps: int, reward: float, accepts: int) -> int:
+    """1 once it has accepted. A lap that was taken back must be earned again before another counts."""
     if reward < 0:
         return laps - 1
     if laps < 0:
@@ -212,9 +217,9 @@ def _laps_after(laps: int, reward: float, accepts: int) -> int:
 
 
 @hot
-def _move(rules: Rules, state: int, registers: Ints) -> int:
+def _edge_taken(rules: Rules, state: int, registers: Ints) -> int:
     _derive(rules, state, DERIVED_FOR_EDGES, registers)
-    return rules.states[state, FIRST_MOVE] + _decide(rules.nodes, rules.states[state, ROOT], registers)
+    return rules.states[state, FIRST_EDGE] + _decide(rules.nodes, rules.states[state, ROOT], registers)
 
 
 @hot
@@ -249,24 +254,6 @@ def _decide(nodes: Ints, node: int, registers: Ints) -> int:
         is_below = registers[nodes[node, REGISTER]] < nodes[node, BOUND]
         node = nodes[node, BELOW if is_below else FROM_BOUND]
     return ~node
-
-
-@hot
-def mixed(key: int, number: int) -> int:
-    """A hash of a hash and a number. It stays below 2**46, so that nothing overflows."""
-    key = (key * 92821 + (number & _MASK) + 1) & _MASK
-    return key ^ (key >> 19)
-
-
-@hot
-def digest(registers: Ints, listed: Ints) -> int:
-    """A hash of the listed registers, up to the first negative entry."""
-    key = _MASK // 3
-    for register in listed:
-        if register < 0:
-            break
-        key = mixed(key, int(registers[register]))
-    return key
 
 
 @inner

@@ -42,7 +42,7 @@ class Trainees(NamedTuple):
 
     cells: Ints
     situations: Ints
-    ages: Ints
+    age: Ints  # Its one entry counts the steps since they all began.
     sums: Floats  # Room for `softmax`.
     dice: Ints
 
@@ -51,7 +51,6 @@ class Trainees(NamedTuple):
 def start_alone(solo: Solo, terrain: Terrain, trainees: Trainees, agent: int) -> None:
     trainees.cells[agent] = start_cell(terrain, agent, trainees.dice)
     trainees.situations[agent] = solo.starts[agent, below(trainees.dice, solo.starts.shape[1])]
-    trainees.ages[agent] = 0
 
 
 @hot

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from .grid import NOTHING, PIT, STAY, Controls, Terrain, attempt, start_cell, walk
 from .jit import VERSION, Floats, Ints, entry, hot, inner
-from .policy import Policy, stage_of
-from .rng import softmax
+from .policy import Policy, softmax, stage_of
 from .rules import (
     FAILED,
-    NO_MOVE,
+    NO_EDGE,
     RESTLESS,
     RUNNING,
     STATUS,
@@ -42,7 +41,7 @@ def advance(rules: Rules, terrain: Terrain, controls: Controls, play: Play) -> N
     """Makes every agent's move, and then a step of the task if that could change anything."""
     registers, dice = play.registers, play.dice
     for machine in range(rules.machines):
-        registers[rules.moved_at + machine] = NO_MOVE
+        registers[rules.moved_at + machine] = NO_EDGE
     ready, fallen = True, False
     for agent in range(rules.walkers):
         move, wait = play.moves[agent], rules.waits[agent]
@@ -71,10 +70,12 @@ def record(play: Play, step: int, film: Ints) -> None:
 
 
 @inner
-def choose_moves(rules: Rules, controls: Controls, play: Play, policy: Policy, sharpness: float) -> None:
+def choose_moves(rules: Rules, controls: Controls, play: Play, policy: Policy, betas: Floats) -> None:
+    """`betas` is by stage."""
     for agent in range(rules.walkers):
-        values = policy.values[stage_of(rules, policy, play.registers, agent), play.cells[agent]]
-        play.moves[agent] = softmax(values, controls.moves[agent], sharpness, play.sums, play.dice)
+        stage = stage_of(rules, policy, play.registers, agent)
+        values = policy.values[stage, play.cells[agent]]
+        play.moves[agent] = softmax(values, controls.moves[agent], betas[stage], play.sums, play.dice)
 
 
 @entry
@@ -84,6 +85,7 @@ def test_team(
     controls: Controls,
     play: Play,
     policy: Policy,
+    betas: Floats,
     limit: int,
     film: Ints,
     _version: int = VERSION,
@@ -94,7 +96,7 @@ def test_team(
         record(play, step, film)
         if play.registers[STATUS] != RUNNING or step == limit:
             return step
-        choose_moves(rules, controls, play, policy, policy.sharpness)
+        choose_moves(rules, controls, play, policy, betas)
         advance(rules, terrain, controls, play)
     return limit
 
