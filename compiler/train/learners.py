@@ -27,6 +27,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 MOST_VALUES = 2**27  # In the tables of one run.
 MOST_ENTRIES = 2**22  # Of the centralised learner. A full table takes no more.
+_LEAST_PEAK = 1e-100  # So that dividing by it cannot overflow.
 
 
 class Learner(ABC):
@@ -107,6 +108,19 @@ class Dqprm(_Tabular):
         return train_dqprm(
             self._model.solo, terrain, controls, self._trainees, self._rewards, values, self._tuning, steps
         )
+
+    def _test_betas(self) -> Floats:
+        """On an ongoing goal, the temperature is relative to each stage's highest value, if that is below 1.
+
+        Early in a long lap, the values are as small as the temperature itself. With a peak of 0.04, a move
+        towards it is worth about 0.007 more than one away, and at 0.02 a test would wander.
+        """
+        betas, model = super()._test_betas(), self._model
+        if self.grid.rules.finishing or self.grid.rules.safety:
+            return betas
+        examples = [stage.typical[0] if stage.typical else LOST for stage in model.stages]
+        peaks = self._policy.values.max(axis=(1, 2)) + self._tuning.shaping * model.solo.potentials[examples]
+        return betas / np.where(peaks > 0, peaks.clip(_LEAST_PEAK, 1), 1)
 
     def policy(self) -> Arrays:
         """A stage that is not the first of its state is listed with the state and the view."""

@@ -160,6 +160,14 @@ def test_dqprm_makes_laps_when_a_machine_pays_for_going_ahead_unasked():
     assert median(test.reward for test in tests) >= 30
 
 
+def test_dqprm_makes_laps_though_their_first_values_are_as_small_as_the_temperature():
+    text = """map = "p . . . P\\n. . . . .\\nC . c . L\\n. . . . .\\nT . . . S"
+        [starts]\npasser = "p"\nchef = "c"
+        [places]\npass = "C"\ntake = "T"\ndrop = "P"\nladle = "L"\nserve = "S\""""
+    grid = grid_for(world_of((ROOT / "tests/cases/soup.team").read_text(), text))
+    assert median(test.reward for test in last_tests(grid, 5, learner="dqprm", seeds=range(2))) >= 25
+
+
 def test_dqprm_charges_each_agent_for_failing_as_its_own_machine_does():
     """The porter accepts in its state 2, where the waiter has not yet been paid."""
     grid = standard("office")
