@@ -45,20 +45,20 @@ OFFERS_TUNING = {"discount": 0.95, "temperature": 0.002}
 
 
 @cache
-def arena_of(name, world=None, joint=False, one_plan=False, **defines):
+def grid_of(name, world=None, joint=False, one_plan=False, **defines):
     file = next(file for folder in (STANDARD, WORLDS, OWN) if (file := folder / f"{name}.team").exists())
     task = load(file, defines=defines)
     report = build(task, joint=["all"] * joint, one_plan=one_plan, explain=False)
-    grid = read_world(
+    places = read_world(
         world if isinstance(world, Source) else read_source(world or file.with_suffix(".toml")), task
     )
-    return GridArrays(grid, report.machines, *report.results[0].joint.values())
+    return GridArrays(places, report.machines, *report.results[0].joint.values())
 
 
 @cache
-def runs_of(arena, **settings):
-    print(Path(arena.world.source.name).stem, len(arena.walkers), settings, file=sys.stderr)
-    return [run for run, _ in train(arena, Settings(**settings))]
+def runs_of(grid, **settings):
+    print(Path(grid.world.source.name).stem, len(grid.walkers), settings, file=sys.stderr)
+    return [run for run, _ in train(grid, Settings(**settings))]
 
 
 def spread(values):
@@ -66,12 +66,12 @@ def spread(values):
     return f"{low:g}" if low == high else f"{np.median(values):g} ({low:g}–{high:g})"
 
 
-def final(arena, runs, step=None):
+def final(grid, runs, step=None):
     """Each seed's median score over its last ten tests, or its score in the test at the step."""
 
     def score(each):
-        if arena.rules.finishing:
-            return each.length if each.completed else arena.world.episode
+        if grid.rules.finishing:
+            return each.length if each.completed else grid.world.episode
         return each.reward
 
     tests = ([each for each in run.tests if step in (None, each.step)][-10:] for run in runs)
@@ -112,11 +112,11 @@ def offers():
     with (WORLDS / "shortest.tsv").open(encoding="utf-8") as file:
         _, *worlds = csv.reader(file, delimiter="\t")
     for task, world, shortest in worlds:
-        arenas = [arena_of(Path(task).stem, WORLDS / world, one_plan=each) for each in (False, True)]
+        grids = [grid_of(Path(task).stem, WORLDS / world, one_plan=each) for each in (False, True)]
         figures = (
-            final(arena, runs_of(arena, seeds=range(FEW_SEEDS), **settings))
+            final(grid, runs_of(grid, seeds=range(FEW_SEEDS), **settings))
             for settings in ({}, {"learner": "dqprm", "test_every": 5000, **OFFERS_TUNING})
-            for arena in arenas
+            for grid in grids
         )
         rows.append((Path(world).stem.replace("_", " "), shortest, *figures))
     return table(*rows)
@@ -134,29 +134,27 @@ def crowd():
     text = f'map = """\n{floor}"""\n[starts]\nrobot = {cells[:10]}\n[places]\nchore = {cells[10:40]}'
     rows = [("Machines", "Episode length", "CPU seconds of training for each seed")]
     for title, one_plan in (("offers", False), ("one plan", True)):
-        arena = arena_of("chores", Source("crowd.toml", text), one_plan=one_plan, R=10, N=30)
-        runs = runs_of(arena, seeds=range(FEW_SEEDS))
-        rows.append((title, final(arena, runs), spread([round(run.seconds, 1) for run in runs])))
+        grid = grid_of("chores", Source("crowd.toml", text), one_plan=one_plan, R=10, N=30)
+        runs = runs_of(grid, seeds=range(FEW_SEEDS))
+        rows.append((title, final(grid, runs), spread([round(run.seconds, 1) for run in runs])))
     return table(*rows)
 
 
 def learners():
     rows, panels = [("Task", "Steps", "Tests", "`explorer`", "`dqprm`")], {}
     for name, steps in LATE.items():
-        arena = arena_of(name)
+        grid = grid_of(name)
         for step in (EARLY[name], steps):
             for rule in TEST_RULES:
-                both = (
-                    runs_of(arena, learner=each, steps=steps, test=rule) for each in ("explorer", "dqprm")
-                )
-                rows.append((name, f"{step:,}", rule, *(final(arena, runs, step) for runs in both)))
+                both = (runs_of(grid, learner=each, steps=steps, test=rule) for each in ("explorer", "dqprm"))
+                rows.append((name, f"{step:,}", rule, *(final(grid, runs, step) for runs in both)))
         panels[f"{name}, softmax tests"] = {
-            each: curve_of(arena, runs_of(arena, learner=each, steps=20_000, test="softmax", test_every=50))
+            each: curve_of(grid, runs_of(grid, learner=each, steps=20_000, test="softmax", test_every=50))
             for each in ("explorer", "dqprm")
         }
     picture("learners", panels, 2, logarithmic_from=100)
-    ((run, learner),) = train(arena_of("buttons"), Settings(steps=10_000, seeds=range(1)))
-    (DOCS / "images" / "buttons.gif").write_bytes(animation(learner.arena, film(learner, run, 100)))
+    ((run, learner),) = train(grid_of("buttons"), Settings(steps=10_000, seeds=range(1)))
+    (DOCS / "images" / "buttons.gif").write_bytes(animation(learner.grid, film(learner, run, 100)))
     return table(*rows)
 
 
@@ -166,7 +164,7 @@ def office():
         ("explorer", (10_000, 50_000), {}),
         ("dqprm", (50_000, 500_000, 1_250_000), {"rate": 0.5, "test_every": 5000}),
     ):
-        runs = runs_of(arena_of("office"), learner=learner, steps=steps[-1], **more)
+        runs = runs_of(grid_of("office"), learner=learner, steps=steps[-1], **more)
         for step in steps:
             last = [each.completed for run in runs for each in [t for t in run.tests if t.step <= step][-10:]]
             rate = f", rate {more['rate']}" if more else ""
@@ -189,8 +187,8 @@ def peer(checkout):
             rows.append(
                 (f"{name}, {steps:,} steps", "the authors'", PEER_SEEDS, lengths, f"{theirs['speed']:,.0f}")
             )
-        arena = arena_of(name)
-        runs = runs_of(arena, learner="dqprm", steps=steps, seeds=range(MANY_SEEDS))
+        grid = grid_of(name)
+        runs = runs_of(grid, learner="dqprm", steps=steps, seeds=range(MANY_SEEDS))
         speed = sum(run.moves for run in runs) / sum(run.seconds for run in runs)
         ratio = f", {speed / theirs['speed']:.0f} times as many" if theirs else ""
         rows.append(
@@ -198,7 +196,7 @@ def peer(checkout):
                 f"{name}, {steps:,} steps",
                 "`dqprm`",
                 MANY_SEEDS,
-                final(arena, runs),
+                final(grid, runs),
                 f"{round(speed, -5):,.0f}{ratio}",
             )
         )
@@ -214,12 +212,12 @@ def machines():
     rows, panels = [("Task", "Machines", "States", "Reliable from step", "Last episode length")], {}
     for name, steps in LATE.items():
         panels[name] = {}
-        for kind, arena in (("synthesised", arena_of(name)), ("hand-style", arena_of(f"{name}_by_hand"))):
-            runs = runs_of(arena, learner="dqprm", steps=steps, seeds=range(MANY_SEEDS))
-            sizes = [len(machine.states) for machine in arena.machines]
+        for kind, grid in (("synthesised", grid_of(name)), ("hand-style", grid_of(f"{name}_by_hand"))):
+            runs = runs_of(grid, learner="dqprm", steps=steps, seeds=range(MANY_SEEDS))
+            sizes = [len(machine.states) for machine in grid.machines]
             states = f"{sizes[0]} each" if len(set(sizes)) == 1 else ", ".join(map(str, sizes))
-            rows.append((name, kind, states, spread(list(map(reliable_from, runs))), final(arena, runs)))
-            panels[name][kind] = curve_of(arena, runs)
+            rows.append((name, kind, states, spread(list(map(reliable_from, runs))), final(grid, runs)))
+            panels[name][kind] = curve_of(grid, runs)
     picture("machines", panels, 2)
     return table(*rows)
 
@@ -232,12 +230,12 @@ def coop():
     cases += [(f"40×40, map {number}", large[number - 1], 3) for number in (2, 3)]
     rows, panels = [("Map", "Agents", "`explorer`", "`dqprm`", "`dqprm`, shaped", "`centralised`")], {}
     for title, world, size in cases:
-        arena = arena_of("coop", world, joint=True, N=size)
+        grid = grid_of("coop", world, joint=True, N=size)
         steps, tuning = (SMALL_STEPS, {}) if world == small else (LARGE_STEPS, LARGE_TUNING)
         seeds = range(FEW_SEEDS)
-        runs = {"explorer": runs_of(arena, steps=EXPLORER_STEPS, seeds=seeds)} | {
+        runs = {"explorer": runs_of(grid, steps=EXPLORER_STEPS, seeds=seeds)} | {
             name: runs_of(
-                arena,
+                grid,
                 learner=name.split(",")[0],
                 shaping="shaped" in name,
                 steps=steps,
@@ -247,8 +245,8 @@ def coop():
             )
             for name in ("dqprm", "dqprm, shaped", "centralised")
         }
-        rows.append((title, size, *(final(arena, own) for own in runs.values())))
-        panels[f"{title}, {size} agents"] = {learner: curve_of(arena, own) for learner, own in runs.items()}
+        rows.append((title, size, *(final(grid, own) for own in runs.values())))
+        panels[f"{title}, {size} agents"] = {learner: curve_of(grid, own) for learner, own in runs.items()}
     picture("coop", panels, 3, logarithmic_from=1000)
     return table(*rows)
 
@@ -261,12 +259,12 @@ def bounds():
         ("rendezvous", "explorer", 15_000, (22, 23, 25)),
         ("office", "explorer", 50_000, (22, 100)),
     ):
-        arena = arena_of(name)
-        ((_, learner),) = train(arena, Settings(learner=kind, steps=steps, seeds=range(1)))
+        grid = grid_of(name)
+        ((_, learner),) = train(grid, Settings(learner=kind, steps=steps, seeds=range(1)))
         for limit in limits:
-            play = arena.new_play(limit)
+            play = grid.new_play(limit)
             trials = [
-                (test(learner, play, limit=limit).completed, *accepting(arena, play)) for _ in range(TRIALS)
+                (test(learner, play, limit=limit).completed, *accepting(grid, play)) for _ in range(TRIALS)
             ]
             team, *own = np.mean(trials, axis=0)
             figures = max(0, sum(own) - len(own) + 1), team, min(own)
@@ -277,15 +275,15 @@ def bounds():
 def failures():
     rows = [("A trip is seen by", "Within steps", "Lower bound", "Measured", "Upper bound")]
     for title, shared in (("the walker", 0), ("all", 1)):
-        arena = arena_of("ledge", SHARED=shared)
-        ((_, learner),) = train(arena, Settings(learner="dqprm", steps=50_000, seeds=range(1)))
-        has_failed = arena.rules.states[:, IS_FAILED].copy()
-        arena.rules.states[:, IS_FAILED] = 0  # So that one machine's failure does not hide another's.
+        grid = grid_of("ledge", SHARED=shared)
+        ((_, learner),) = train(grid, Settings(learner="dqprm", steps=50_000, seeds=range(1)))
+        has_failed = grid.rules.states[:, IS_FAILED].copy()
+        grid.rules.states[:, IS_FAILED] = 0  # So that one machine's failure does not hide another's.
         for limit in (100, 300, 1000):
-            play, trials = arena.new_play(limit), []
+            play, trials = grid.new_play(limit), []
             for _ in range(TRIALS):
                 test(learner, play, limit=limit)
-                failed = has_failed[play.registers[arena.rules.machine_at :][: len(arena.walkers)]]
+                failed = has_failed[play.registers[grid.rules.machine_at :][: len(grid.walkers)]]
                 trials.append((failed.any(), *failed))
             team, *own = np.mean(trials, axis=0)
             rows.append((title, limit, *(f"{figure:.3f}" for figure in (max(own), team, min(1, sum(own))))))
