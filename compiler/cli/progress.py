@@ -27,7 +27,7 @@ def command_limits(arguments: Namespace) -> Generator[Limits]:
     with ExitStack() as cleanup:
         progress = _Progress(cleanup)
         is_shown = "shows_verdicts" in arguments and not arguments.json
-        # The time limit is already running: `main` starts it for the whole command.
+        # The time limit is already running: `dispatch` starts it for the whole command.
         yield CommandLimits(
             None,
             arguments.memory_limit,

@@ -156,10 +156,10 @@ def _is_complete(result: Result) -> bool:
 
 def _actions(task: Task, machine: Machine) -> list[str]:
     """All that it may offer, but for waiting."""
-    idle = {action for agent in machine.members or [machine.name] for action in task.idle_actions[agent]}
+    agents = machine.members or [machine.name]
+    idle = {action for agent in agents for action in task.idle_actions[agent]}
     offered = (offer.action for state in machine.states for offer in state.candidates)
     work = set(offered) - idle
-    agents = machine.members or [machine.name]
     return list(
         dict.fromkeys(a.name for agent in agents for a in task.agent[agent].actions if a.name in work)
     )

@@ -14,7 +14,7 @@ from ..explain.run_text import (
     with_next_states,
 )
 from ..model.ir import Run, Task
-from .terminal import print_table
+from .terminal import print_table, visible
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -33,8 +33,6 @@ def print_run(
     `marked` steps stand out. Each of `columns` has one cell for each step, and then for a final state.
     """
     from rich.text import Text
-
-    from .terminal import visible
 
     def note(text: str) -> None:
         console.print(Text(f"  {visible(text)}"), soft_wrap=True)

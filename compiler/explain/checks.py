@@ -35,8 +35,8 @@ from .records import Cause, Confusion, Explanation, Finding
 from .runs import breaking
 from .steps import last_writes
 from .trials import Trials
-from .unsatisfiable import hopeless
-from .wording import labelled, listed, quoted, values_text
+from .unsatisfiable import unsatisfiable
+from .wording import labelled, listed, listed_values, quoted
 
 
 def not_true(game: Game, trials: Trials, result: Result) -> Iterator[Finding]:
@@ -107,8 +107,10 @@ class _Descent:
                 yield from self._ignorant(agents, body, state)
             case Apply(Op.NOT, (Modal(Modality.CAN, (), body),)):
                 case = self._case((), negate(body), state)
-                is_hopeless = case.hopeless.satisfiable()
-                yield self._from_the_start(hopeless(case)) if is_hopeless else self._plainly(formula, state)
+                if case.hopeless.satisfiable():
+                    yield self._from_the_start(unsatisfiable(case))
+                else:
+                    yield self._plainly(formula, state)
             case _:
                 yield self._plainly(formula, state)
 
@@ -148,7 +150,7 @@ class _Descent:
                 Cause.COUNTEREXAMPLE,
                 f"{said} {self._where(state)}",
                 labelled([(self._trials.query.span, ""), *last_writes(task, run, names)]),
-                (f"there, {values_text(end, numbers)}",) if numbers else (),
+                (f"there, {listed_values(end, numbers)}",) if numbers else (),
                 run=run,
                 caption="a shortest run to that state" if run.prefix[1:] else "the starting state",
             )

@@ -14,7 +14,7 @@ from .goals import not_won
 from .records import Cause, Explanation, Finding, Fix
 from .runs import tidied
 from .trials import Trials
-from .unsatisfiable import hopeless
+from .unsatisfiable import unsatisfiable
 from .wording import labelled, listed, quoted
 
 
@@ -27,7 +27,7 @@ def no_equilibrium(case: Case, trials: Trials, result: Result) -> Iterator[Findi
     elif found := deviation(case.game, query):
         yield Finding(_deviating(case.game.task, found))
     elif case.hopeless.satisfiable():
-        yield hopeless(case)
+        yield unsatisfiable(case)
 
 
 def _counterexample(query: Query, result: Result) -> Explanation:

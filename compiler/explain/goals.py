@@ -15,8 +15,8 @@ from .case import Case
 from .observability import sees_lines, sights_labels, sights_text, smallest_sights
 from .records import Cause, Explanation, Finding
 from .trials import Trials
-from .unrealisable import adversity
-from .unsatisfiable import hopeless
+from .unrealisable import unrealisable
+from .unsatisfiable import unsatisfiable
 from .views import lacking
 from .wording import quoted
 
@@ -44,13 +44,13 @@ def not_won(case: Case, trials: Trials, reason: str = "") -> Iterator[Finding]:
         plain = case if case.assumed == TRUE else evolve(case, assumed=TRUE).starting(case.hopeless)
         if plain.hopeless.satisfiable():
             yield Finding(Explanation(Cause.IMPOSSIBLE, f"no run satisfies {quoted(case.formula)}"))
-            yield hopeless(plain, case.game.system.initial)
+            yield unsatisfiable(plain, case.game.system.initial)
         else:
             yield at_odds(case)
     elif not case.is_try:
         message = "some runs satisfy the formula, but the team cannot force one even if it sees everything"
         yield Finding(Explanation(Cause.UNDETERMINED, message))
-        yield adversity(informed)
+        yield unrealisable(informed)
 
 
 def not_certified(case: Case, trials: Trials, result: Result) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ from .steps import chosen, fired, last_writes
 from .wording import labelled, listed, value_text
 
 
-def chance(case: Case) -> Finding:
+def nondeterminism(case: Case) -> Finding:
     task = case.game.task
     message = "some runs satisfy the formula, but the team cannot force one"
     wanted = case.monitor if case.assumed == TRUE else translate(all_of([case.assumed, case.formula]))

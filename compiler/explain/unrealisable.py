@@ -20,7 +20,7 @@ from ..model.ir import Action, Step, Task
 from . import text
 from .case import Case, only
 from .minimal import minimal
-from .nondeterminism import chance
+from .nondeterminism import nondeterminism
 from .opponents import opponents, wherever_possible
 from .records import Cause, Explanation, Finding, Fix
 from .run_text import delayed_agents
@@ -32,12 +32,12 @@ from .wording import labelled, listed, quoted, value_text
 _LARGEST_GROUP = 8  # Of agents in a proposed `together` action.
 
 
-def adversity(whole: Case) -> Finding:
+def unrealisable(whole: Case) -> Finding:
     """The team of `whole` sees everything."""
     parts = list(parts_of(whole.formula))
     core = minimal(parts, lambda some: not evolve(whole, formula=all_of(some)).strategy())
     case = evolve(whole, formula=all_of(core))
-    finding = _delay(case) or opponents(case) or _opponents_and_delay(case) or chance(case)
+    finding = _delay(case) or opponents(case) or _opponents_and_delay(case) or nondeterminism(case)
     if len(core) > 1:
         note = f"the team can force all but one of {listed(map(show, core))}"
         if len(core) == 2:

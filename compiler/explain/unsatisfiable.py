@@ -19,10 +19,10 @@ from .reach import is_never, varying
 from .records import Cause, Explanation, Finding, Fix
 from .runs import satisfying
 from .steps import last_writes
-from .wording import labelled, quoted, value_text, values_text
+from .wording import labelled, listed_values, quoted, value_text
 
 
-def hopeless(whole: Case, starts: Bdd | None = None) -> Finding:
+def unsatisfiable(whole: Case, starts: Bdd | None = None) -> Finding:
     """From some starting state, no run satisfies the formula. `starts` are all, if the case has only some."""
 
     def is_hopeless(parts: Sequence[Expr]) -> bool:
@@ -38,7 +38,7 @@ def hopeless(whole: Case, starts: Bdd | None = None) -> Finding:
     state = case.game.step(start).state
     unknown = varying(case.game, starts)
     finding = _from_start(case.starting(start), core, places)
-    return finding.noting(f"this is so when starting with {values_text(state, unknown)}")
+    return finding.noting(f"this is so when starting with {listed_values(state, unknown)}")
 
 
 def parts_of(formula: Expr) -> dict[Expr, Expr]:

@@ -24,7 +24,7 @@ def value_text(name: str, value: Value) -> str:
     return show(has_value(Var(name), value))
 
 
-def values_text(state: State, names: Iterable[str]) -> str:
+def listed_values(state: State, names: Iterable[str]) -> str:
     return listed(value_text(name, state[name]) for name in names)
 
 

@@ -232,7 +232,7 @@ def test_running_out_of_effort_is_reported_and_raises_nothing():
 
 
 def test_a_bug_in_an_explanation_or_a_lint_costs_no_verdict(monkeypatch, capsys):
-    monkeypatch.setattr("teamc.compiler.explain.goals.adversity", None)
+    monkeypatch.setattr("teamc.compiler.explain.goals.unrealisable", None)
     monkeypatch.setattr("teamc.compiler.explain.lints.effects", None)
     assert main(["check", str(CASES / "lift.team")]) == 1
     assert all("a bug in teamc" in text for text in capsys.readouterr())
