@@ -14,7 +14,7 @@ TEST_RULES = ("greedy", "softmax")
 
 @frozen(kw_only=True)
 class Settings:
-    """The default rate, discount and temperature are those of DQPRM's code. `explorer` uses none."""
+    """The default rate, discount and temperature come from DQPRM. `explorer` learns without them."""
 
     learner: str = "explorer"
     steps: int | None = None
