@@ -131,6 +131,8 @@ class Query:
 
 @frozen(slots=False)
 class Task:
+    """A concurrent game with its goals and checks (`queries`), as `load` gives it for any language."""
+
     source: Source = field(eq=False)
     language: Literal["team", "ispl", "srml"]
     variables: tuple[Variable, ...]

@@ -21,6 +21,8 @@ class Options:
 
 
 class Verdict(StrEnum):
+    """`HOLDS`, `FAILS`, or `UNKNOWN` where neither was shown, as at a limit."""
+
     HOLDS = "holds"
     FAILS = "fails"
     UNKNOWN = "unknown"
