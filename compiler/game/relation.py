@@ -7,17 +7,18 @@ while the result stays small, so that a well-ordered model ends as a single diag
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
-from math import inf
-from time import thread_time
+from math import fsum, inf
 
 from attrs import frozen
 
 from ..base.context import current
 from ..logic.bdd import Bdd, Manager, and_exists, support
 
-_SECONDS_PER_NODE = 1.5e-5  # Of one limit: about what merging up to the next will cost.
+_WORK_PER_NODE = 10  # Of one limit: about what merging up to the next will cost.
+_WORK_OF_A_STAGE = 50  # Of a product, besides the nodes that it makes.
+_MOST_SCHEDULED = 48  # More clusters stay in the order of their variables.
 _RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
 
 
@@ -38,10 +39,7 @@ def by_place(conjuncts: Iterable[Conjunct]) -> list[Conjunct]:
 
 
 class _Clusters:
-    """Merges a little at first, and further once products have cost more than that is likely to.
-
-    Diagrams are canonical, so the clock affects how long a product takes, and never what it is.
-    """
+    """Merges a little at first, and further once products have cost more than that is likely to."""
 
     def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
         self._manager, self._hidden = manager, hidden
@@ -51,22 +49,22 @@ class _Clusters:
         self._limit = 0
         self._merge_further()
 
-    def charge(self, seconds: float) -> None:
-        self._seconds_left -= seconds
-        if self._seconds_left < 0:
+    def charge(self, work: int) -> None:
+        self._work_left -= work
+        if self._work_left < 0:
             self._merge_further()
 
     def merge_up_to(self, nodes: int) -> None:
-        while self._limit < nodes and self._seconds_left < inf:
+        while self._limit < nodes and self._work_left < inf:
             self._merge_further()
 
     def _merge_further(self) -> None:
-        started = thread_time()
+        started = self._manager.made
         self._limit = self._limits.pop(0)
         self.members = clustered(self._manager, by_place(self.members), self._hidden, self._limit)
         is_done = len(self.members) == 1 or not self._limits
-        least = self._limit * _SECONDS_PER_NODE
-        self._seconds_left = inf if is_done else max(least, 3 * (thread_time() - started))
+        least = self._limit * _WORK_PER_NODE
+        self._work_left = inf if is_done else max(least, self._manager.made - started)
 
 
 class Relation:
@@ -78,24 +76,24 @@ class Relation:
         self._manager, self._hidden = manager, hidden
         self._shared = _Clusters(manager, list(conjuncts), hidden)
         self._conditions: tuple[Conjunct, ...] = ()
-        self._base: list[Conjunct] = []  # The shared clusters from which the next two were made.
-        self._clusters: list[Conjunct] = []
-        self._schedules: dict[frozenset[int], list[Bdd]] = {}
+        self._clusters: list[Conjunct] = []  # The shared ones for which the schedules were made.
+        self._schedules: dict[frozenset[int], list[tuple[Conjunct, Bdd]]] = {}
 
     def product(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
         """`exists quantified. operand & self`. The operand must read no hidden variable."""
         self._manager.checkpoint()
-        steps = self._scheduled(quantified)
-        started = thread_time()
-        for cluster, cube in steps:
+        stages = self._scheduled(quantified)
+        started = self._manager.made
+        for cluster, cube in stages:
             operand = and_exists(operand, cluster.diagram, cube)
-        self._shared.charge(thread_time() - started)
+        if len(stages) > 1:
+            self._shared.charge(self._manager.made - started + _WORK_OF_A_STAGE * len(stages))
         return operand
 
     def narrowed(self, condition: Conjunct) -> "Relation":
         """Adds a condition on variables that are not hidden, without clustering again."""
         narrow = copy(self)
-        narrow._conditions, narrow._base = (*self._conditions, condition), []
+        narrow._conditions, narrow._clusters = (*self._conditions, condition), []
         return narrow
 
     def weight(self) -> int:
@@ -120,17 +118,40 @@ class Relation:
                 return None
         return condition
 
-    def _scheduled(self, quantified: frozenset[int]) -> Iterator[tuple[Conjunct, Bdd]]:
+    def _scheduled(self, quantified: frozenset[int]) -> list[tuple[Conjunct, Bdd]]:
         """Each cluster, with the variables that no later one reads."""
-        if self._base is not self._shared.members:
-            first, *rest = self._base = self._shared.members
+        if self._clusters is not self._shared.members:
+            self._clusters, self._schedules = self._shared.members, {}
+        if quantified not in self._schedules:
+            leaving = quantified | self._hidden
+            first, *rest = _in_good_order(self._clusters, leaving)
             for condition in self._conditions:
                 first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
-            self._clusters, self._schedules = [first, *rest], {}
-        if quantified not in self._schedules:
-            last = last_reads(self._clusters, quantified | self._hidden)
-            self._schedules[quantified] = [self._manager.cube(bits) for bits in last]
-        return zip(self._clusters, self._schedules[quantified], strict=True)
+            cubes = map(self._manager.cube, last_reads([first, *rest], leaving))
+            self._schedules[quantified] = list(zip([first, *rest], cubes, strict=True))
+        return self._schedules[quantified]
+
+
+def _in_good_order(clusters: Sequence[Conjunct], leaving: frozenset[int]) -> list[Conjunct]:
+    """Next is the one that does most to let variables go, and brings in fewest (Ranjan et al., 1995).
+
+    So a step forward meets a rule that reads the whole state first, and a step back meets it last.
+    """
+    if len(clusters) > _MOST_SCHEDULED or len(clusters) == 1:
+        return list(clusters)
+    readers = Counter(bit for cluster in clusters for bit in cluster.reads & leaving)
+    present = set(leaving)
+
+    def gain(cluster: Conjunct) -> float:
+        return fsum(readers[bit] ** -2 for bit in cluster.reads & leaving) - len(cluster.reads - present)
+
+    rest, order = list(clusters), list[Conjunct]()
+    while rest:
+        order.append(best := max(rest, key=gain))
+        rest.remove(best)
+        readers.subtract(best.reads & leaving)
+        present |= best.reads
+    return order
 
 
 def last_reads(clusters: Sequence[Conjunct], bits: frozenset[int]) -> list[frozenset[int]]:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from statistics import mean
-from time import thread_time
 
 from attrs import frozen
 
@@ -14,7 +13,7 @@ from ..logic.bdd import Bdd, Manager, and_exists
 from .relation import Conjunct, Relation, clustered, conjunct, last_reads
 from .turns import Turns
 
-_COSTLY_SECONDS = 0.015  # The clock affects how long a product takes, and never what it is.
+_COSTLY_WORK = 10_000  # Nodes made in one product.
 _PRODUCTS_BEFORE_JOINING = 4
 
 
@@ -36,8 +35,8 @@ class _Chain:
         self.weight = max(unlinked, *sizes.values())
         self._costly = 0
 
-    def charge(self, seconds: float) -> None:
-        if seconds > _COSTLY_SECONDS:
+    def charge(self, work: int) -> None:
+        if work > _COSTLY_WORK:
             self._costly += 1
             if self._costly == _PRODUCTS_BEFORE_JOINING:
                 self._join()
@@ -103,7 +102,7 @@ class TurnRelation(Relation):
     def _through(self, operand: Bdd, quantified: frozenset[int]) -> Bdd:
         if self._clusters is not self._chain.members:
             self._clusters, self._stages = self._chain.members, {}
-        started = thread_time()
+        started = self._manager.made
         unasked = self._watching & quantified
         if self._conditions or (unasked and operand.exists(self._turns.cube(unasked)) != operand):
             unasked = frozenset[int]()
@@ -115,7 +114,7 @@ class TurnRelation(Relation):
             if not stage.inputs.valid() and operand.exists(stage.inputs) == operand:
                 diagram = self._turns.without(diagram, stage.inputs)
             operand = and_exists(operand, diagram, stage.cube)
-        self._chain.charge(thread_time() - started)
+        self._chain.charge(self._manager.made - started)
         return operand
 
     def _is_backward(self, quantified: frozenset[int]) -> bool:

@@ -47,6 +47,7 @@ class Manager:
                 os.unsetenv(_STACK_SETTING)
         self._capacity, self._when_full = capacity, when_full
         self._collect_at = min(_FIRST_COLLECTION, capacity // 2)
+        self._freed = 0
         self._counted = 0  # The nodes that have been charged as work.
         self.images = 0  # Taken so far. Unlike the nodes made, that is the same in every run.
         self.true = self._inner.true()
@@ -83,6 +84,11 @@ class Manager:
         levels = max(self._inner.num_vars(), variables)
         return diagram.sat_count(levels) >> (levels - variables)
 
+    @property
+    def made(self) -> int:
+        """About how many nodes it has made so far."""
+        return self._freed + self._inner.approx_num_inner_nodes()
+
     def checkpoint(self) -> None:
         """Honours the limits, and frees dead nodes before the library would, which is too late."""
         nodes = self._inner.approx_num_inner_nodes()
@@ -92,6 +98,7 @@ class Manager:
             self._inner.gc()
             live = self._inner.num_inner_nodes()
             self._counted = self._inner.approx_num_inner_nodes()
+            self._freed += nodes - self._counted
             if live > self._capacity * 0.7:
                 raise LimitError(self._when_full)
             self._collect_at = min(max(_FIRST_COLLECTION, 3 * live), (self._capacity + live) // 2)

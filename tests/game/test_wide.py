@@ -27,7 +27,7 @@ from teamc.compiler.model import interpret
 TASKS = ROOT / "benchmarks" / "tasks"
 
 GATES = {
-    "joined at once": ({}, {(turn_relation, "_COSTLY_SECONDS"): -1}),
+    "joined at once": ({}, {(turn_relation, "_COSTLY_WORK"): -1}),
     "unmerged": (
         dict.fromkeys(("solo_nodes", "nodes_outside_turns", "joined_nodes", "turn_nodes"), 0),
         {(graph, "_TEAM_STEP_SHARE"): -1},
