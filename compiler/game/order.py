@@ -9,9 +9,11 @@ An action goes before the variables that it selects among, as the address of a m
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
+from ...runtime.digraphs import components
 from ..base.context import current
 from ..base.recursion import deeply_recursive
 from ..logic.expr import Apply, Chose, Expr, Op, Var, children
@@ -19,7 +21,11 @@ from ..model.ir import Task
 
 _COMPARISONS = frozenset({Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE})
 _WIDE_BITS = 3
+_DEEP_BITS, _MOST_DEEP = 11, 4  # Time alone compares such counters: after a step, each has moved by one.
 _LOCAL_EDGE = 12  # An edge with more members is long in any order.
+_SPOKES = 4  # The fewest parts that hubs must leave, for the model to be a star.
+_MOST_LESSER_HUBS = 8
+_SHARE_OF_HUBS = 5
 
 Edges = list[tuple[int, ...]]
 
@@ -131,7 +137,8 @@ def _members(mask: int) -> Iterator[int]:
 def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list[int]]:
     place = [[number] for number in range(len(bits))]
     wide = sum(1 << number for number, width in enumerate(bits) if width >= _WIDE_BITS)
-    for mask in compared:
+    deep = sum(1 << number for number, width in enumerate(bits) if width >= _DEEP_BITS)
+    for mask in (*compared, deep * (deep.bit_count() <= _MOST_DEEP)):
         joined = sorted({other for member in _members(mask & wide) for other in place[member]})
         # Interleaving costs a factor for each member, and separating one for each bit.
         if joined and len(joined) <= max(bits[member] for member in joined) + 2:
@@ -146,10 +153,9 @@ def linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
     for edge in edges:
         for node in edge:
             neighbours[node].update(edge)
-    crowd = max(9, 2.5 * median([len(near) for near in neighbours if near] or [0]))
-    hubs = [node for node in range(count) if len(neighbours[node]) >= crowd]
-    rest = [node for node in range(count) if len(neighbours[node]) < crowd]
-    edges = [tuple(node for node in edge if len(neighbours[node]) < crowd) for edge in edges]
+    hubs = _hubs(neighbours)
+    rest = [node for node in range(count) if node not in hubs]
+    edges = [tuple(node for node in edge if node not in hubs) for edge in edges]
     edges = [edge for edge in dict.fromkeys(edges) if len(edge) > 1]
     edges_at: list[list[int]] = [[] for _ in range(count)]
     for number, edge in enumerate(edges):
@@ -162,7 +168,26 @@ def linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
     ]
     # A total that nothing else holds in place goes after what it counts.
     best = min(tried, key=lambda order: _length(order, edges))
-    return hubs + sorted(best, key=lambda node: node in totals and not edges_at[node])
+    return sorted(hubs) + sorted(best, key=lambda node: node in totals and not edges_at[node])
+
+
+def _hubs(neighbours: Sequence[set[int]]) -> set[int]:
+    """Those with far more neighbours than most, and the next few if the rest falls apart without them."""
+    linked = [node for node, near in enumerate(neighbours) if near]
+    crowd = max(9, 2.5 * median([len(neighbours[node]) for node in linked] or [0]))
+    hubs = {node for node in linked if len(neighbours[node]) >= crowd}
+    busy = [node for node in linked if _SPOKES < len(neighbours[node]) < crowd]
+    busy.sort(key=lambda node: -len(neighbours[node]))
+    for count in (
+        range(min(len(busy), _MOST_LESSER_HUBS, len(linked) // _SHARE_OF_HUBS - len(hubs)) + 1)
+        if busy
+        else ()
+    ):
+        more = hubs.union(busy[:count])
+        sizes = Counter(components({n: neighbours[n] - more for n in linked if n not in more}).values())
+        if _SPOKES * max(sizes.values(), default=0) <= sizes.total():
+            return more
+    return hubs
 
 
 def _length(order: Sequence[int], edges: Edges) -> int:

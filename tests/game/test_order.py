@@ -1,11 +1,12 @@
 """The order of the variables, and relations in one piece."""
 
 from attrs import evolve
+from support.places import ROOT
 from teamc.compiler.base.context import current
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.game import relation
 from teamc.compiler.game.game import encode
-from teamc.compiler.loading import loads
+from teamc.compiler.loading import load, loads
 
 NIM = """timing lockstep
 agents a, b
@@ -20,6 +21,12 @@ goal: F all(i in 1..8: heap[i] == 0)
 def test_an_action_lies_before_the_variables_that_it_selects_among():
     game = encode(loads(NIM))
     assert all(player.enabled.diagram.node_count() < 500 for player in game.players.values())
+
+
+def test_a_waiter_and_its_tray_lie_before_all_the_tables():
+    game = encode(load(ROOT / "benchmarks" / "tasks" / "kitchen.team", defines={"N": 8}))
+    tables = [block.now[0] for name, block in game.blocks.items() if name.startswith(("ordered", "cooked"))]
+    assert max(game.blocks["tray"].now + game.blocks["environment chooses"].now) < min(tables)
 
 
 def test_one_piece_is_the_whole_relation_within_a_condition():
