@@ -17,6 +17,7 @@ class Effort:
     # The work of each solver's first turn. With 0, it is switched off.
     decision_turn: int = 2_000_000
     ladder_turn: int = 1_000_000
+    leaping_turn: int = 3_000_000
 
     # The search for a strategy. A round tries one candidate.
     early_memoryless_rounds: int = 12  # For an ongoing goal, before any guess that needs memory.
@@ -54,6 +55,8 @@ class Effort:
     acceptance_clauses: int = 64
     updates_of_a_duty: int = _switch(4)  # Past that, whatever affects one of its variables is a cause.
     unordered_duties: int = _switch(4)  # More are met in turn, as any order takes a state for each subset.
+    leaps: int = 64  # Of each action, in a chain from the goal to the start.
+    rounds_a_bit_before_squaring: int = _switch(8)
     rounds_before_freezing: int = _switch(8)
     bits_projected_at_once: int = _switch(8)
     nearest_conditions: int = _switch(4)  # If one of these removes states, the search starts over.

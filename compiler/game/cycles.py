@@ -12,17 +12,17 @@ In a system with draws, a cycle counts only if a run can keep to it with probabi
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
-from itertools import count
+from itertools import islice
 
 from attrs import frozen
 
 from ..base.context import current
-from ..logic.bdd import Bdd, and_exists, meets
+from ..logic.bdd import Bdd, and_exists, meets, within
 from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
 from .end_components import Course, at_rest
 from .goal_product import accepts_at_rest
-from .graph import Graph
+from .graph import Graph, last
 from .relation import Conjunct
 from .system import System
 from .turns import Turns
@@ -95,15 +95,16 @@ class Cycles:
             edges &= self._one_way_bits(self._between_milestones(system.turns))
         graph = system.graph.narrowed(edges & ~system.unchanged)
         states = self.region
-        for rounds in count(1):
-            fewer = _trimmed_once(graph, states)
-            if fewer == states:
-                break
-            states = fewer
-            if rounds >= current().effort.rounds_before_freezing and rounds.bit_count() == 1:
+        rounds = first = current().effort.rounds_before_freezing
+        while len(sets := list(islice(graph.trimming(states), rounds))) == rounds:
+            states, rounds = sets[-1], 2 * rounds
+            # Once a counter's highest bit is frozen, the next changes one way only, and so on down.
+            for _ in range(rounds // (2 * first)):
                 frozen_bits = self._one_way_bits(self._projections(graph, states))
-                edges &= frozen_bits
-                graph = graph.narrowed(frozen_bits)
+                if within(edges, frozen_bits):
+                    break
+                edges, graph = edges & frozen_bits, graph.narrowed(frozen_bits)
+        states = last(sets, states)
         return Course(system, edges, self._manager.true, graph), states
 
     def _one_way_bits(self, conditions: Iterable[Conjunct]) -> Bdd:
@@ -154,7 +155,7 @@ class Cycles:
         avoided = [marks[clause.mark] for clause in clauses if isinstance(clause, Fin)]
         if avoided:
             states &= ~self._manager.any_of(avoided)
-            states = _trimmed(self._moving[0].graph, self._around(seed, states))
+            states = self._moving[0].graph.trimmed(self._around(seed, states))
             yield from self._search(states, acceptance, marks, None, _place(avoided[0]))
             return
         pairs = {clause: self._as_pair(clause, marks) for clause in clauses}
@@ -200,19 +201,18 @@ class Cycles:
         """The states after `seed` or those before it, whichever are found sooner. Both hold its cycles."""
         if seed is None:
             return states
-        searches = [
-            (self._moving[0].graph.layers(seed, states, backward=way), list[Bdd]()) for way in (False, True)
-        ]
+        searches = [self._moving[0].graph.growing(seed, states, backward=way) for way in (False, True)]
+        found = [seed, seed]
         while True:
-            for layers, found in searches:
-                layer = next(layers, None)
-                if layer is None:
-                    return self._manager.any_of(found)
-                found.append(layer)
+            for way, search in enumerate(searches):
+                if not (more := next(search, None)):
+                    return found[way]
+                found[way] = more
 
     def _hull(self, course: Course, states: Bdd, pairs: Sequence[tuple[Bdd, Bdd]], near: int) -> Bdd:
         """What keeps a mark from being avoided mostly lies `near` it, so those conditions go first."""
         edges, graph = course.edges & course.steps, course.graph
+        prompt = self._manager.all_of(self.system.fairness)
 
         def answered(trigger: Bdd, response: Bdd, states: Bdd) -> Bdd:
             return states & (~trigger | graph.closure(response, states, backward=True))
@@ -221,40 +221,28 @@ class Cycles:
             return graph.closure(course.system.staying_by(fair & edges, states), states, backward=True)
 
         @cache
-        def serves_all_at_once(states: Bdd) -> bool:
-            return reaching(self._manager.all_of(self.system.fairness), states) == states
+        def doubtful(states: Bdd) -> Bdd:
+            """Those that lead to no step which is fair to all at once. They lead only to each other."""
+            return states & ~reaching(prompt, states) if len(self.system.fairness) > 1 else states
 
         def served(fair: Bdd, states: Bdd) -> Bdd:
-            return states if self.system.turns and serves_all_at_once(states) else reaching(fair, states)
+            some = doubtful(states)
+            return (states & ~some) | reaching(fair, some) if some.satisfiable() else states
 
         conditions = [(_place(response), partial(answered, trigger, response)) for trigger, response in pairs]
         conditions += [(_place(fair), partial(served, fair)) for fair in self.system.fairness]
         conditions.sort(key=lambda condition: abs(condition[0] - near))
         turn = settled = 0
-        states = _trimmed(graph, states)
+        states = graph.trimmed(states)
         while settled < len(conditions) and states.satisfiable():
             fewer = conditions[turn][1](states)
             if fewer == states:
                 turn, settled = (turn + 1) % len(conditions), settled + 1
             else:
-                states, settled = _trimmed(graph, fewer), 0
+                states, settled = graph.trimmed(fewer), 0
                 turn = 0 if turn < current().effort.nearest_conditions else (turn + 1) % len(conditions)
         return states
 
 
 def _place(condition: Bdd) -> int:
     return condition.node_var() or 0
-
-
-def _trimmed(graph: Graph, states: Bdd) -> Bdd:
-    while (fewer := _trimmed_once(graph, states)) != states:
-        states = fewer
-    return states
-
-
-def _trimmed_once(graph: Graph, states: Bdd) -> Bdd:
-    if graph.solos:  # A wide task's steps back pass through unreachable states, so they come last.
-        fewer = states & graph.after(states)
-        return fewer if fewer != states else states & graph.before(states)
-    states &= graph.before(states)
-    return states & graph.after(states)

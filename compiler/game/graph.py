@@ -1,16 +1,19 @@
 """`Graph`: which states follow which, whatever was chosen on the way."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import cycle
+from itertools import accumulate, chain, count, cycle
 
 from attrs import evolve, frozen
 
+from ..base.context import current
 from ..logic.bdd import Bdd, Manager
 from .relation import Conjunct, Relation
 
 # From a set that is so many times the relation's weight, one step of the team costs more than many solos.
 _TEAM_STEP_SHARE = 1.75
+_SQUARED_NODES_A_ROUND = 8
 
 
 @frozen(eq=False)
@@ -78,18 +81,81 @@ class Graph:
                 return
 
     def closure(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Bdd:
+        """The states at the end of some path from `start` that stays `inside`."""
         if self.solos:
             return self.manager.any_of(self.rings(start, inside, backward=backward))
-        move = self.before if backward else self.after
+        return last(self.growing(start, inside, backward=backward), start)
+
+    def growing(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
+        """Ever larger parts of the `closure`. The last is all of it."""
         inside = inside or self.manager.true
+        if self.solos:
+            rings = self.rings(start, inside, backward=backward)
+            yield from accumulate(rings, Bdd.__or__, initial=start & inside)
+            return
+        move = Graph.before if backward else Graph.after
         reached = frontier = start & inside
-        while frontier.satisfiable() and reached != inside:
-            grown = reached | (move(frontier) & inside)
+        for rounds in count(1):
+            yield reached
+            if reached == inside:
+                return
+            grown = reached | (move(self, frontier) & inside)
+            if grown == reached:
+                return
+            for leap in self._leaps(rounds, inside, may_rest=True):
+                grown, before = move(leap, grown), grown
+                if grown == before:
+                    break
             frontier, reached = grown & ~reached, grown
             # Either gives the same next round, and the states at one distance can be the harder set.
-            if frontier.satisfiable() and frontier.node_count() > reached.node_count():
+            if frontier.node_count() > reached.node_count():
                 frontier = reached
-        return reached
+
+    def trimmed(self, states: Bdd) -> Bdd:
+        """Those of the states that have an endless past and future among them."""
+        return last(self.trimming(states), states)
+
+    def trimming(self, states: Bdd) -> Iterator[Bdd]:
+        """Ever smaller sets, down to the `trimmed` one."""
+        # Steps back pass through unreachable states, which makes them dear, so they come last.
+        for backward in (False, True):
+            for fewer in self.shrinking(states, backward=backward):
+                yield (states := fewer)
+
+    def shrinking(self, states: Bdd, *, backward: bool) -> Iterator[Bdd]:
+        """Ever smaller sets, down to the states with an endless past among them, or else a future."""
+        move = Graph.before if backward else Graph.after
+        for rounds in count(1):
+            if not states.satisfiable() or (fewer := states & move(self, states)) == states:
+                return
+            states = fewer
+            for leap in self._leaps(rounds, states, may_rest=False):
+                if (fewer := states & move(leap, states)) == states:
+                    break
+                states = fewer
+            yield states
+
+    def _leaps(self, rounds: int, inside: Bdd, *, may_rest: bool) -> Iterator["Graph"]:
+        """Once a search has gone far deeper than it has bits, the paths `inside` of 2, 4, 8, ... edges.
+
+        They are tried again whenever the rounds have doubled, and may grow as large as those have cost.
+        """
+        effort = current().effort
+        if rounds.bit_count() > 1 or rounds < effort.rounds_a_bit_before_squaring * len(self.now):
+            return
+        from .squaring import squares
+
+        manager, inputs = self.manager, self.now & self.next
+        if not (edges := self.edges.in_one_piece(inside)):
+            return
+        now = self.now - inputs
+        pairs = [(bit, self.primed(manager.variable(bit)).node_var() or 0) for bit in now]
+        edges = edges.exists(manager.cube(inputs))
+        if may_rest:
+            edges |= inside & manager.all_of(manager.variable(a).equiv(manager.variable(b)) for a, b in pairs)
+        for paths in squares(manager, edges & self.primed(inside), pairs, rounds * _SQUARED_NODES_A_ROUND):
+            relation = Relation(manager, [Conjunct(paths, self.now | self.next)])
+            yield Graph(manager, relation, now, self.next - inputs, self.primed, self.unprimed)
 
     def _later_rings(self, reached: Bdd, inside: Bdd, *, backward: bool) -> Iterator[Bdd]:
         while True:
@@ -114,3 +180,7 @@ class Graph:
             while (ring := move(reached) & inside & ~reached).satisfiable():
                 reached, settled = reached | ring, 1
                 yield ring
+
+
+def last(sets: Iterable[Bdd], otherwise: Bdd) -> Bdd:
+    return deque(chain([otherwise], sets), 1).pop()

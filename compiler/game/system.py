@@ -194,9 +194,7 @@ class System:
 
     def staying_by(self, steps: Bdd, states: Bdd) -> Bdd:
         """Those of the states from which one of `steps` leads to another of them."""
-        if self.turns:  # All pairs of the states would make a large operand.
-            return states & self.before_by(steps, states)
-        return self.before_by(steps & states, states)
+        return states & self.before_by(steps, states)  # All pairs of the states would make a large operand.
 
     @cached_property
     def reachable(self) -> Bdd:

@@ -22,6 +22,7 @@ from .symbolic.arena import Arena
 
 _Found = TypeVar("_Found")
 _GROWTH = 4  # Of each solver's turns.
+_DEEP_VALUES = 2_048  # With more in one variable, ranking the states step by step takes seconds.
 
 
 class Entrant(NamedTuple):
@@ -49,7 +50,20 @@ def _decision(problem: GoalProblem) -> Solver:
     return FullViewSolver(problem)
 
 
+def _is_deep(problem: GoalProblem) -> bool:
+    task = problem.game.task
+    is_plain = task.is_always_fair and not (task.may_have_dead_ends or task.assumptions)
+    return is_plain and any(len(each.domain) > _DEEP_VALUES for each in task.variables)
+
+
+def _leaping(problem: GoalProblem) -> Solver:
+    from .symbolic.leaping import LeapingSolver
+
+    return LeapingSolver(problem)
+
+
 SOLVERS: tuple[Entrant, ...] = (
+    Entrant("leaping_turn", _is_deep, _leaping),
     Entrant("decision_turn", _needs_no_strategy, _decision),
     Entrant("ladder_turn", lambda _: True, _ladder),
 )

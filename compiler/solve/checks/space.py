@@ -8,6 +8,7 @@ from attrs import evolve, frozen
 from ...base.context import remembered
 from ...game.cycles import Cycles
 from ...game.game import Game
+from ...game.graph import last
 from ...game.relation import Conjunct
 from ...game.system import System
 from ...logic.bdd import Bdd, and_exists, within
@@ -49,9 +50,7 @@ class Space:
         system = self.system
         if system.fairness:
             return Cycles(system, inside).starts(ACCEPT, ())
-        while (fewer := inside & system.graph.before(inside)) != inside:
-            inside = fewer
-        return inside
+        return last(system.graph.shrinking(inside, backward=True), inside)
 
     def future(self, states: Bdd) -> Bdd:
         if within(self.initial, states):
