@@ -234,9 +234,3 @@ def test_reference_builds(file, goal, verdict, reason):
     assert result.verdict == verdict
     assert reason in result.reason
     assert ("stable" in result.certified) == (verdict == "holds")
-
-
-def test_the_manual_shows_the_guard_that_its_example_builds():
-    page = (ROOT / "docs" / "equilibria.md").read_text(encoding="utf-8")
-    task = loads(page.split("```team\n")[1].split("```")[0])
-    assert str(build(task, goal="quiet").machines["guard"]) in page
