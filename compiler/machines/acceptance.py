@@ -112,6 +112,8 @@ def draft(
     # Sharing a later state's output lets the two be merged.
     like = next((each for each in firsts if each.accepting == starts_paid), nothing)
     before = evolve(like, edges=graph.edges[0], accepting=starts_paid)
+    if like.refunded and any(meets(views, like.refunded) for views, _ in before.edges):
+        before = evolve(before, refunded=None)  # The first view undoes nothing.
     return (before, *states, evolve(nothing, failed=True))
 
 
