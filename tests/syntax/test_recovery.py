@@ -64,6 +64,7 @@ def test_every_beginning_of_a_file_has_a_tree():
     ("text", "left"),
     [
         ("agents\nprops p\nvar x: bool", ["Variables", "Variables"]),
+        ("agents a\nprops p }\nprops q\n}\nprops r", ["Agents", "Variables", "Variables"]),
         ("action go by\naction stop by a {}", ["Action"]),
         ("props p\ngoal: p &\na sees p", ["Variables", "Sees"]),
         ("props p, $ q\na, b[1] sees p\nprops r", ["Sees", "Variables"]),
