@@ -128,7 +128,7 @@ class _Files:
         place = self._folders[span.source] / name if use.is_file else self._standard(name, span)
         path, known = self._main.folder / place, self._main.files.get(place.as_posix())
         try:
-            source = self._read(path) if known is None else _source(str(path), known)
+            source = _source(str(path), self._read(path).text if known is None else known)
         except InputError as error:
             raise InputError(evolve(found, labels=(Label(span),)) for found in error.diagnostics) from None
         if use.is_file:

@@ -20,7 +20,7 @@ from .shorthand import spell_out
 
 ENVIRONMENT = "environment"
 FUNCTIONS = ("min", "max", "abs", "did", "knows")
-_QUANTIFIERS = ("all", "any", "count", "sum")
+QUANTIFIERS = ("all", "any", "count", "sum")
 _MISUSED_WORDS = {
     WAIT: "waiting is not an attempt; write `!did(...)` of the agent's actions",
     "unknown": "only a `var` can start at any value: `var x: bool = unknown`",
@@ -179,9 +179,9 @@ def _check_known(node: object, bound: frozenset[str], names: Names, report: Erro
         span, name = node.function
         if name not in FUNCTIONS and name not in names.defs and not names.spell_out(node, bound):
             report.error(errors.UNKNOWN_DEF, span, name=name, hint=_call_hint(name, names))
-    elif isinstance(node, tree.Quantified) and node.quantifier.text not in _QUANTIFIERS:
+    elif isinstance(node, tree.Quantified) and node.quantifier.text not in QUANTIFIERS:
         span, name = node.quantifier
-        report.error(errors.UNKNOWN_QUANTIFIER, span, name=name, hint=suggestion(name, _QUANTIFIERS))
+        report.error(errors.UNKNOWN_QUANTIFIER, span, name=name, hint=suggestion(name, QUANTIFIERS))
 
 
 def _name_hint(name: str, bound: frozenset[str], names: Names) -> str | None:
@@ -191,7 +191,7 @@ def _name_hint(name: str, bound: frozenset[str], names: Names) -> str | None:
 
 
 def _call_hint(name: str, names: Names) -> str | None:
-    if name in _QUANTIFIERS:
+    if name in QUANTIFIERS:
         return f"write `{name}(i in 1..N: ...)`"
     if name in names.meanings and names.meanings[name].arity:
         return f"an index goes in square brackets: `{name}[...]`"
