@@ -40,7 +40,8 @@ class SolverSettings(VerdictSettings):
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("limits", "Reaching one gives the verdict `unknown`.")
-    group.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help="by default, none")
+    seconds = parser.get_default("time_limit") or "none"
+    group.add_argument("--time-limit", type=_seconds, metavar="SECONDS", help=f"by default, {seconds}")
     group.add_argument(
         "--memory-limit",
         type=_size,

@@ -24,6 +24,8 @@ COMMANDS = {
     "draw": "draw the machines, the witness or the game",
     "simulate": "step through a run",
     "ltl": "print a formula's deterministic parity automaton",
+    "fmt": "give .team files their one layout",
+    "lsp": "serve an editor, over standard input and output",
 }
 
 _BAD_INPUT, _UNKNOWN = 2, 3
@@ -76,6 +78,8 @@ def _dispatch(words: Sequence[str]) -> int:
     if unknown:
         raise InputError(_unknown_argument(parser, unknown[0]))
     arguments.command = name
+    if name == "lsp":  # A server's limits are those of each job.
+        return command.run(arguments)
     context = new_call(current().effort.scaled(arguments.effort), arguments.memory_limit)
     with context.entered(), time_limit(arguments.time_limit):
         return command.run(arguments)

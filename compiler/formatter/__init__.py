@@ -17,7 +17,7 @@ from ..syntax.team.feeder import parse_tokens
 from ..syntax.team.parser import team_parser
 from .boxes import Box
 from .columns import aligned
-from .layout import Layout
+from .layout import BoxMaker
 from .printer import print_lines
 
 
@@ -83,15 +83,15 @@ def _shape(outline: _Outline) -> list[object]:
 
 
 def _box(source: Source, outline: _Outline) -> Box:
-    layout = Layout(source, [each for each in outline if isinstance(each, Token)])
+    maker = BoxMaker(source, [each for each in outline if isinstance(each, Token)])
     boxes: list[Box] = []
     for each in outline[:-1]:
         if isinstance(each, Token):
-            boxes.append(layout.token(each))
+            boxes.append(maker.token(each))
         else:
             first = _first_part(boxes, each.span)
-            boxes[first:] = [layout.construct(each.rule, boxes[first:], each.span)]
-    return layout.file(boxes)
+            boxes[first:] = [maker.construct(each.rule, boxes[first:], each.span)]
+    return maker.file(boxes)
 
 
 def _first_part(boxes: Sequence[Box], span: Span) -> int:

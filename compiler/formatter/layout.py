@@ -19,7 +19,7 @@ _NONE, _SPACE = Gap(""), Gap(" ")
 _FILL = Gap(" ", Breaks.IF_FULL)
 
 
-class Layout:
+class BoxMaker:
     def __init__(self, source: Source, tokens: Sequence[Token]) -> None:
         self._end = len(source.text)
         starts = [*(token.start_pos or 0 for token in tokens), self._end]

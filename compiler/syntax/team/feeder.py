@@ -12,9 +12,9 @@ that opens a statement. So even a half-written file has a tree.
 """
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
-from itertools import accumulate, islice, takewhile
+from itertools import accumulate, islice, takewhile, tee
 from typing import Any, NamedTuple
 
 from lark import Lark, Token
@@ -54,10 +54,29 @@ def parse_tokens(source: Source, parser: Lark, build: Build, cursor: int = -1) -
     words = re.finditer(r"\w+|\S", re.sub("#.*", "", source.text)) if len(source.text) > MOST_TOKENS else ()
     if any(islice(words, MOST_TOKENS, None)):
         raise InputError(Diagnostic("limit", f"{source.name} has more than {MOST_TOKENS:,} words and signs"))
+    first, again = tee(lex(source.text, parser))
     try:
-        return _Feeder(source, parser, build, reads_weak_words=False).run(cursor)
+        return _Feeder(source, parser, first, build, reads_weak_words=False).run(cursor)
     except _WeakWordError:
-        return _Feeder(source, parser, build, reads_weak_words=True).run(cursor)
+        return _Feeder(source, parser, again, build, reads_weak_words=True).run(cursor)
+
+
+class _WordReadings(NamedTuple):
+    plain: tuple[str, ...]
+    every: tuple[str, ...]  # With those of weak words.
+    takes_bounds: bool
+
+
+def _word_readings(word: str, parser: Lark) -> _WordReadings:
+    terminal = spelled_terminals(parser).get(word)
+    if word in _WEAK_KEYWORDS:
+        plain, every = ("NAME",), _WEAK_KEYWORDS[word]
+    elif terminal:
+        plain = every = (terminal,) if word in RESERVED else (terminal, "NAME")
+    else:
+        spot = _SPOT_WORD.fullmatch(word)
+        plain, every = ("NAME",), ("NAME", spot.lastgroup) if spot and spot.lastgroup else ("NAME",)
+    return _WordReadings(plain, every, bool(_TAKES_BOUNDS.fullmatch(word)))
 
 
 class _WeakWordError(Exception):
@@ -65,10 +84,12 @@ class _WeakWordError(Exception):
 
 
 class _Feeder:
-    def __init__(self, source: Source, parser: Lark, build: Build, *, reads_weak_words: bool) -> None:
+    def __init__(
+        self, source: Source, parser: Lark, tokens: Iterator[Token], build: Build, *, reads_weak_words: bool
+    ) -> None:
         self._source = source
         self._parser = parser
-        self._unread = lex(source.text, parser)
+        self._unread = tokens
         self._tokens: list[Token] = []
         self._build = build
         self._stack = Stack(source, parser, build)
@@ -76,7 +97,7 @@ class _Feeder:
         self._after = self._stack.after
         self._reads_weak_words = reads_weak_words
         self._met_weak_word = False
-        self._keywords = spelled_terminals(parser)
+        self._words: dict[str, _WordReadings] = {}
         self._errors: list[Diagnostic] = []
         self._skipped: list[Span] = []
         self._line_start: tuple[int, Mark] | None = None  # The last line that began with a name.
@@ -112,16 +133,12 @@ class _Feeder:
 
     def _readings(self, at: int) -> tuple[str, ...]:
         token = self._token(at)
-        if not token.isidentifier() or token in RESERVED:
+        if not token.isidentifier():
             return (token.type,)
-        if token in _WEAK_KEYWORDS:
-            plain, every = ("NAME",), _WEAK_KEYWORDS[token]
-        elif terminal := self._keywords.get(token):
-            plain = every = (terminal, "NAME")
-        else:
-            word = _SPOT_WORD.fullmatch(token)
-            plain, every = ("NAME",), ("NAME", word.lastgroup) if word and word.lastgroup else ("NAME",)
-        if self._token(at + 1) == "[" and _TAKES_BOUNDS.fullmatch(token):
+        if token.value not in self._words:
+            self._words[token.value] = _word_readings(token.value, self._parser)
+        plain, every, takes_bounds = self._words[token.value]
+        if takes_bounds and self._token(at + 1) == "[":
             every = ("NAME", "BOUNDED")
         self._met_weak_word |= every != plain
         return every if self._reads_weak_words else plain
@@ -201,7 +218,8 @@ class _Feeder:
     def _opens_statement(self, at: int) -> bool:
         token = self._tokens[at]
         if token in STATEMENT_WORDS:
-            after, readings = self._after(self._start, self._keywords[token]), self._readings(at + 1)
+            after = self._after(self._start, spelled_terminals(self._parser)[token])
+            readings = self._readings(at + 1)
             return any(reading == STRAY or (after and self._after(after, reading)) for reading in readings)
         line = takewhile(lambda ahead: self._token(ahead).line == token.line, range(at, at + _LOOKAHEAD))
         verb = next((ahead for ahead in line if ahead > at and self._tokens[ahead] in _AFTER_WHO), None)

@@ -4,7 +4,7 @@ This is the one module that uses lark's internals. Its public loop tracks positi
 precedence for each operand, which makes a long file much slower to read. A test holds the two equal.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 from lark import Lark, Token, Tree
@@ -14,6 +14,11 @@ from ...base.diagnostics import Source, Span
 # Makes the node for a rule's name, span and children.
 Build = Callable[[str, Span, list[Any]], Any]
 States = tuple[int, ...]
+
+
+def raw_tokens(parser: Lark, text: str) -> Iterator[Token]:
+    """`Lark.lex` would compile a new lexer at each call."""
+    return cast(Any, parser).parse_interactive(text, "start").lexer_thread.lex(None)
 
 
 class Mark(NamedTuple):

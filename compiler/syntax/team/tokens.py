@@ -9,6 +9,7 @@ from lark import Lark, Token
 
 from ...base.diagnostics import Source, Span
 from ..parsing import END
+from .stack import raw_tokens
 
 STRAY = "STRAY"
 _COMMENT = re.compile("#.*")
@@ -17,7 +18,7 @@ _COMMENT = re.compile("#.*")
 def lex(text: str, parser: Lark) -> Iterator[Token]:
     """The tokens, and then the end for ever. One that is no part of the language is a `STRAY`."""
     last = Token(END, "", end_pos=0)
-    for token in parser.lex(text):  # pyright: ignore[reportUnknownMemberType]
+    for token in raw_tokens(parser, text):
         if token.type == "NAME" and not token.isidentifier():
             token.type = STRAY
         if token.type == "STRING" and last != "use":
