@@ -102,7 +102,11 @@ def test_the_layout():
 def test_every_file_keeps_its_task_and_comments(root):
     for path in root.glob("[!.]*/**/*.team"):
         text = path.read_text(encoding="utf-8")
-        if len(text) < (1500 if root is SHARED else 10**5):  # Some there are translations, and very long.
+        if root is SHARED and len(text) > 1500:  # Translations of planning problems take a second each.
+            continue
+        if parse_partly(source_of("task", text)).errors:
+            pytest.raises(InputError, fmt, text)
+        else:
             assert_kept(text, path.parent)
 
 
