@@ -105,7 +105,8 @@ def test_every_file_keeps_its_task_and_comments(root):
         if root is SHARED and len(text) > 1500:  # Translations of planning problems take a second each.
             continue
         if parse_partly(source_of("task", text)).errors:
-            pytest.raises(InputError, fmt, text)
+            with pytest.raises(InputError):
+                fmt(text)
         else:
             assert_kept(text, path.parent)
 
