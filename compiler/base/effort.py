@@ -50,6 +50,8 @@ class Effort:
     goal_kind_work: int = 200_000  # On automata that a verdict did not need.
 
     # Games and fair cycles.
+    bits_solved_as_one: int = _switch(16)  # Of the state. With more, independent parts are solved apart.
+    parts_built_as_one: int = _switch(24)
     ordering_rounds: int = 12
     goal_states_followed: int = 2048  # By one observer.
     acceptance_clauses: int = 64

@@ -19,7 +19,7 @@ from ..loading.frontends import frontend_of
 from ..model.ir import Task
 from ..model.queries import choose_coalitions, choose_goal, choose_queries
 from ..model.results import Options, Result, Verdict
-from ..pipeline import pipeline
+from ..pipeline import parts, pipeline
 from .calls import call
 from .job import Job
 from .report import Report
@@ -60,7 +60,7 @@ def _check(read: _Reader, goal: str | None, options: Options, explain: bool, job
     queries = choose_queries(task, goal)
     game = job.open(task, queries, options)
     for query in queries:
-        job.answer(query, partial(pipeline.decide, game, query, options))
+        job.answer(query, partial(parts.decide, game, query, options))
     # Explaining one formula of such a list can cost more than all the verdicts.
     is_costly = (
         frontend_of(task).lists_formulas and len(game.system.now) > current().effort.bits_explained_unasked
@@ -119,7 +119,7 @@ def _build(
     files: dict[str, str] = {}
 
     def solve() -> Result:
-        result = _owning_up(task, pipeline.synthesise(game, query, options))
+        result = _owning_up(task, parts.synthesise(game, query, options))
         if result.verdict is Verdict.HOLDS:
             with stage("writing"):
                 files.update(package_files(task, result, tests=tests))

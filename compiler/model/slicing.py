@@ -11,7 +11,6 @@ from itertools import chain
 
 from attrs import evolve
 
-from ..base.recursion import deeply_recursive
 from ..logic.expr import (
     FALSE,
     TRUE,
@@ -24,13 +23,12 @@ from ..logic.expr import (
     Value,
     Var,
     all_of,
-    any_of,
     children,
     operands,
     variables_of,
     walk,
 )
-from .interpret import calculate
+from .folding import folder
 from .ir import Agent, Query, Task, Update
 
 
@@ -120,31 +118,8 @@ def _folded_update(update: Update, fold: Callable[[Expr], Expr]) -> Update:
 
 
 def _folder(constants: Mapping[str, Value]) -> Callable[[Expr], Expr]:
-    known: dict[Expr, Expr] = {}
-
-    @deeply_recursive
-    def fold(expr: Expr) -> Expr:
-        if isinstance(expr, Var) and expr.name in constants:
-            return Const(constants[expr.name])
-        if not isinstance(expr, Apply):
-            return expr
-        if expr not in known:
-            args = tuple(map(fold, expr.args))
-            known[expr] = expr if args == expr.args else _applied(expr.op, args)
-        return known[expr]
-
-    return fold
-
-
-def _applied(op: Op, args: tuple[Expr, ...]) -> Expr:
-    values = [arg.value for arg in args if isinstance(arg, Const)]
-    if len(values) == len(args):
-        return Const(calculate(op, values))
-    if op in (Op.AND, Op.OR):
-        return (all_of if op is Op.AND else any_of)(args)
-    if op is Op.IF and isinstance(args[0], Const):
-        return args[1] if args[0].value else args[2]
-    return Apply(op, args)
+    values: dict[Expr, Expr] = {Var(name): Const(value) for name, value in constants.items()}
+    return folder(lambda leaf: values.get(leaf, leaf))
 
 
 def _needed(task: Task, pins: Mapping[str, Value]) -> set[str]:
