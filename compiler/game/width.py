@@ -98,7 +98,8 @@ def gatherings(task: Task) -> dict[Expr, Agents]:
             parts = [visit(child) for child in children(node)]
             agents = frozenset[str]().union(*parts)
             if len(agents) >= _CROWD and _is_condition(node):
-                if all(len(writers.get(name, ())) < _CROWD for name in variables_of(node)):
+                names = variables_of(node)  # Two forks in a ring have three users, but make no crowd.
+                if len(names) >= _CROWD and all(len(writers.get(name, ())) < _CROWD for name in names):
                     found[node] = agents
                 agents = frozenset[str]()
             known[node] = agents

@@ -43,7 +43,7 @@ class Cones:
         self._place = {name: n for n, name in enumerate((*task.variable, *self._choices, *task.agent))}
         self._group = {name: n for n, group in enumerate(task.updates) for name in _assigned(group)}
         self._fairness = {each.agent: each for each in task.fairness}
-        self._conditions: defaultdict[Expr, list[Expr]] = defaultdict(list)  # By what they constrain.
+        self._conditions: defaultdict[_Node, list[Expr]] = defaultdict(list)  # By what they constrain.
         for condition in operands(Op.AND, task.initial):
             self._file(condition, Var)
         for condition in task.constraints:

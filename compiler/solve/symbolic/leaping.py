@@ -21,9 +21,8 @@ from ..strategy import Strategy, resting_rule
 from ..uniform.hopeful import first_of
 from .arena import Arena, Rule
 from .attractor import without_delays
+from .moves import Move, making, solo_moves
 from .prospects import prospects_of
-
-Move = dict[str, str]  # The action of each member that does not wait.
 
 
 class LeapingSolver(Solver):
@@ -76,8 +75,8 @@ class LeapingSolver(Solver):
         prompt, _ = without_delays(arena)
         region = prospects_of(self.problem.arena).live & ~self._losing
         safe = arena.control.into(region, arena.control.enabled & region)
-        moves = _moves(arena)
-        graphs = [prompt.system.restricted([safe, _making(arena, move)]).graph for move in moves]
+        moves = solo_moves(arena)
+        graphs = [prompt.system.restricted([safe, making(arena, move)]).graph for move in moves]
         target, ranked, fruitless = region & arena.lap, arena.manager.false, 0
         tries = cycle(zip(moves, graphs, strict=True))
         for move, graph in islice(tries, current().effort.leaps * len(moves)):
@@ -89,22 +88,3 @@ class LeapingSolver(Solver):
             if states.satisfiable():
                 ranked |= states
                 yield move, states
-
-
-def _moves(arena: Arena) -> list[Move]:
-    """Each action of a member, with its partners. Waiting comes last, as it relies on the others."""
-    task, team = arena.game.task, {player.name for player in arena.team}
-    moves = (
-        tuple((name, action.name) for name in sorted((player.name, *action.partners)) if name in team)
-        for player in arena.team
-        for action in task.agent[player.name].actions
-        if action.name not in task.idle_actions[player.name]
-    )
-    return [*map(dict, dict.fromkeys(moves)), {}]
-
-
-def _making(arena: Arena, move: Move) -> Bdd:
-    return arena.manager.all_of(
-        player.action.equals(move[player.name]) if player.name in move else resting_rule(arena.game, player)
-        for player in arena.team
-    )
