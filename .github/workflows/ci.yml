@@ -16,5 +16,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs Spot with it.
+      - uses: mamba-org/setup-micromamba@v2 # .ci/run installs Spot and Neovim with it.
       - run: .ci/run
