@@ -17,6 +17,7 @@ from ..syntax.team.errors import STATEMENT_WORDS
 from ..syntax.team.parser import parse_partly, team_parser
 from ..syntax.team.recovery import MADE_UP
 from ..syntax.team.tokens import spelled_terminals
+from .analysis import real
 from .document import Document
 from .occurrences import Site, occurrences
 
@@ -65,7 +66,7 @@ def _files(document: Document, folder: str) -> Iterator[_Item]:
         for entry in sorted(entries, key=lambda entry: entry.name):
             if entry.is_dir() and not entry.name.startswith("."):
                 yield f"{entry.name}/", CompletionItemKind.Folder, None
-            elif entry.name.endswith(TEAM.suffix) and not os.path.samefile(entry, document.path):
+            elif entry.name.endswith(TEAM.suffix) and real(entry.path) != document.key:
                 yield entry.name, CompletionItemKind.File, None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from attrs import evolve
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity
 
@@ -11,7 +12,7 @@ from ..driver.report import Report
 from ..explain.records import Explanation
 from ..model.ir import Query
 from ..model.results import Result, Verdict
-from .analysis import path_of
+from .analysis import Analysis, path_of
 from .document import Document
 
 _SEVERITIES = {
@@ -36,6 +37,28 @@ def problems(document: Document, diagnostics: Iterable[Diagnostic]) -> Iterator[
         text += [f"help: {each.hint}"] if each.hint else []
         if shown := _shown(document, each.code, each.severity, text, each.labels):
             yield Notice(shown, range(0))
+
+
+def still_in_place(diagnostics: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
+    """Those of an earlier text whose lines have at most been moved."""
+    for each in diagnostics:
+        spans = [_moved(label.span, analysis) for label in each.labels]
+        labels = tuple(
+            Label(span, label.text) for span, label in zip(spans, each.labels, strict=True) if span
+        )
+        if labels and all(spans):
+            yield evolve(each, labels=labels)
+
+
+def _moved(span: Span, analysis: Analysis) -> Span | None:
+    source = analysis.sources.get(path_of(span.source))
+    old, new = (f"\n{each.text}\n" for each in (span.source, source or span.source))
+    first = old.rfind("\n", 0, span.start + 1)
+    lines = old[first : old.index("\n", span.end + 1) + 1]
+    if source is None or new.count(lines) != 1:
+        return None
+    shift = new.index(lines) - first
+    return Span(source, span.start + shift, span.end + shift)
 
 
 def verdicts(document: Document, queries: Iterable[Query], report: Report) -> Iterator[Notice]:

@@ -1,7 +1,8 @@
 """`Review`: the work that follows an edit or a save. It has a thread of its own, and the next edit ends it.
 
-Errors are shown at once, lints after a pause, and verdicts only after a save. Solving runs in a child
-process, since only that can be ended in the middle of an operation on diagrams.
+Errors are shown at once, lints after a pause, and verdicts only after a save. Lints need a whole task, so the
+last ones stay until there is one again. Solving runs in a child process, since only that can be ended in the
+middle of an operation on diagrams.
 """
 
 import threading
@@ -27,7 +28,7 @@ from ..model.results import Options
 from ..pipeline.pipeline import open_game
 from .analysis import Analysis
 from .document import Document
-from .findings import Notice, problems, verdicts
+from .findings import Notice, problems, still_in_place, verdicts
 
 _PAUSE = 0.2  # Seconds without an edit, before the lints start.
 _LINT_SECONDS = 5
@@ -49,18 +50,26 @@ class Resources:
 
 class Review:
     def __init__(
-        self, document: Document, resources: Resources, show: Callable[["Review"], None], *, solves: bool
+        self,
+        document: Document,
+        resources: Resources,
+        show: Callable[["Review"], None],
+        earlier: "Review | None",
+        *,
+        solves: bool,
     ) -> None:
         """`show` is called from the review's thread, whenever `notices` has changed."""
         self.notices: Sequence[Notice] = ()
         self.analysis: Analysis | None = None
         self.task: Task | None = None
+        self.solves = solves
+        self._lints: Sequence[Diagnostic] = earlier._lints if earlier else ()
         self._document = document
         self._resources = resources
         self._show = show
         self._context = resources.context()
         self._cancelled = threading.Event()
-        threading.Thread(target=self._run, args=(solves,), daemon=True).start()
+        threading.Thread(target=self._run, daemon=True).start()
 
     def cancel(self) -> None:
         self._context.budget.stop("the file was edited")
@@ -73,10 +82,10 @@ class Review:
         source = self.analysis.sources.get(path) if self.analysis else None
         return source is not None and source.text == text
 
-    def _run(self, solves: bool) -> None:
+    def _run(self) -> None:
         with self._context.entered():
             try:
-                self._review(solves)
+                self._review()
             except InputError as error:
                 self._add(error.diagnostics)
             except LimitError as error:
@@ -86,17 +95,22 @@ class Review:
                 traceback.print_exc()
                 self._add([Diagnostic("bug", f"a bug in teamc stopped the checks: {error!r}")])
 
-    def _review(self, solves: bool) -> None:
-        self.analysis = self._document.analysis
-        self.task, diagnostics = supervise(self.analysis.lowered, Limits(self._resources.seconds))
-        self._add(diagnostics)
-        if self.task is None or self._cancelled.wait(0 if solves else _PAUSE):
+    def _review(self) -> None:
+        self.analysis = analysis = self._document.analysis
+        self.task, diagnostics = supervise(analysis.lowered, Limits(self._resources.seconds))
+        self._lints = tuple(still_in_place(self._lints, analysis))
+        self._add((*diagnostics, *self._lints))
+        if self.task is None or self._cancelled.wait(0 if self.solves else _PAUSE):
             return
+        lints: Sequence[Diagnostic] = ()
         with suppress(LimitError, InputError):  # Those are for solving to report.
-            limits = Limits(_LINT_SECONDS, self._resources.memory)
-            if lints := supervise(partial(self._lints, self.task), limits):
-                self._add(lints)
-        if solves and self.task.queries:
+            lints = supervise(partial(self._lint, self.task), Limits(_LINT_SECONDS, self._resources.memory))
+        checkpoint()
+        self._lints = lints
+        self._replace(problems(self._document, (*diagnostics, *lints)))
+        # A file that is only part of another's task shows no verdicts but its own.
+        is_main, source = self._document.source is analysis.source, self._document.source
+        if self.solves and any(is_main or (q.span and q.span.source is source) for q in self.task.queries):
             self._solve(self.task)
 
     def _add(self, diagnostics: Iterable[Diagnostic]) -> None:
@@ -104,7 +118,12 @@ class Review:
         self.notices = (*kept, *problems(self._document, diagnostics))
         self._show(self)
 
-    def _lints(self, task: Task) -> Sequence[Diagnostic]:
+    def _replace(self, notices: Iterable[Notice]) -> None:
+        if (notices := tuple(notices)) != self.notices:
+            self.notices = notices
+            self._show(self)
+
+    def _lint(self, task: Task) -> Sequence[Diagnostic]:
         with _turn(self._resources.linting), suppress(OutOfNodesError):
             return lint(open_game(task, Options()), (), Options())
         return ()
@@ -114,10 +133,7 @@ class Review:
 
         def show(report: Report) -> None:
             warnings = (each for each in problems(self._document, report.diagnostics) if each not in earlier)
-            notices = (*earlier, *warnings, *verdicts(self._document, task.queries, report))
-            if notices != self.notices:
-                self.notices = notices
-                self._show(self)
+            self._replace((*earlier, *warnings, *verdicts(self._document, task.queries, report)))
 
         show(Report())
         with _turn(self._resources.solving):

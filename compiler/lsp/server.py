@@ -135,7 +135,8 @@ class EditorSession:
         self._refresh(rereads_disk=True)
         path = real(_path(params.text_document.uri))
         for uri, review in list(self._reviews.items()):
-            if uri == params.text_document.uri or review.may_read(path):
+            # A file with errors may just have gained a user that declares what it lacks.
+            if uri == params.text_document.uri or review.may_read(path) or review.task is None:
                 self._review(uri, solves=True)
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -166,11 +167,11 @@ class EditorSession:
                 with suppress(InputError):
                     if review.has_read(path, self._snapshot.read(path).text):
                         continue
-                self._review(uri)
+                self._review(uri, solves=review.solves and review.analysis is None)
 
     def _review(self, uri: str, *, solves: bool = False) -> None:
-        if uri in self._reviews:
-            self._reviews[uri].cancel()
+        if earlier := self._reviews.get(uri):
+            earlier.cancel()
         loop = asyncio.get_running_loop()
         number = self.server.workspace.get_text_document(uri).version
 
@@ -178,7 +179,7 @@ class EditorSession:
             with suppress(RuntimeError):  # The loop has ended.
                 loop.call_soon_threadsafe(self._publish, uri, number, review)
 
-        self._reviews[uri] = Review(self._document(uri), self._resources, show, solves=solves)
+        self._reviews[uri] = Review(self._document(uri), self._resources, show, earlier, solves=solves)
 
     def _publish(self, uri: str, number: int | None, review: Review) -> None:
         if self._reviews.get(uri) is review:

@@ -127,10 +127,14 @@ def in_words(terminals: Iterable[str], parser: Lark, words: Mapping[str, str] = 
     return sorted(set(map(describe, terminals)), key=lambda text: (text.startswith("`"), text))
 
 
-def syntax_error(span: Span, expected: list[str], hint: str | None = None) -> Diagnostic:
+def one_of(expected: list[str]) -> str:
     if len(expected) > _MOST_EXPECTED:
         expected = [*expected[:_MOST_EXPECTED], "the like"]
-    wanted = " or ".join(filter(None, [", ".join(expected[:-1]), *expected[-1:]]))
+    return " or ".join(filter(None, [", ".join(expected[:-1]), *expected[-1:]]))
+
+
+def syntax_error(span: Span, expected: list[str], hint: str | None = None) -> Diagnostic:
+    wanted = one_of(expected)
     message = f"expected {wanted}, found {_found(span.text)}" if wanted else f"unexpected {_found(span.text)}"
     return Diagnostic("syntax", message, (Label(span),), hint=hint)
 

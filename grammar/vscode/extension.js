@@ -6,7 +6,7 @@ let client;
 exports.activate = () => {
   const server = { command: workspace.getConfiguration("teamc").get("path"), args: ["lsp"] };
   client = new LanguageClient("teamc", server, {
-    documentSelector: [{ language: "team" }],
+    documentSelector: ["file", "untitled"].map((scheme) => ({ language: "team", scheme })),
     synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.team") },
   });
   return client.start();

@@ -15,6 +15,7 @@ from support.commands import program
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
+PUBLISHED = types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS
 DOMAIN = """\
 # 😀 Comments may hold anything, even \u2028 and \f.
 agents rôbot[1..N], 门卫
@@ -127,7 +128,7 @@ class Editor:
         try:
             async with asyncio.timeout(90):
                 while shown() != wanted:
-                    await self.client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
+                    await asyncio.shield(self.client.wait_for_notification(PUBLISHED))
         except TimeoutError:
             assert shown() == wanted
         return self.client.diagnostics[uri]
@@ -180,6 +181,10 @@ async def test_errors_and_lints_come_as_one_types(editor):
     editor.type("new.team", text.replace("𠮷x", "𠮷"))
     (lint,) = await editor.shows("new.team", ("never-read", "übrig"))
     assert lint.severity == types.DiagnosticSeverity.Warning
+    editor.type("new.team", "# 😀\nagents\n" + text.replace("𠮷x", "𠮷") + "check:")
+    await editor.shows("new.team", ("syntax", "agents"), ("syntax", ""), ("never-read", "übrig"))
+    editor.type("new.team", text.replace("𠮷x", "!übrig"))
+    await editor.shows("new.team", ("never-changes", "übrig"))
 
 
 async def test_a_used_file_is_read_from_its_buffer_and_may_rely_on_its_user(editor):
@@ -365,7 +370,7 @@ async def test_a_save_gives_verdicts_and_fixes_that_work(editor, client):
     editor.type("new.team", BLIND)
     editor.save("new.team")
     while not await fixes("F |ort"):
-        await asyncio.wait_for(client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS), 90)
+        await asyncio.wait_for(client.wait_for_notification(PUBLISHED), 90)
     *_, held, failed = client.diagnostics[editor.uri("new.team")]
     assert (held.message.splitlines()[0], held.severity) == (
         "anfang: holds",

@@ -81,6 +81,17 @@ def test_the_sound_statements_keep_their_places(text, left):
     assert kinds(sound(parsed.root, parsed.skipped)) == left
 
 
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("agents\nprops p\nvar x: bool", "task:1:1: expected a name after `agents`"),
+        ("goal: F p &\n\na sees p", "task:1:11: expected an expression after `&`"),
+    ],
+)
+def test_an_unfinished_line_is_blamed_and_not_the_next(text, error):
+    assert list(map(str, parse_partly(Source("task", text)).errors)) == [error]
+
+
 def test_other_errors_are_found_beside_a_syntax_error():
     text = TASK.replace("props p, home", "props p home").replace("at == near", "at == 3 & nowhere")
     assert errors_of(text) == [("syntax", 5), ("type", 13), ("unknown-name", 13)]

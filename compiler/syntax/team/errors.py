@@ -7,7 +7,7 @@ from attrs import evolve
 from lark import Lark, Token
 
 from ...base.diagnostics import Diagnostic, Label, Source
-from ..parsing import END, in_words, syntax_error, token_span
+from ..parsing import END, in_words, one_of, syntax_error, token_span
 from ..past import is_past_binary, is_past_unary, past_hint
 from .spellings import spellings
 
@@ -44,11 +44,24 @@ _GROUPS = (
 
 def explain(source: Source, parser: Lark, tokens: Sequence[Token], terminals: Set[str]) -> Diagnostic:
     """The error at the last of `tokens`, where the parser could have taken any of `terminals`."""
-    expected = {text.strip("`"): text for text in in_words(terminals, parser, _WORDS)}
+    expected = _expected(terminals, parser)
     hint = _past(tokens, expected.keys()) or _hint(tokens, expected.keys())
     error = syntax_error(token_span(source, tokens[-1]), _summary(expected), hint)
     causes = [Label(token_span(source, token), text) for token, text in islice(_causes(tokens), 1)]
     return evolve(error, labels=(*error.labels, *causes))
+
+
+def explain_unfinished(
+    source: Source, parser: Lark, tokens: Sequence[Token], terminals: Set[str]
+) -> Diagnostic:
+    """The last of `tokens` opens a statement, though the one before it needs one of `terminals`."""
+    last, following = (token_span(source, token) for token in tokens[-2:])
+    message = f"expected {one_of(_summary(_expected(terminals, parser)))} after `{last.text}`"
+    return Diagnostic("syntax", message, (Label(last), Label(following, "the next statement starts here")))
+
+
+def _expected(terminals: Set[str], parser: Lark) -> dict[str, str]:
+    return {text.strip("`"): text for text in in_words(terminals, parser, _WORDS)}
 
 
 def _causes(tokens: Sequence[Token]) -> Iterator[tuple[Token, str]]:

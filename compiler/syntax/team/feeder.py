@@ -22,7 +22,7 @@ from lark import Lark, Token
 from ...base.budget import checkpoint
 from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..parsing import END, token_span
-from .errors import RESERVED, STATEMENT_WORDS, explain
+from .errors import RESERVED, STATEMENT_WORDS, explain, explain_unfinished
 from .recovery import close_loops, finish_statement, open_loops
 from .spellings import JOINED
 from .stack import Build, Mark, Stack, States
@@ -168,16 +168,17 @@ class _Feeder:
             raise _WeakWordError
         if self._errors and self._tokens[at] == "}" and self._after(stack, END):
             return at + 1  # The opening of its loop was skipped.
-        expected = self._stack.expected(stack)
-        self._errors.append(explain(self._source, self._parser, self._tokens[: at + 1], expected))
-
         first, mark = self._line_start or (at, None)
         self._line_start = None
         # An unfinished statement takes the first word of the next for a name, and fails only later.
-        is_rewound = mark and self._can_open(first, at)
+        is_rewound = mark and first and self._can_open(first, at)
         if mark and is_rewound:
             self._stack.rewind(mark)
-            at = first
+            at, stack = first, mark.states
+        describe = explain_unfinished if is_rewound else explain
+        expected = self._stack.expected(stack)
+        self._errors.append(describe(self._source, self._parser, self._tokens[: at + 1], expected))
+
         end = (self._tokens[at - 1].end_pos or 0) if at else 0
         finish_statement(self._stack, self._parser, end)
         unmatched = self._unmatched
