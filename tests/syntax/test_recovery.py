@@ -92,6 +92,14 @@ def test_an_unfinished_line_is_blamed_and_not_the_next(text, error):
     assert list(map(str, parse_partly(Source("task", text)).errors)) == [error]
 
 
+def test_a_loop_without_its_brace_is_not_blamed_on_its_last_statement():
+    (error,) = parse_partly(Source("task", "for i in 1..2 {\n  props p[i]\n  a sees p[i]")).errors
+    assert [(label.span.text, label.text) for label in error.labels] == [
+        ("", ""),
+        ("{", "this is still open"),
+    ]
+
+
 def test_other_errors_are_found_beside_a_syntax_error():
     text = TASK.replace("props p, home", "props p home").replace("at == near", "at == 3 & nowhere")
     assert errors_of(text) == [("syntax", 5), ("type", 13), ("unknown-name", 13)]

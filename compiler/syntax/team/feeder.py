@@ -23,7 +23,7 @@ from ...base.budget import checkpoint
 from ...base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..parsing import END, token_span
 from .errors import RESERVED, STATEMENT_WORDS, explain, explain_unfinished
-from .recovery import close_loops, finish_statement, open_loops
+from .recovery import close_loops, finish_statement, is_finished, open_loops
 from .spellings import JOINED
 from .stack import Build, Mark, Stack, States
 from .tokens import STRAY, lex, spelled_terminals
@@ -171,7 +171,7 @@ class _Feeder:
         first, mark = self._line_start or (at, None)
         self._line_start = None
         # An unfinished statement takes the first word of the next for a name, and fails only later.
-        is_rewound = mark and first and self._can_open(first, at)
+        is_rewound = mark and not is_finished(self._stack, mark.states) and self._can_open(first, at)
         if mark and is_rewound:
             self._stack.rewind(mark)
             at, stack = first, mark.states

@@ -12,7 +12,7 @@ from lark import Lark, Token
 from ...base.diagnostics import Span
 from ...base.recursion import deeply_recursive
 from . import tree
-from .stack import Stack
+from .stack import Stack, States
 from .tokens import spelled_terminals
 
 MADE_UP = "?"
@@ -21,9 +21,14 @@ MADE_UP = "?"
 _ENDINGS = ") ] } _CLOSE_QUOTE >> then else : by in sees act = equilibrium { .. NAME ( ["
 
 
+def is_finished(stack: Stack, states: States) -> bool:
+    """Whether another statement could start."""
+    return stack.after(states, "AGENTS") is not None
+
+
 def finish_statement(stack: Stack, parser: Lark, place: int) -> None:
     terminals = [spelled_terminals(parser).get(each, each) for each in _ENDINGS.split()]
-    while not stack.after(states := tuple(stack.states), "AGENTS"):
+    while not is_finished(stack, states := tuple(stack.states)):
         terminal = next(each for each in terminals if stack.after(states, each))
         stack.feed(Token(terminal, MADE_UP, place, end_pos=place))
 
