@@ -73,6 +73,26 @@ class AllowedRuns:
         """The changes while the whole team takes offers."""
         return self._changes(self.offering.system.graph.edges, self.guided)(observer).exists(observer.old)
 
+    def one_at_a_time(self, observer: Observer) -> Bdd:
+        """Those of the followed changes in which at most one action completes."""
+        if self.offering.arena.game.is_wide:
+            return self.followed(observer)
+        return self._changes(self._single.edges, self.guided)(observer).exists(observer.old)
+
+    @cached_property
+    def _single(self) -> Graph:
+        game = self.offering.arena.game
+        task, none, one = game.task, game.manager.true, game.manager.false
+        works = {
+            action.completes: None  # Partners share theirs.
+            for agent in task.agents
+            for action in agent.actions
+            if action.name not in task.idle_actions[agent.name]
+        }
+        for done in map(game.encoder.condition, works):
+            none, one = none & ~done, (one & ~done) | (none & done)
+        return self.offering.system.restricted([none | one]).graph
+
     def drift(self, observer: Observer) -> Bdd:
         """The changes while the whole team waits, and those in which it slips."""
         graphs = filter(None, (self._waiting, self._slipping))

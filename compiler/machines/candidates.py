@@ -179,7 +179,7 @@ class Candidates:
             unpaid = states if self._kind == "ongoing" else states & ~done
             output = evolve(
                 output,
-                levels=levels_of(observer, unpaid, done, runs.followed(observer), runs.drift(observer)),
+                levels=levels_of(runs, observer, unpaid, done),
             )
         sides = (states & done, states & ~done)
         cells = list(islice((cell for side in sides for cell in output.cells(side)), 2 * MOST_UNFOLDED + 1))
