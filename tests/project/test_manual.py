@@ -85,8 +85,8 @@ class Reader:
         for exchange in exchanges:
             command, _, shown = exchange.partition("\n")
             done = shell(command)
-            pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
-            printed = re.sub(r" +$", "", done.stdout.rstrip() + "\n", flags=re.MULTILINE)
+            pattern = ".*".join(map(re.escape, re.split(r"\n?\.\.\.\n?", shown.rstrip())))
+            printed = re.sub(r" +$", "", done.stdout.rstrip(), flags=re.MULTILINE)
             assert re.fullmatch(pattern, printed, re.DOTALL), f"{command}\n{printed}{done.stderr}"
             assert done.returncode == 0 or re.search(r": (fails|unknown)$", shown, re.MULTILINE), done.stderr
 
