@@ -58,6 +58,8 @@ class Effort:
     updates_of_a_duty: int = _switch(4)  # Past that, whatever affects one of its variables is a cause.
     unordered_duties: int = _switch(4)  # More are met in turn, as any order takes a state for each subset.
     leaps: int = 64  # Of each action, in a chain from the goal to the start.
+    reachable_work: int = _switch(3_000_000)  # After that, an ISPL model is checked on the fly if it can be.
+    on_the_fly_work: int = 30_000_000  # For one formula.
     rounds_a_bit_before_squaring: int = _switch(8)
     rounds_before_freezing: int = _switch(8)
     bits_projected_at_once: int = _switch(8)

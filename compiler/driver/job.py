@@ -68,10 +68,11 @@ class Job:
         checkpoint()
         game = pipeline.open_game(task, options)
         if task.may_have_dead_ends:
-            from ..solve.checks import model_warnings
+            from ..solve.checks import is_vast, model_warnings
 
-            self.warn(model_warnings(game))
-            self._note(reachable_states=game.system.count(game.system.reachable))
+            if not is_vast(game):
+                self.warn(model_warnings(game))
+                self._note(reachable_states=game.system.count(game.system.reachable))
         return game
 
     def answer(self, query: Query, solve: Callable[[], Result], files: Mapping[str, str] = {}) -> None:

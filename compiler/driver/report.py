@@ -32,7 +32,7 @@ class Report:
     - `diagnostics` has the warnings. Errors are raised.
     - `explanations` says, by name, why a result does not hold. `applied()` on one of an explanation's
       `mends` gives the whole mended text.
-    - `reachable_states` is counted for ISPL files.
+    - `reachable_states` is counted for ISPL files, unless they are so large that they are checked on the fly.
     - `files` has the text of the package, after a build.
     """
 

@@ -25,7 +25,8 @@ _DEEP_BITS, _MOST_DEEP = 11, 4  # Time alone compares such counters: after a ste
 _LOCAL_EDGE = 12  # An edge with more members is long in any order.
 _SPOKES = 4  # The fewest parts that hubs must leave, for the model to be a star.
 _MOST_LESSER_HUBS = 8
-_SHARE_OF_HUBS = 5
+_MOST_HUB_BITS = 20
+_SHARE_OF_HUBS = 5  # At most one variable in so many.
 
 Edges = list[tuple[int, ...]]
 
@@ -44,7 +45,8 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     place_of = {member: number for number, members in enumerate(places) for member in members}
     edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
     totals = {place_of[member] for member in _members(reads.totals)}
-    order = linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals)
+    widths = [sum(bits[names[member]] for member in members) for members in places]
+    order = linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals, widths)
     for action, masks in reads.enabling.items():
         conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
@@ -147,13 +149,13 @@ def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list
     return [members for number, members in enumerate(place) if members[0] == number]
 
 
-def linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
+def linearise(count: int, edges: Edges, totals: set[int], bits: Sequence[int] = ()) -> list[int]:
     edges = [edge for edge in edges if len(edge) <= _LOCAL_EDGE]
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for edge in edges:
         for node in edge:
             neighbours[node].update(edge)
-    hubs = _hubs(neighbours)
+    hubs = _hubs(neighbours, bits)
     rest = [node for node in range(count) if node not in hubs]
     edges = [tuple(node for node in edge if node not in hubs) for edge in edges]
     edges = [edge for edge in dict.fromkeys(edges) if len(edge) > 1]
@@ -171,19 +173,21 @@ def linearise(count: int, edges: Edges, totals: set[int]) -> list[int]:
     return sorted(hubs) + sorted(best, key=lambda node: node in totals and not edges_at[node])
 
 
-def _hubs(neighbours: Sequence[set[int]]) -> set[int]:
-    """Those with far more neighbours than most, and the next few if the rest falls apart without them."""
+def _hubs(neighbours: Sequence[set[int]], bits: Sequence[int]) -> set[int]:
+    """Those with far more neighbours than most, and the next few if the rest falls apart without them.
+
+    The second kind is sought only if each one's `bits` are given, as they must be few.
+    """
     linked = [node for node, near in enumerate(neighbours) if near]
     crowd = max(9, 2.5 * median([len(neighbours[node]) for node in linked] or [0]))
     hubs = {node for node in linked if len(neighbours[node]) >= crowd}
     busy = [node for node in linked if _SPOKES < len(neighbours[node]) < crowd]
     busy.sort(key=lambda node: -len(neighbours[node]))
-    for count in (
-        range(min(len(busy), _MOST_LESSER_HUBS, len(linked) // _SHARE_OF_HUBS - len(hubs)) + 1)
-        if busy
-        else ()
-    ):
+    most = min(len(busy), _MOST_LESSER_HUBS, len(linked) // _SHARE_OF_HUBS - len(hubs))
+    for count in range(most + 1) if busy and bits else ():
         more = hubs.union(busy[:count])
+        if sum(bits[node] for node in more) > _MOST_HUB_BITS:
+            break
         sizes = Counter(components({n: neighbours[n] - more for n in linked if n not in more}).values())
         if _SPOKES * max(sizes.values(), default=0) <= sizes.total():
             return more

@@ -17,7 +17,7 @@ from ..base.context import current
 from ..logic.bdd import Bdd, Manager, and_exists, support
 
 _WORK_PER_NODE = 10  # Of one limit: about what merging up to the next will cost.
-_WORK_OF_A_STAGE = 50  # Of a product, besides the nodes that it makes.
+_WORK_OF_A_STAGE = 50  # Of a product, besides the nodes that it reads and makes.
 _MOST_SCHEDULED = 48  # More clusters stay in the order of their variables.
 _RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
 
@@ -83,11 +83,12 @@ class Relation:
         """`exists quantified. operand & self`. The operand must read no hidden variable."""
         self._manager.checkpoint()
         stages = self._scheduled(quantified)
-        started = self._manager.made
+        started, first = self._manager.made, operand
         for cluster, cube in stages:
             operand = and_exists(operand, cluster.diagram, cube)
         if len(stages) > 1:
-            self._shared.charge(self._manager.made - started + _WORK_OF_A_STAGE * len(stages))
+            passes = (_WORK_OF_A_STAGE + first.node_count()) * len(stages)
+            self._shared.charge(self._manager.made - started + passes)
         return operand
 
     def narrowed(self, condition: Conjunct) -> "Relation":

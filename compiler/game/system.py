@@ -198,7 +198,19 @@ class System:
 
     @cached_property
     def reachable(self) -> Bdd:
-        return self.graph.closure(self.initial)
+        return self.graph.closure(vars(self).get("_explored", self.initial))
+
+    def explore(self, work: int) -> bool:
+        """Seeks the reachable states, but only once and for about so much work. Says if they are known."""
+        known, meter = vars(self), current().meter
+        if "reachable" not in known and "_explored" not in known:
+            most, states = meter.work + work, self.initial
+            for states in self.graph.growing(self.initial):
+                if meter.work > most:
+                    known["_explored"] = states
+                    return False
+            known["reachable"] = states
+        return "reachable" in known
 
     @cached_property
     def _state_cube(self) -> Bdd:

@@ -58,15 +58,15 @@ def _dead_end(game: Game) -> Iterator[Diagnostic]:
 def _overflow(game: Game) -> Iterator[Diagnostic]:
     """`game.overflows` would miss a line that another enabled line covers for."""
     system, manager = game.system, game.manager
-    faults = list(_faults(game))
-    steps = manager.any_of(system.reachable & fault for _, _, fault in faults)
+    lines = list(faults(game))
+    steps = manager.any_of(system.reachable & fault for _, _, fault in lines)
     for player in game.players.values():
         steps &= player.enabled.diagram
     if not steps.satisfiable():
         return
     trace = path_to(system, steps.exists(manager.cube(system.input_bits)))
     step = system.one_of_bits(steps & trace.end, system.step_bits)
-    name, line = next((name, line) for name, line, fault in faults if meets(step, fault))
+    name, line = next((name, line) for name, line, fault in lines if meets(step, fault))
     yield Diagnostic(
         "overflow",
         f"this line can give `{name}` a value outside its type, and then it leads to no state",
@@ -77,7 +77,7 @@ def _overflow(game: Game) -> Iterator[Diagnostic]:
     )
 
 
-def _faults(game: Game) -> Iterator[tuple[str, Update, Bdd]]:
+def faults(game: Game) -> Iterator[tuple[str, Update, Bdd]]:
     """Each assignment that may not fit, with the steps in which its line is enabled and it does not."""
 
     @cache
