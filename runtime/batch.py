@@ -106,7 +106,7 @@ class Batch:
             before = self._tables.potential_of_shares(numbers, last)
             after = self._tables.potential_of_shares(targets, rows)
             after = before + np.asarray(advance) * (after - before)
-            paid = np.asarray(paid + self._rewards.discount * after - before, dtype=np.float32)
+            paid = np.asarray(paid + self._rewards.of_potentials(before, after), dtype=np.float32)
         return targets, paid
 
     def counterfactuals(
@@ -169,5 +169,5 @@ def _whole_rewards(tables: MachineTables, rewards: Rewards) -> NDArray[np.float3
         tables.potentials[:, None],
         tables.potentials[tables.targets],
     )
-    paid = rewards.of_step(tables.rewards, before, after, goes_on=~lost, is_lost=lost, steps=1)
+    paid = rewards.of_step(tables.rewards, before, after, goes_on=~lost, is_lost=lost, failed=lost, steps=1)
     return np.where(tables.failed[:, None], 0, paid).astype(np.float32)

@@ -42,6 +42,7 @@ class FormatError(ValueError):
 
 
 def require_format(version: int, origin: str = "this package") -> int:
+    """Gives `version`, or raises `FormatError` if it is newer than `FORMAT`. Generated packages call it."""
     if version > FORMAT:
         raise FormatError(
             f"{origin} has format {version}, from a newer teamc; this one reads formats up to {FORMAT}. "

@@ -26,6 +26,8 @@ class Rewards:
     discount: float = 1.0  # The learner's.
     horizon: int | None = None  # The step at which episodes are truncated.
     shaping: bool = False  # Adds `discount * potential(next) - potential(now)`.
+    # Adds `success` times each change of progress, as it happens. Only a failure takes it all back.
+    progress: bool = False
 
     def _problem(self) -> str | None:
         if not all(map(isfinite, (self.success, self.failure or 0, self.step_cost))):
@@ -41,13 +43,19 @@ class Rewards:
                 "a step cost needs the learner's `discount` or the episode's `horizon`, to charge "
                 "a failure for the steps that it saves"
             )
+        if self.shaping and self.progress:
+            return "`shaping` and `progress` are two ways to pay for progress; choose one"
         if self.shaping and self.discount == 1:
-            return "shaping needs the learner's `discount`, below 1"
+            return "shaping needs the learner's `discount`, below 1; `progress=True` needs none"
         return None
 
     def __attrs_post_init__(self) -> None:
         if problem := self._problem():
             raise ValueError(problem)
+
+    @property
+    def uses_potentials(self) -> bool:
+        return self.shaping or self.progress
 
     def of_edge(self, machine: MachineData, source: int, target: int, reward: float | None = None) -> float:
         """The reward before step costs and shaping. `reward` is the machine's, if the edge has its own."""
@@ -61,18 +69,25 @@ class Rewards:
         was_paid = old.accepting and not machine.states[machine.initial].accepting
         return self.failure - self.success * (was_paid and machine.kind == "finishing")
 
-    def of_step(self, earned: Any, before: Any, after: Any, *, goes_on: Any, is_lost: Any, steps: Any) -> Any:
+    def of_step(
+        self, earned: Any, before: Any, after: Any, *, goes_on: Any, is_lost: Any, failed: Any, steps: Any
+    ) -> Any:
         """The whole reward, from that of the edge and the potentials. It takes numbers, or arrays of them.
 
-        `is_lost` says that the episode ends without success in this step, whose number is `steps`.
+        `is_lost` says that the episode ends without success in this step, whose number is `steps`, and
+        `failed` that a machine is the cause.
         """
         paid = earned - self.step_cost
         if self.step_cost:
             paid = paid - is_lost * self.forfeit(steps)
-        if self.shaping:
-            # The potential at the end of an episode must be 0, or shaping would change the best policy.
-            paid = paid + (self.discount * after * goes_on - before)
-        return paid
+        return paid + self.of_potentials(before, after, goes_on, failed) if self.uses_potentials else paid
+
+    def of_potentials(self, before: Any, after: Any, goes_on: Any = True, failed: Any = False) -> Any:
+        if self.progress:
+            # Many environments call their time limit a termination, so that must not take progress back.
+            return after - after * failed - before
+        # The potential at the end of an episode must be 0, or shaping would change the best policy.
+        return self.discount * after * goes_on - before
 
     def instalment(self, owed: Any, goes_on: Any) -> Any:
         """What each step must pay, so that the discounted payments of any episode come to `owed`."""
@@ -95,7 +110,7 @@ class Rewards:
         It is 0 again at acceptance, where the real reward takes over. Potentials below 0 would do as well in
         theory, but would pay a learner for every step that it stands still. Shares come on top: see `worth`.
         """
-        if not self.shaping:
+        if not self.uses_potentials:
             return [0.0] * len(machine.states)
         return [
             self.worth(machine, number) * progress for number, progress in enumerate(fixed_progress(machine))
@@ -104,7 +119,8 @@ class Rewards:
     def worth(self, machine: MachineData, state: int) -> float:
         """The potential of a progress of 1 in this state."""
         is_paid = machine.states[state].accepting and machine.kind != "ongoing"
-        return self.success if self.shaping and not (is_paid or machine.states[state].failed) else 0.0
+        is_open = not (is_paid or machine.states[state].failed)
+        return self.success if self.uses_potentials and is_open else 0.0
 
 
 def fixed_progress(machine: MachineData) -> list[float]:

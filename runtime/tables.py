@@ -91,7 +91,7 @@ class MachineTables(NamedTuple):
     potentials: Any  # Without shares.
     worths: Any  # The potential of shares that add up to 1. None if no potential depends on the view.
     finishing: bool
-    has_progress: bool
+    pays_head_start: bool
     offers: OfferTables
     progress: ProgressTables
 
@@ -102,7 +102,7 @@ class MachineTables(NamedTuple):
 
     def head_start(self, states: Any, values: Any) -> Any:
         """What a reset pays of the potential, if the episode goes on."""
-        return self.potential(states, values) * self.has_progress
+        return self.potential(states, values) * self.pays_head_start
 
     def potential_of_shares(self, states: Any, values: Any) -> Any:
         if values is None:
@@ -196,7 +196,7 @@ def machine_tables(
         np.array(rewards.potentials(machine)),
         worths if worths.any() else None,
         machine.kind == "finishing",
-        machine.has_progress,
+        rewards.shaping and machine.has_progress,
         _offer_tables(machine, number),
         _progress_tables(machine, number),
     )
@@ -267,7 +267,7 @@ def step_team(
         for at, seen in ((sources, lasts), (reached, views))
     )
     after = library.where(of_each_episode(advance), after, before)
-    goes_on, is_lost, count = map(of_each_episode, (~ends, ends & ~succeeded, steps))
-    paid = rewards.of_step(earned, before, after, goes_on=goes_on, is_lost=is_lost, steps=count)
-    first = earned + after * goes_on * like(states, np.array([tables.has_progress for tables in team]))
+    goes_on, is_lost, fails, count = map(of_each_episode, (~ends, ends & ~succeeded, failed, steps))
+    paid = rewards.of_step(earned, before, after, goes_on=goes_on, is_lost=is_lost, failed=fails, steps=count)
+    first = earned + after * goes_on * like(states, np.array([tables.pays_head_start for tables in team]))
     return TeamStep(targets, library.where(count == 0, first, paid), succeeded * SUCCEEDED + failed * FAILED)

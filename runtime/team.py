@@ -61,7 +61,7 @@ class Team:
         self._potentials = {name: self.rewards.potentials(each) for name, each in self.machines.items()}
         self._worths = {  # Of the states whose potential depends on the view.
             name: {n: self.rewards.worth(each, n) for n, state in enumerate(each.states) if state.shares}
-            if self.rewards.shaping
+            if self.rewards.uses_potentials
             else {}
             for name, each in self.machines.items()
         }
@@ -219,7 +219,7 @@ class Team:
         (target, reward), rewards = move, self.rewards
         is_idle = source == target and not reward
         earned = 0.0 if is_idle else rewards.of_edge(self.machines[agent], source, target, reward)
-        if not (rewards.step_cost or rewards.shaping):
+        if not (rewards.step_cost or rewards.shaping or rewards.progress):
             return float(earned)
         goes_on = status is Status.RUNNING and not self._terminated
         is_lost = not goes_on and status is not Status.SUCCEEDED
@@ -231,7 +231,10 @@ class Team:
         else:
             potentials = self._potentials[agent]
             before, after = potentials[source], potentials[target]
-        return rewards.of_step(earned, before, after, goes_on=goes_on, is_lost=is_lost, steps=self.steps)
+        failed = is_lost and status is Status.FAILED
+        return rewards.of_step(
+            earned, before, after, goes_on=goes_on, is_lost=is_lost, failed=failed, steps=self.steps
+        )
 
 
 def _view(machine: Machine, seen: _Seen | None) -> _Seen:

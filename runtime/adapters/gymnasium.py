@@ -15,6 +15,7 @@ from ..observation import Labelled
 from ..team import Team
 from .arguments import restored_function, restored_team, stored
 from .augmenter import Flat, augmenter_for
+from .endings import for_all
 from .episode import Episode, Transition, counterfactual_transitions
 from .infos import Info, agent_info, status_info
 from .matching import match_by_place
@@ -102,7 +103,8 @@ class MachineWrapper(_PaidWrapper):
         augmented = episode.shown(self._augmenter, observation)
         self._last_step = (self._last_step[2], own, augmented)
         reward = episode.reward(sum(paid.values()), own)
-        result = augmented, reward, bool(terminated) or episode.ended, truncated, info | episode.info()
+        info = info | episode.info() | {"env_reward": float(own)}
+        result = augmented, reward, bool(terminated) or episode.ended, truncated, info
         return self._recorders.through(result, "step", action)
 
     def counterfactuals(self) -> list[Transition]:
@@ -159,7 +161,7 @@ class TupleWrapper(_PaidWrapper):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
         observations, info = self.env.reset(seed=seed, options=options)
         self._episode.reset(self._label(self.env, observations, info))
-        self._before = [None] * len(self._names)
+        self._before, self._own_rewards = [None] * len(self._names), [0] * len(self._names)
         return self._report(observations, info)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, Info]:
@@ -167,7 +169,7 @@ class TupleWrapper(_PaidWrapper):
         observations, own, terminated, truncated, info = stepped
         # Some environments give one reward for all, and some a flag for each agent.
         own = list(own) if np.iterable(own) else [own] * len(self._names)
-        terminated, truncated = _for_all(terminated), _for_all(truncated)
+        terminated, truncated = for_all(terminated), for_all(truncated)
         episode = self._episode
         paid = episode.step(self._label(self.env, observations, info), terminated)
         rewards = [
@@ -200,6 +202,7 @@ class TupleWrapper(_PaidWrapper):
             "machine_state": tuple(-1 if state is None else state for state in states),
             "machine_action": tuple("" if name is None else team.action_of(name) for name in names),
             "machine_offers": tuple(() if name is None else offered[name] for name in names),
+            "env_reward": tuple(map(float, self._own_rewards)),
         }
         if episode.shows_offers:
             ours["offer_mask"] = masks
@@ -208,7 +211,3 @@ class TupleWrapper(_PaidWrapper):
 
 def _by_agent(space: Any) -> Sequence[spaces.Space[Any]]:
     return cast("Any", space).spaces if isinstance(space, spaces.Tuple) else ()
-
-
-def _for_all(flags: Any) -> bool:
-    return flags if isinstance(flags, bool) else bool(np.all(flags))

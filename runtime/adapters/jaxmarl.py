@@ -25,6 +25,7 @@ class JaxMARLTeamWrapper:
     """`label(env, state, previous)` says what holds, from the environment's states after and before a step.
 
     At a reset they are the same. JaxMARL's own wrappers, such as `LogWrapper`, go outside this one.
+    With `flat`, a grid becomes a vector before it is augmented.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class JaxMARLTeamWrapper:
         reward: RewardMode = "replace",
         offers: ShowOffers = "auto",
         augment: bool = True,
+        flat: bool = False,
     ) -> None:
         if not isinstance(env, _environments.MultiAgentEnv):
             raise TypeError("JaxMARLTeamWrapper needs a bare MultiAgentEnv; put other wrappers outside it")
@@ -45,11 +47,8 @@ class JaxMARLTeamWrapper:
         self.team = JaxTeam(team)
         names = match_by_name(self._env.agents, team, agents)
         self._places = {agent: self.team.agents.index(name) for agent, name in names.items()}
-        self._adds, self._shows_offers, self._augments = (
-            adds_rewards(reward),
-            shows_offers(offers, team),
-            augment,
-        )
+        self._adds, self._shows_offers = adds_rewards(reward), shows_offers(offers, team)
+        self._augments, self._flat = augment, flat
         self._width = max(len(machine.states) for machine in team.machines.values())
         self.observation_spaces = {agent: self._space(agent) for agent in self._env.agents}
         self.reset, self.step = jax.jit(self._reset), jax.jit(self._step)
@@ -135,7 +134,7 @@ class JaxMARLTeamWrapper:
         shown = dict(observations)
         masks = self.team.offers(team) if self._shows_offers else jnp.zeros((len(team.states), 0), bool)
         for agent in self._env.agents:
-            seen = observations[agent]
+            seen = observations[agent].ravel() if self._flat else observations[agent]
             added = jnp.concatenate([self._code(agent, team.states, seen.ndim), self._of(agent, masks, 0)])
             shown[agent] = _extended(seen, added)
         return shown
@@ -152,10 +151,11 @@ class JaxMARLTeamWrapper:
             return space
         if not isinstance(space, _environments.spaces.Box):
             raise TypeError(f"{agent}'s observations are no Box; pass augment=False, and read `state.team`")
-        code = self._code(agent, jnp.zeros(len(self.team.agents), int), len(space.shape))
+        shape = (-1,) if self._flat else space.shape
+        low, high = (jnp.broadcast_to(bound, space.shape).reshape(shape) for bound in (space.low, space.high))
+        code = self._code(agent, jnp.zeros(len(self.team.agents), int), len(shape))
         added = jnp.zeros(len(code) + self.team.mask_width * self._shows_offers)
-        low = _extended(jnp.broadcast_to(space.low, space.shape), added)
-        high = _extended(jnp.broadcast_to(space.high, space.shape), added + 1)
+        low, high = _extended(low, added), _extended(high, added + 1)
         return type(space)(low, high, low.shape, space.dtype)
 
 

@@ -90,7 +90,7 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
         observations, infos = self.env.reset(seed=seed, options=options)
         self._episode.reset(self._label(self.env, observations, infos))
         self._take_roll(list(self.env.agents))
-        self._before = {}
+        self._before, self._own_rewards = {}, {}
         return self._report(observations, infos)
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -161,6 +161,7 @@ class TeamWrapper(BaseParallelWrapper[Any, Any, Any]):
                 if key not in self._infos or episode.is_guarded or episode.shows_offers:
                     self._infos[key] = self._info(name, agent in self._away)
                 infos[agent] = self._infos[key].over(infos.get(agent, {}))
+                infos[agent]["env_reward"] = float(self._own_rewards.get(agent, 0))
         self._after = dict(observations)
         return observations, infos
 

@@ -104,6 +104,7 @@ class VectorMachineWrapper(VectorWrapper):  # pyright: ignore[reportMissingTypeA
             )
             paid = episode.step(self._label(*last), bool(terminated[index]))
             rewards[index] = episode.reward(sum(paid.values()), own[index])
+            last[1]["env_reward"] = float(own[index])
             terminated[index] |= episode.ended
             is_last = terminated[index] or truncated[index]
             if self._reports:

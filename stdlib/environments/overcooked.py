@@ -35,5 +35,5 @@ def environment(layout: str = "cramped_room") -> Any:
     return overcooked.Overcooked(overcooked.overcooked_layouts[layout])
 
 
-def make(team: Team, layout: str = "cramped_room") -> JaxMARLTeamWrapper:
-    return JaxMARLTeamWrapper(environment(layout), team, label)
+def make(team: Team, layout: str = "cramped_room", **options: Any) -> JaxMARLTeamWrapper:
+    return JaxMARLTeamWrapper(environment(layout), team, label, flat=True, **options)

@@ -4,7 +4,10 @@ from typing import Any
 
 import gymnasium
 from teamc.runtime import Team
+from teamc.runtime.adapters.endings import Truncating
 from teamc.runtime.adapters.gymnasium import TupleWrapper
+
+NAME = "rware-tiny-2ag-easy-v2"
 
 
 class WarehouseLabel:
@@ -16,17 +19,19 @@ class WarehouseLabel:
     def __call__(self, env: Any, observations: Any, info: Any) -> dict[str, Any]:
         seen: dict[str, Any] = {}
         for i, robot in enumerate(env.unwrapped.agents, 1):
-            shelf, requests = robot.carrying_shelf, env.unwrapped.request_queue
-            load = "nothing" if shelf is None else "requested" if shelf in requests else "unwanted"
-            seen[f"load[{i}]"] = load
-            seen[f"delivered[{i}]"] = (self._last.get(f"load[{i}]"), load) == ("requested", "unwanted")
+            shelf, before = robot.carrying_shelf, self._last.get(f"load[{i}]", "nothing")
+            if shelf in env.unwrapped.request_queue:
+                load = "requested"
+            else:
+                load = "nothing" if shelf is None or before == "nothing" else "spent"
+            seen |= {f"load[{i}]": load, f"delivered[{i}]": (before, load) == ("requested", "spent")}
         self._last = seen
         return seen
 
 
-def environment(name: str = "rware-tiny-2ag-v2") -> Any:
-    return gymnasium.make(f"rware:{name}", disable_env_checker=True)
+def environment(name: str = NAME, **settings: Any) -> Any:
+    return Truncating(gymnasium.make(f"rware:{name}", disable_env_checker=True, **settings))
 
 
-def make(team: Team, **settings: Any) -> TupleWrapper:
-    return TupleWrapper(environment(**settings), team, WarehouseLabel())
+def make(team: Team, name: str = NAME, **options: Any) -> TupleWrapper:
+    return TupleWrapper(environment(name), team, WarehouseLabel(), **options)
