@@ -1,22 +1,19 @@
 """Learning curves in public environments, on their own rewards and on machines.
 
-    python benchmarks/learning.py [NAME ...]     trains, stores the curves, and rewrites the page and its pictures
-    python benchmarks/learning.py --seeds 0      only rewrites them, from the stored curves
+    python benchmarks/learning.py [NAME ...]  trains, stores the curves, and rewrites the page and pictures
+    python benchmarks/learning.py --seeds 0   only rewrites them, from the stored curves
     python benchmarks/learning.py spread --first-seed 100 --seeds 2 --set gamma=0.9,0.99 ent_coef=0,0.01
 
 The last form tunes: it tries every combination, and stores nothing. Each benchmark needs its example's extra.
 """
 
 import argparse
-import json
 from collections.abc import Sequence
 from itertools import product
-from pathlib import Path
 from time import process_time
 
-from harness.learning_arms import BENCHMARKS, BY_HAND, MACHINES, OWN, POTENTIALS, SHOWN, Benchmark, curve
-
-CURVES = Path(__file__).with_name("curves")
+from harness.learning_arms import ARMS, BENCHMARKS, Benchmark, curve
+from harness.learning_report import publish, store
 
 
 def run(name: str, benchmark: Benchmark, arm: str, seed: int, changes: dict[str, float]) -> dict[int, float]:
@@ -25,17 +22,6 @@ def run(name: str, benchmark: Benchmark, arm: str, seed: int, changes: dict[str,
     some = " ".join(f"{score:.2f}" for score in list(scores.values())[:: -max(len(scores) // 10, 1)][::-1])
     print(f"{name}, {arm}, seed {seed} {changes or ''}: {some} ({process_time() - began:.0f} s)", flush=True)
     return scores
-
-
-def store(name: str, arm: str, seed: int, scores: dict[int, float]) -> None:
-    """After each run, so that an interruption loses only one."""
-    file = CURVES / f"{name}.json"
-    stored = json.loads(file.read_text("utf-8")) if file.exists() else {}
-    if stored.get("steps") != list(scores):
-        stored = {"steps": list(scores)}
-    stored[f"{arm}/{seed}"] = [round(score, 3) for score in scores.values()]
-    lines = (f"  {json.dumps(key)}: {json.dumps(values)}" for key, values in stored.items())
-    file.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
 def values_of(setting: str) -> list[tuple[str, float]]:
@@ -48,7 +34,7 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}; by default all"
     )
-    parser.add_argument("--arms", nargs="+", choices=(OWN, SHOWN, BY_HAND, MACHINES, POTENTIALS))
+    parser.add_argument("--arms", nargs="+", choices=ARMS)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--set", nargs="+", type=values_of, default=[], metavar="SETTING=VALUE,...")
@@ -64,6 +50,8 @@ def main(words: Sequence[str] | None = None) -> None:
             scores = run(name, benchmark, arm, seed, dict(changes))
             if not is_trial:
                 store(name, arm, seed, scores)
+    if not is_trial:
+        publish()
 
 
 if __name__ == "__main__":

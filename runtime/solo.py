@@ -4,7 +4,7 @@ This is the individual training of DQPRM (Neary, Xu, Wu and Topcu, 2021), with t
 joint actions taken from the machine's own data instead of a hand-written labelling function.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from random import Random
 
 from .data import WAIT
@@ -78,21 +78,23 @@ class Teammates:
         """
         ranks: dict[tuple[tuple[str, Value], ...], int | None] = {}
         ranked: dict[int, list[View]] = {}
-        for event in self._due(state, view, in_position):
-            for changes in self._outcomes(event, view) if holds(event.when, view) else ():
-                key = tuple(changes.items())
-                if key not in ranks:
-                    ranks[key] = self._rank(state, view, {**view, **changes})
-                if (rank := ranks[key]) is not None:
-                    ranked.setdefault(rank, []).append(changes)
+        for changes in self._due(state, view, in_position):
+            key = tuple(changes.items())
+            if key not in ranks:
+                ranks[key] = self._rank(state, view, {**view, **changes})
+            if (rank := ranks[key]) is not None:
+                ranked.setdefault(rank, []).append(changes)
         return ranked[max(ranked)] if ranked else []
 
     def joint_offers(self, state: int, view: View) -> list[str]:
         machine = self.machine
         return [action for action in machine.offers(state, view) if machine.partners(state, action)]
 
-    def _due(self, state: int, view: View, in_position: bool | Collection[str]) -> list[Event]:
-        """An agent that can do its one offer is waited for, as teammates' hidden conditions may need it."""
+    def _due(self, state: int, view: View, in_position: bool | Collection[str]) -> Iterator[View]:
+        """An agent that can do its one offer is waited for, as teammates' hidden conditions may need it.
+
+        Meanwhile they do only what its machine expects of them in that state, and so can come first.
+        """
         asked, offers = self.machine.states[state], self.machine.offers(state, view)
         joint = self.joint_offers(state, view)
         ready = [
@@ -102,9 +104,16 @@ class Teammates:
         own = [e for e in self.machine.events or () if e.action == offers[0] and self.machine.name in e.by]
         is_possible = not own or any(holds(event.when, view) for event in own)
         is_awaited = is_its_move and is_possible and len(offers) == 1 and offers != (WAIT,)
-        return [event for event in self._joint if event.action in ready] + (
-            [] if is_awaited else self._others
-        )
+        yield from self._changes([event for event in self._joint if event.action in ready], view)
+        theirs = asked.expects.keys() - {name for event in own for name in (*event.sets, *event.adds)}
+        for changes in self._changes(self._others, view) if theirs or not is_awaited else ():
+            if not is_awaited or holds(
+                [{name: asked.expects[name]} for name in theirs & changes.keys()], changes
+            ):
+                yield changes
+
+    def _changes(self, events: Iterable[Event], view: View) -> list[View]:
+        return [each for event in events if holds(event.when, view) for each in self._outcomes(event, view)]
 
     def _rank(self, state: int, before: View, after: View) -> int | None:
         machine = self.machine
@@ -129,8 +138,7 @@ class Teammates:
         asked = (offer for offer in machine.states[state].candidates if offer.action in offers)
         if not (any(changed.issubset(offer.changes) for offer in asked) and fails({})):
             return []
-        events = (event for event in self._others if holds(event.when, before))
-        each = [c for event in events for c in self._outcomes(event, before) if changed.isdisjoint(c)]
+        each = [changes for changes in self._changes(self._others, before) if changed.isdisjoint(changes)]
         everyone = {name: value for changes in each for name, value in changes.items()}
         return [changes for changes in (*each, everyone) if not fails(changes)]
 

@@ -6,6 +6,8 @@ from contextlib import redirect_stdout
 from functools import cache, partial
 from importlib import import_module
 from io import StringIO
+from pathlib import Path
+from statistics import mean
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -14,10 +16,11 @@ from teamc.compiler import build
 from teamc.compiler.cli.example import ENVIRONMENTS
 from teamc.runtime import Rewards, Team
 
-sys.path.insert(0, str(ENVIRONMENTS))
+sys.path[:0] = [str(ENVIRONMENTS), str(Path(__file__).resolve().parents[2] / "tests")]
 
 OWN, SHOWN, BY_HAND, MACHINES = "own reward", "own reward, label shown", "hand-made shaping", "machines"
-POTENTIALS = "machines, potential-based"
+POTENTIALS, ALONE, SCRIPTED = "machines, potential-based", "machines, each trained alone", "scripted"
+ARMS = (OWN, SHOWN, BY_HAND, POTENTIALS, MACHINES, ALONE, SCRIPTED)
 
 
 class Benchmark(NamedTuple):
@@ -25,14 +28,20 @@ class Benchmark(NamedTuple):
     example: str
     steps: int
     measure: str
-    arms: tuple[str, ...] = (OWN, SHOWN, MACHINES)
+    arms: tuple[str, ...] = (OWN, SHOWN, MACHINES, SCRIPTED)
     arguments: tuple[str, ...] = ()  # Of the example's `environment` and `make`.
     defines: tuple[tuple[str, int], ...] = ()
 
 
-_FOUR = (OWN, SHOWN, BY_HAND, MACHINES)
+_FOUR = (OWN, SHOWN, BY_HAND, MACHINES, SCRIPTED)
 BENCHMARKS = {
-    "foraging": Benchmark("Level-Based Foraging", "foraging", 131_072, "share of food eaten"),
+    "foraging": Benchmark(
+        "Level-Based Foraging",
+        "foraging",
+        131_072,
+        "share of food eaten",
+        (OWN, SHOWN, POTENTIALS, MACHINES, ALONE, SCRIPTED),
+    ),
     "spread": Benchmark("simple_spread", "spread", 81_920, "return"),
     "warehouse": Benchmark("RWARE", "warehouse", 163_840, "deliveries", _FOUR),
     "cramped_room": Benchmark(
@@ -74,12 +83,48 @@ def curve(benchmark: Benchmark, arm: str, seed: int, changes: dict[str, float]) 
     """One run of the example's own learner and settings."""
     script = import_module(f"train_{benchmark.example}")
     settings = script.SETTINGS | changes
+    if arm == SCRIPTED:
+        return {0: scripted_score(benchmark, seed)}
+    if arm == ALONE:
+        alone, team = import_module("train_foraging_alone"), team_of(benchmark).copy(script.REWARDS)
+        return {alone.STEPS: alone.finished_together(team, alone.train(team, alone.STEPS, seed, **settings))}
     if script.train.__module__ == "ippo":
         env = _traced(benchmark, arm, settings["gamma"] if arm == POTENTIALS else 1)
     else:
         env = maker(benchmark, arm, settings["gamma"])
     with redirect_stdout(StringIO()):
         return script.train(env, benchmark.steps, seed, **settings)[1]
+
+
+def scripted_score(benchmark: Benchmark, seed: int) -> float:
+    """The tests' players see the whole world. They act at random now and then, to get past each other."""
+    players = getattr(import_module("support.scripted"), benchmark.example)
+    if benchmark.example == "overcooked":
+        env = _traced(benchmark, OWN, 1)
+        return max(_served(env, players(parking=0, share=share), seed) for share in (0.02, 0.05, 0.1, 0.2))
+    env, policy = maker(benchmark, OWN, 1)(), players()
+    episodes = 4 if benchmark.example == "warehouse" else 100
+    return mean(_return(env, policy, seed * episodes + episode) for episode in range(episodes))
+
+
+def _return(env: Any, policy: Any, seed: int) -> float:
+    env.reset(seed=seed)
+    total, is_over = 0.0, False
+    while not is_over:
+        _, rewards, *ends, _ = env.step(policy(env, None))
+        is_parallel = isinstance(rewards, dict)
+        total += sum(rewards.values() if is_parallel else rewards)
+        is_over = not env.agents if is_parallel else any(ends)
+    return float(total)
+
+
+def _served(env: Any, policy: Any, seed: int) -> float:
+    key = import_module("jax").random.key(seed)
+    total, state = 0.0, env.reset(key)[1]
+    for _ in range(env.max_steps):
+        _, state, rewards, *_ = env.step(key, state, policy(env, state))
+        total += float(rewards[env.agents[0]])
+    return total
 
 
 class TwoStage(gymnasium.Wrapper[Any, Any, Any, Any]):

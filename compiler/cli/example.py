@@ -1,6 +1,7 @@
-"""`teamc example`: lists the standard tasks, or copies one here with its worlds or its label."""
+"""`teamc example`: lists the standard tasks, or copies one here with its worlds, or its label and learner."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -31,8 +32,7 @@ def run(arguments: Namespace) -> int:
     if name not in tasks:
         hint = suggestion(name, tasks) or f"the examples are {', '.join(tasks)}"
         raise InputError(Diagnostic("example", f"there is no example `{name}`", hint=hint))
-    patterns = (f"{name}.team", f"{name}.py", f"{name}.toml", f"{name}_*.toml")
-    files = [file for each in patterns for file in sorted(tasks[name].parent.glob(each))]
+    files = _files_of(tasks[name])
     missing = {
         file.name: file.read_bytes() for file in files if not holds(Path(file.name), file.read_bytes())
     }
@@ -47,6 +47,16 @@ def run(arguments: Namespace) -> int:
     for file in files:
         print(f"wrote {file.name}" if file.name in missing else f"{file.name} is already here")
     return 0
+
+
+def _files_of(task: Path) -> list[Path]:
+    """Those named after it, and the modules beside it that its scripts import."""
+    name, folder = task.stem, task.parent
+    patterns = (f"{name}.team", f"{name}.py", f"train_{name}*.py", f"{name}.toml", f"{name}_*.toml")
+    files = [file for each in patterns for file in sorted(folder.glob(each))]
+    scripts = "\n".join(file.read_text(encoding="utf-8") for file in files if file.suffix == ".py")
+    modules = (folder / f"{module}.py" for module in re.findall(r"^from (\w+) import", scripts, re.MULTILINE))
+    return list(dict.fromkeys([*files, *filter(Path.exists, modules)]))
 
 
 def _summary(task: Path) -> str:

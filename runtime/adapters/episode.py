@@ -30,26 +30,27 @@ class Episode:
     whichever action came first, and a learner would keep to that action.
     """
 
-    def __init__(self, team: Team | Machine, reward: RewardMode, offers: ShowOffers = "auto") -> None:
-        self.team = Team({team.name: team}) if isinstance(team, Machine) else team.copy()
+    def __init__(
+        self, team: Team | Machine, reward: RewardMode, offers: ShowOffers = "auto", only: str | None = None
+    ) -> None:
+        """With `only`, that agent's machine runs alone, and is shown as it would be in the whole team."""
+        whole = Team({team.name: team}) if isinstance(team, Machine) else team
+        self.team = whole.copy() if only is None else whole.only(only)
+        sizes = [len(machine.states) for machine in whole.machines.values()]
+        self.widths = sizes if only is None else [max(sizes)]
         self.clock = TaskClock(self.team.machines.values())
         self._adds = adds_rewards(reward)
         self._owed: dict[str, float] | None = None
-        machines = self.team.machines
-        self.is_guarded, self.shows_offers = is_guarded(self.team), shows_offers(offers, self.team)
+        self.is_guarded, self.shows_offers = is_guarded(whole), shows_offers(offers, whole)
         self._places = {
             name: {action: place for place, action in enumerate(machine.mask_actions)}
-            for name, machine in (machines.items() if self.shows_offers else ())
+            for name, machine in (whole.machines.items() if self.shows_offers else ())
         }
         self.mask_width = max(map(len, self._places.values()), default=0)  # One for all, to share a policy.
 
     @property
     def ended(self) -> bool:
         return self.team.status is not Status.RUNNING
-
-    @property
-    def widths(self) -> list[int]:
-        return [len(machine.states) for machine in self.team.machines.values()]
 
     @property
     def states(self) -> list[int]:
@@ -75,7 +76,7 @@ class Episode:
 
     def shown(self, augmenter: Augmenter, observation: Any) -> Any:
         """An observation in that layout."""
-        masks: list[Any] = [self.mask(agent) for agent in self._places]
+        masks: list[Any] = [self.mask(agent) for agent in self.team.machines if self.shows_offers]
         return augmenter(observation, self.states, np.concatenate(masks) if masks else None)
 
     def reset(self, label: Labelled) -> None:

@@ -53,6 +53,8 @@ class MachineWrapper(_PaidWrapper):
     sum of their rewards. An environment that has several agents itself is refused without `merge`.
     """
 
+    _only: str | None = None  # The one agent of the team whose machine runs.
+
     def __init__(
         self,
         env: gymnasium.Env[Any, Any],
@@ -78,7 +80,7 @@ class MachineWrapper(_PaidWrapper):
             _disable_deepcopy=True,
         )
         super().__init__(env)
-        self._episode, self._label, self._merges = Episode(team, reward, offers), label, merge
+        self._episode, self._label, self._merges = Episode(team, reward, offers, self._only), label, merge
         self._recorders = Recorders(self)
         self._augmenter = self._episode.augmenter(env.observation_space, flat)
         self.observation_space = self._augmenter.space

@@ -72,7 +72,7 @@ class _Parallel:
 class AgentsVecEnv(_VecEnv):
     """Each agent of each copy is one of the vector's environments, so all need the same spaces.
 
-    `make()` returns a PettingZoo parallel environment or a Gymnasium one with a tuple of agents, wrapped or not.
+    `make()` returns a PettingZoo parallel environment, or a Gymnasium one with a tuple of agents.
     `scores` has the return of each finished episode in the environment's own rewards, summed over the agents.
     Indices, as of `get_attr`, count agents, and each stands for its copy.
     """

@@ -24,6 +24,9 @@ class SoloWrapper(MachineWrapper):
     `in_position(env, action)` says whether the agent stands ready for a joint action, which can fire only
     if it does both before and after a move. `notify(env, changes)` is told the first view and every
     simulated change, so that the environment can open a door that a teammate has unlocked.
+
+    Give the whole team and name the `agent`, and its observations are those that `TeamWrapper` or
+    `TupleWrapper` would give it, so that the policy can then play in the team.
     """
 
     def __init__(
@@ -32,6 +35,7 @@ class SoloWrapper(MachineWrapper):
         team: Team | Machine,
         label: Label,
         *,
+        agent: str | None = None,
         in_position: Callable[[Any, str], bool] | None = None,
         notify: Callable[[Any, View], object] | None = None,
         probability: float = 0.3,
@@ -45,6 +49,7 @@ class SoloWrapper(MachineWrapper):
             self,
             team=team,
             label=label,
+            agent=agent,
             in_position=in_position,
             notify=notify,
             probability=probability,
@@ -53,10 +58,11 @@ class SoloWrapper(MachineWrapper):
             offers=offers,
             _disable_deepcopy=True,
         )
+        self._only = agent
         super().__init__(env, team, label, reward=reward, flat=flat, offers=offers)
         self._machine, *others = self.team.machines.values()
         if others:
-            raise ValueError("one agent trains alone: pass its machine, or team.only(agent)")
+            raise ValueError("one agent trains alone: name it with `agent=`, or pass its machine")
         joint = [
             offer.action for state in self._machine.states for offer in state.candidates if offer.together
         ]

@@ -54,7 +54,7 @@ class Play(NamedTuple):
 
 
 def train(env: Any, steps: int, seed: int = 0, **settings: float) -> tuple[Any, dict[int, float]]:
-    """The weights, and by steps taken the environment's own mean return in the episodes since the last one."""
+    """The weights, and by steps taken the environment's own mean return since the score before."""
     key = jax.random.key(seed)
     run = start(env, key)
     curve: dict[int, float] = {}

@@ -1,7 +1,7 @@
 """Trains on Level-Based Foraging twice: on its own reward, and on the machines of foraging.team."""
 
-from ppo import train
 from foraging import environment, make
+from ppo import train
 from teamc.runtime import Rewards
 
 STEPS = 60_000

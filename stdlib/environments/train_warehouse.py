@@ -1,8 +1,8 @@
 """Trains on RWARE twice: on its own reward, and on the machines of warehouse.team."""
 
 from ppo import train
-from warehouse import environment, make
 from teamc.runtime import Rewards
+from warehouse import environment, make
 
 STEPS = 200_000
 SETTINGS = {"learning_rate": 1.5e-3, "gamma": 0.98, "gae_lambda": 0.9, "ent_coef": 0.02}

@@ -70,7 +70,14 @@ def compare(team, views, random):
     st.sampled_from(["finishing", "ongoing", "safety"]).flatmap(
         lambda kind: st.lists(any_machines((kind,)), min_size=2, max_size=2)
     ),
-    st.sampled_from([SHAPED, Rewards(), Rewards(success=3, failure=-2, step_cost=0.25, horizon=4)]),
+    st.sampled_from(
+        [
+            SHAPED,
+            Rewards(),
+            Rewards(success=2, progress=True),
+            Rewards(success=3, failure=-2, step_cost=0.25, horizon=4),
+        ]
+    ),
     st.integers(0, 99),
 )
 def test_it_is_a_team_under_jit_vmap_and_scan(most_cells, machines, rewards, seed):

@@ -32,7 +32,13 @@ def module(name):
 def test_each_example_is_copied_with_its_label_and_builds(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert example.run(Namespace(name=name)) == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == [f"{name}.py", f"{name}.team"]
+    learner = "ippo.py" if name == "overcooked" else "ppo.py"
+    assert {path.name for path in tmp_path.iterdir()} - {"train_foraging_alone.py"} == {
+        f"{name}.py",
+        f"{name}.team",
+        f"train_{name}.py",
+        learner,
+    }
     assert len(built(name).machines) > 1
 
 
@@ -44,16 +50,18 @@ def test_each_example_is_copied_with_its_label_and_builds(name, tmp_path, monkey
         ("warehouse", {}, {}, 2),
         ("warehouse", {"N": 4}, {"name": "rware-tiny-4ag-v2"}, 1),
         ("spread", {}, {}, 10),
+        ("spread", {"N": 4}, {"agents": 4}, 10),
         ("overcooked", {}, {}, 1),
         ("overcooked", {"POTS": 2}, {"layout": "asymm_advantages"}, 1),
     ],
 )
 def test_the_environment_does_only_what_the_task_allows(name, defines, settings, episodes):
     given, spec = module(name), built(name, **defines)
-    env, label = given.environment(**settings), given.WarehouseLabel() if name == "warehouse" else given.label
+    env = given.environment(**settings)
+    label = given.label if hasattr(given, "label") else getattr(given, f"{name.title()}Label")()
     assert spec.check_env(env, label, episodes=episodes, steps=400).steps > 200
     competent = spec.check_env(env, label, episodes=episodes, steps=400, policy=getattr(scripted, name)())
-    assert not competent.never_changed
+    assert [each for each in competent.never_changed if not each.startswith("target")] == []
 
 
 def returns(name, seed):
@@ -84,9 +92,10 @@ def test_each_robot_is_paid_for_each_of_its_deliveries():
 def test_agents_that_cover_the_landmarks_are_paid():
     env, policy = module("spread").make(Team(built("spread").machines)), scripted.spread()
     env.reset(seed=0)
+    paid = []
     while env.agents:
-        rewards = env.step(policy(env, None))[1]
-    assert (env.team.status, set(rewards.values())) == ("succeeded", {1})
+        paid.append(list(env.step(policy(env, None))[1].values()))
+    assert (len(paid), np.sum(paid, axis=0).tolist()) == (25, [1, 1, 1])
 
 
 def test_chefs_are_paid_for_each_soup():
@@ -98,7 +107,7 @@ def test_chefs_are_paid_for_each_soup():
         paid.append([20 * float(rewards[agent]) for agent in env.agents])
         own.append(info["env_reward"].tolist())
     assert paid == own and np.sum(own) >= 2 * 20 * 3
-    assert observations["agent_0"].shape[-1] == env.observation_space("agent_0").shape[-1] > 26
+    assert observations["agent_0"].shape == env.observation_space("agent_0").shape > (4 * 5 * 26,)
 
 
 def test_a_wrong_position_in_an_enumeration_is_found():

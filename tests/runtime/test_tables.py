@@ -16,6 +16,7 @@ REWARDS = [
     Rewards(),
     Rewards(success=3, failure=-2, step_cost=0.25, horizon=4),
     Rewards(success=2, step_cost=0.5, discount=0.5, shaping=True),
+    Rewards(success=2, progress=True),
 ]
 
 

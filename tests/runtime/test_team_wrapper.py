@@ -112,7 +112,7 @@ def test_a_global_state_needs_no_space():
 def test_infos_list_the_same_numbers_for_everyone_and_give_words_on_request():
     _, infos = TeamWrapper(Ford(), PAIR.only("scout"), ford_label).reset()
     assert list(infos["scout"]) == list(infos["porter"])
-    assert all(np.asarray(value).dtype.kind in "bi" for value in infos["scout"].values())
+    assert all(np.asarray(value).dtype.kind in "bif" for value in infos["scout"].values())
     info = infos["scout"]
     for each in (info, info.copy(), deepcopy(info), pickle.loads(pickle.dumps(info))):
         assert (each["machine_action"], each.get("team_status")) == ("wave", "running")

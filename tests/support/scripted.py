@@ -1,8 +1,10 @@
 """Competent players for the public environments. They sometimes act at random, to get past each other."""
 
+from math import dist
 from random import Random
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 UP, DOWN, LEFT, RIGHT = (0, -1), (0, 1), (-1, 0), (1, 0)  # Cells are (x, y).
 HEADINGS = (UP, DOWN, LEFT, RIGHT)
@@ -72,9 +74,14 @@ def warehouse():
 
 
 def spread():
+    targets = []
+
     def choose(env, _):
         world, actions = env.unwrapped.world, {}
-        for agent, landmark in zip(world.agents, world.landmarks, strict=True):
+        if env.unwrapped.steps == 0:
+            ways = [[dist(a.state.p_pos, mark.state.p_pos) for mark in world.landmarks] for a in world.agents]
+            targets[:] = [world.landmarks[number] for number in linear_sum_assignment(ways)[1]]
+        for agent, landmark in zip(world.agents, targets, strict=True):
             x, y = 3 * (landmark.state.p_pos - agent.state.p_pos) - 0.7 * agent.state.p_vel
             actions[agent.name] = np.clip([0, -x, x, -y, y], 0, 1).astype(np.float32)
         return actions
@@ -82,8 +89,8 @@ def spread():
     return choose
 
 
-def overcooked():
-    """At first they leave their soups on counters, and serve them later."""
+def overcooked(parking=120, share=0.15):
+    """In the first `parking` steps they leave their soups on counters, and serve them later."""
 
     def choose(env, state):
         kitchen = np.asarray(state.maze_map)[4:-4, 4:-4]
@@ -98,7 +105,7 @@ def overcooked():
                 3: pots & (counts > 20),
                 5: pots & (counts <= 20),
             }
-            if int(state.step) < 120:
+            if int(state.step) < parking:
                 wanted[9] = things == 2
             elif (things == 9).any():
                 wanted[1] = things == 9
@@ -106,5 +113,5 @@ def overcooked():
             heading = first_move(tuple(here), goals, cells(things == 1))
             yield 5 if plus(here, facing) in goals else (UP, DOWN, RIGHT, LEFT, None).index(heading)
 
-    play = noisy(choose, 6, 0.15)
+    play = noisy(choose, 6, share)
     return lambda env, state: dict(zip(env.agents, play(env, state), strict=True))
