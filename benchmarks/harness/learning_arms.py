@@ -45,10 +45,10 @@ BENCHMARKS = {
     "spread": Benchmark("simple_spread", "spread", 81_920, "return"),
     "warehouse": Benchmark("RWARE", "warehouse", 163_840, "deliveries", _FOUR),
     "cramped_room": Benchmark(
-        "Overcooked, cramped_room", "overcooked", 384_000, "return", _FOUR, ("cramped_room",)
+        "Overcooked, cramped_room", "overcooked", 256_000, "return", _FOUR, ("cramped_room",)
     ),
     "coord_ring": Benchmark(
-        "Overcooked, coord_ring", "overcooked", 512_000, "return", _FOUR, ("coord_ring",), (("POTS", 2),)
+        "Overcooked, coord_ring", "overcooked", 384_000, "return", _FOUR, ("coord_ring",), (("POTS", 2),)
     ),
 }
 

@@ -114,10 +114,9 @@ def publish() -> None:
     page, images = ROOT / "docs" / "learning.md", ROOT / "docs" / "images"
     replace_section(page, "scores", markdown([row for name in found for row in rows_of(name, found[name])]))
     if alone := curves_of("foraging").get(ALONE):
-        shares = f"{alone.final:.0%} of 200 episodes (the seeds range from {alone.runs.min():.0%} to {alone.runs.max():.0%})"
-        replace_section(
-            page, "alone", f"After {alone.steps[0]:,} steps each, they eat all the food in {shares}."
-        )
+        seeds = f"The seeds range from {alone.runs.min():.0%} to {alone.runs.max():.0%}."
+        share = f"they eat all the food in {alone.final:.0%} of 200 episodes"
+        replace_section(page, "alone", f"After {alone.steps[0]:,} steps each, {share}. {seeds}")
     (images / "learning.png").write_bytes(picture(found, 3))
     plain = (OWN, BY_HAND, MACHINES)
     headline = {n: {arm: found[n][arm] for arm in plain if arm in found[n]} for n in HEADLINE if n in found}

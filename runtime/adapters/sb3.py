@@ -38,7 +38,7 @@ class _Tuples:
 
     def step(self, actions: Sequence[Any]) -> _Step:
         observations, rewards, terminated, truncated, info = self.env.step(tuple(actions))
-        rewards = rewards if np.iterable(rewards) else [rewards] * len(self.spaces)
+        rewards = list(rewards) if np.iterable(rewards) else [rewards] * len(self.spaces)
         infos = [{**info, "env_reward": own} for own in info.get("env_reward", rewards)]
         return observations, rewards, for_all(terminated), for_all(truncated), infos
 

@@ -4,8 +4,8 @@ from ippo import train
 from overcooked import environment, make
 from teamc.runtime import Rewards
 
-STEPS = 250_000
-SETTINGS = {"learning_rate": 1e-3, "gamma": 0.99, "gae_lambda": 0.95, "ent_coef": 0.01, "reward_scale": 0.1}
+STEPS = 150_000
+SETTINGS = {"learning_rate": 2e-3, "gamma": 0.99, "gae_lambda": 0.8, "ent_coef": 0.01, "reward_scale": 0.1}
 REWARDS = Rewards(success=20, progress=True)
 
 if __name__ == "__main__":
