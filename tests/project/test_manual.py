@@ -17,7 +17,12 @@ from support.places import ROOT
 from teamc.compiler import build, check
 
 EXAMPLES = ROOT / "docs" / "examples"
-SCRIPTS = [*EXAMPLES.glob("*.py"), *(ROOT / "stdlib").glob("*/*.py")]
+TESTS = "".join(test.read_text(encoding="utf-8") for test in (ROOT / "tests").rglob("test_*.py"))
+SCRIPTS = [  # Those that some test names.
+    script
+    for script in (*EXAMPLES.glob("*.py"), *(ROOT / "stdlib").glob("*/*.py"))
+    if re.search(rf'"{script.stem.removeprefix("train_")}(\.py)?"', TESTS)
+]
 
 
 @pytest.fixture(autouse=True)
@@ -47,11 +52,13 @@ class Reader:
                 uses = (later.text for later in found[place:] if later.file != block.file)
                 assert any(Path(block.file).stem in use for use in uses), f"nothing uses {block.file}"
                 self.save(block)
-            elif block.language in ("team", "python", "sh", "console") and "pip install" not in block.text:
+            elif block.language in ("team", "python", "sh", "console"):
                 getattr(self, f"run_{block.language}")(block.text)
             else:
-                reading = f'blocks("{self.page}", "{block.language}")'
-                assert is_in_a_test(reading), f"no test covers this block:\n{block.text}"
+                self.leave_to_another_test(block.language, block.text)
+
+    def leave_to_another_test(self, language, text):
+        assert f'blocks("{self.page}", "{language}")' in TESTS, f"no test covers this block:\n{text}"
 
     def save(self, block):
         with open(block.file, "a" if block.file in self.saved else "w", encoding="utf-8") as file:
@@ -65,8 +72,7 @@ class Reader:
             assert result.verdict == ("fails" if result.name.startswith("lost") else "holds"), text
 
     def run_python(self, text):
-        if script := next((script for script in SCRIPTS if is_part_of(script, text)), None):
-            assert is_in_a_test(script.stem), f"no test runs {script.name}"
+        if any(is_part_of(script, text) for script in SCRIPTS):
             return
         exec(text, self.names)
         for name in re.findall(r"^def (test_\w+)", text, re.MULTILINE):
@@ -74,6 +80,11 @@ class Reader:
 
     def run_sh(self, text):
         for line in text.replace("\\\n", "").splitlines():
+            if line in (f"python {script.name}" for script in SCRIPTS):
+                continue
+            if "pip install" in line:  # Only its teamc commands are run here, for the blocks that follow.
+                self.leave_to_another_test("sh", line)
+                line = " && ".join(re.findall(r"(?<=/bin/)teamc [^&]*", line))
             if line.startswith("ltlcross") and not shutil.which("ltlcross"):
                 pytest.skip("Spot is not on PATH")
             done = shell(line)
@@ -93,10 +104,6 @@ class Reader:
 
 def shell(line):
     return subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", timeout=600)
-
-
-def is_in_a_test(text):
-    return any(text in test.read_text(encoding="utf-8") for test in (ROOT / "tests").rglob("test_*.py"))
 
 
 def is_part_of(script, text):
@@ -129,6 +136,15 @@ def test_every_block_is_covered(page):
 def test_a_block_that_is_wrong_or_uncovered_is_found(page):
     with pytest.raises(AssertionError):
         Reader("elsewhere").follow(page)
+
+
+def test_the_readme_and_the_tutorial_have_the_task_whose_results_they_show():
+    example = ROOT / "stdlib" / "environments" / "foraging.team"
+    assert is_part_of(example, *blocks("README", "team"))
+    ours, theirs = (build(task).machines for task in ("".join(blocks("tutorial", "team")), example))
+    assert {name: each.states for name, each in ours.items()} == {
+        name: each.states for name, each in theirs.items()
+    }
 
 
 def test_the_guard_has_the_machine_that_is_shown():
