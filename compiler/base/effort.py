@@ -49,6 +49,13 @@ class Effort:
     # Translating formulas.
     goal_kind_work: int = 200_000  # On automata that a verdict did not need.
 
+    # The planner.
+    planner_facts: int = 20_000  # Values, summed over the variables.
+    planner_cases: int = 40_000  # Of the operands of one sum or comparison.
+    planner_outcomes: int = 256  # Of one step.
+    planner_states: int = 300_000  # Expanded in the search for a plan.
+    policy_states: int = 4_000  # Listed one by one, when a plan can go in several ways.
+
     # Games and fair cycles.
     bits_solved_as_one: int = _switch(16)  # Of the state. With more, independent parts are solved apart.
     parts_built_as_one: int = _switch(24)

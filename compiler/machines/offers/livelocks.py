@@ -15,6 +15,7 @@ from ...game.game import Player
 from ...game.system import System
 from ...game.traces import lasso
 from ...logic.bdd import Bdd, and_exists, meets
+from ...model.families import family_of
 from .menus import Menu, Menus
 
 
@@ -60,12 +61,12 @@ class Livelocks:
         """If an offer on the cycle undoes a part of the goal, its whole family goes where it does so."""
         spoiling = self._hopes.spoiling
         families = {
-            _family(each.action)
+            family_of(each.action)
             for each in suspects
             if meets(each.step, spoiling[each.menu.choice(each.action)])
         }
         for menu in self._menus:
-            for name in [name for name in menu.choices if _family(name) in families]:
+            for name in [name for name in menu.choices if family_of(name) in families]:
                 menu.withdraw(name, self._menus.states & spoiling[menu.choice(name)])
 
     def _drop_setbacks(self, states: Bdd) -> None:
@@ -109,16 +110,12 @@ class Livelocks:
         )
         for menu in self._menus:
             depths = {name: self._hopes.depth(menu.player, name) for name in menu.choices}
-            for name in [name for name in menu.choices if _family(name) == _family(action)]:
+            for name in [name for name in menu.choices if family_of(name) == family_of(action)]:
                 nearer = (each for other, each in menu.choices.items() if 0 <= depths[other] < depths[name])
                 menu.withdraw(name, hull.states & menu.knower.states(self._manager.any_of(nearer)))
         taken = blamed.taking(action)
         steps = taken & self._prompt(system, blamed.player) if is_prompt else taken
         blamed.withdraw(action, _recurring(system, hull, steps) | system.one_of(step))
-
-
-def _family(action: str) -> str:
-    return action.partition("[")[0]
 
 
 def _recurring(system: System, hull: FairHull, steps: Bdd) -> Bdd:
