@@ -16,6 +16,7 @@ class Effort:
 
     # The work of each solver's first turn. With 0, it is switched off.
     decision_turn: int = 2_000_000
+    planner_turn: int = 6_000_000
     ladder_turn: int = 1_000_000
     leaping_turn: int = 3_000_000
 
@@ -50,10 +51,22 @@ class Effort:
     goal_kind_work: int = 200_000  # On automata that a verdict did not need.
 
     # The planner.
+    states_before_planning: int = _switch(1 << 16)  # Declared. With more, it goes before the diagrams.
     planner_facts: int = 20_000  # Values, summed over the variables.
     planner_cases: int = 40_000  # Of the operands of one sum or comparison.
     planner_outcomes: int = 256  # Of one step.
     planner_states: int = 300_000  # Expanded in the search for a plan.
+    planner_edges: int = 2_500  # Of the product of the goal's automata.
+    shortening_work: int = 600_000
+    shortening_states: int = 400  # Expanded in one search for a shorter plan.
+    neighbouring_moves: int = 10_000  # Tried round a plan, in the search for a short cut.
+    plan_widening_work: int = 300_000
+    widened_states: int = 200  # Of a plan that is to be widened, and again of what is added.
+    # The work that diagrams get before the planner's machines are taken.
+    patience_for_verdict: int = 300_000
+    patience: int = 1_000_000
+    patience_when_direct: int = 40_000_000  # If every action that looks useful is.
+    patient_plan_size: int = 3_000  # Steps times actions. With more, diagrams would not finish in that.
     policy_states: int = 4_000  # Listed one by one, when a plan can go in several ways.
 
     # Games and fair cycles.
@@ -82,6 +95,9 @@ class Effort:
     nodes_outside_turns: int = _switch(500)
     solo_nodes: int = _switch(2_000)
     joined_nodes: int = _switch(300_000)
+
+    followed_nodes: int = 15_000  # Of the states that following leads to, in certifying in parts.
+    parts_work: int = 6_000_000  # On certifying in parts, before all reachable states are sought.
 
     # Offers.
     actions_searched: int = 12  # Of each agent in a crowd. With more, what looks useful is tried first.
@@ -114,6 +130,7 @@ class Effort:
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.
     explanation_work_per_verdict_work: int = 4
     lint_work: int = 5_000_000
+    unexplored_lint_work: int = 100_000  # If no solver needed the reachable states.
     # For what the count of work misses. Both are besides the time that the verdicts took.
     advice_seconds: int = 20  # For all of a file's lints and explanations.
     advice_step_seconds: int = 1  # For one operation of theirs on diagrams.

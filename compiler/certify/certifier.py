@@ -46,7 +46,7 @@ class Claim:
             product = self._product(own.values())
             if violation := next(self._violations(own.values(), product), None) if own or not joint else None:
                 return violation
-            guarantees = self._guarantees(own.values() or machines)
+            guarantees = self.guarantees(own.values() or machines)
             unpaid = (product if own or not joint else self._product((), joint)).unpaid_success()
             run = unpaid.trace.run(self.game) if unpaid and unpaid.trace else None
         names = tuple(
@@ -71,7 +71,7 @@ class Claim:
         asking = {m.name for m in machines if all(s.action or s.offers or s.failed for s in m.states)}
         return asking == set(self.team) == {machine.name for machine in machines}
 
-    def _guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
+    def guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
         """What `_violations` checks. Machines that ask for no actions cannot be followed."""
         agents = self.game.task.agent
         is_local = all(

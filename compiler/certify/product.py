@@ -78,17 +78,21 @@ class Product:
         return list(self._each())[: self._steering]
 
     def _taking(self, table: Table, block: Block, *, first: bool) -> Bdd:
+        return self._taking_in(self._manager.true, table, block, first=first)
+
+    def _taking_in(self, states: Bdd, table: Table, block: Block, *, first: bool) -> Bdd:
         choice = table.members[0].action
 
-        def steps(row: Row) -> Bdd:
+        def steps(row: Row, here: Bdd) -> Bdd:
             found = self._manager.false
-            for action, views in reversed(row.offers):
-                taken = choice.equals(action)
-                found = views.ite(taken, found) if first else found | (views & taken)
+            for action, views in reversed(row.offers) if here.satisfiable() else ():
+                if (where := here & views).satisfiable():
+                    taken = choice.equals(action)
+                    found = where.ite(taken, found) if first else found | (where & taken)
             return found
 
         rows = enumerate(table.rows)
-        return self._manager.any_of(block.at(state) & steps(row) for state, row in rows if not row.failed)
+        return self._manager.any_of(steps(row, states & block.at(n)) for n, row in rows if not row.failed)
 
     @cached_property
     def following(self) -> System:

@@ -52,8 +52,8 @@ class StableClaim(Claim):
 
     losers: Mapping[str, Monitor]  # What each wants.
 
-    def _guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
-        return {*super()._guarantees(machines), Guarantee.STABLE}
+    def guarantees(self, machines: Collection[Machine]) -> set[Guarantee]:
+        return {*super().guarantees(machines), Guarantee.STABLE}
 
     def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
         tables = product.tables

@@ -1,19 +1,20 @@
 """`Table`: a machine whose guards are diagrams, and how a finished machine is read back into one."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, reduce
+from itertools import pairwise, starmap
 
 from attrs import frozen
 
-from ...runtime.guards import AtLeast, Guard, allowed, entries
+from ...runtime.guards import AtLeast, Condition, Guard, Values, allowed, entries
 from ...runtime.machine import Machine, State
 from ..base.diagnostics import Diagnostic, InputError
+from ..base.recursion import deeply_recursive
 from ..base.suggest import suggestion
 from ..game.block import Block, Edges
 from ..game.game import Game, Player
 from ..logic.bdd import Bdd
-from ..model.ir import WAIT
+from ..model.ir import WAIT, Task
 
 Offers = tuple[tuple[str, Bdd], ...]  # Actions, best first, each with the views on which it is offered.
 
@@ -51,23 +52,51 @@ class Table:
         yield from ((guard, target) for guard, target in self.rows[state].edges if target != state)
 
 
+class GuardEncoder:
+    """A machine's named conditions are encoded when they are first read."""
+
+    def __init__(self, game: Game, conditions: Mapping[str, Condition]) -> None:
+        self._game, self._manager, self._conditions = game, game.manager, conditions
+        self._named: dict[str, Bdd] = {}
+
+    def guard(self, guard: Guard) -> Bdd:
+        self._manager.checkpoint()
+        return self._manager.any_of(
+            self._manager.all_of(starmap(self._entry, term.items())) for term in guard
+        )
+
+    def meets(self, guard: Guard, states: Bdd) -> bool:
+        """Whether it holds in any of the states. Its own diagram, which may be far larger, is never made."""
+        self._manager.checkpoint()
+        return any(
+            reduce(Bdd.__and__, starmap(self._entry, term.items()), states).satisfiable() for term in guard
+        )
+
+    @deeply_recursive
+    def named(self, name: str) -> Bdd:
+        if name in self._named:
+            return self._named[name]
+        if isinstance(condition := self._conditions[name], AtLeast):
+            enough = [self._manager.true] + [self._manager.false] * condition.count  # By the true terms.
+            for term in (self.guard([term]) for term in reversed(condition.terms)):
+                enough[1:] = [term.ite(fewer, same) for fewer, same in pairwise(enough)]
+            self._named[name] = enough[-1]
+        else:
+            self._named[name] = self.guard(condition)
+        return self._named[name]
+
+    def _entry(self, name: str, values: Values) -> Bdd:
+        if name not in self._conditions:
+            return self._game.blocks[name].among(allowed(values))
+        return self._manager.any_of(
+            self.named(name) if value else ~self.named(name) for value in allowed(values)
+        )
+
+
 def table_of(game: Game, machine: Machine) -> Table:
     """Raises `InputError` if the machine names an agent, variable, value or action that the task lacks."""
-    _check_names(game, machine)
-    manager = game.manager
-    named: dict[str, Bdd] = {}
-
-    def encoded(guard: Guard) -> Bdd:
-        manager.checkpoint()
-        return manager.any_of(
-            manager.all_of(
-                manager.any_of(named[name] if value else ~named[name] for value in allowed(values))
-                if name in named
-                else game.blocks[name].among(allowed(values))
-                for name, values in term.items()
-            )
-            for term in guard
-        )
+    check_names(game.task, machine)
+    manager, encoded = game.manager, GuardEncoder(game, machine.conditions).guard
 
     def offers(state: State) -> Offers:
         if not state.offers:
@@ -76,14 +105,6 @@ def table_of(game: Game, machine: Machine) -> Table:
         rest = ~manager.any_of(views for _, views in listed)
         return (*listed, (WAIT, rest)) if rest.satisfiable() else listed
 
-    for name, condition in machine.conditions.items():
-        if isinstance(condition, AtLeast):
-            enough = [manager.true] + [manager.false] * condition.count  # By the number of true terms.
-            for term in (encoded([term]) for term in reversed(condition.terms)):
-                enough[1:] = [term.ite(fewer, same) for fewer, same in pairwise(enough)]
-            named[name] = enough[-1]
-        else:
-            named[name] = encoded(condition)
     rows = (
         Row(offers(s), tuple((encoded(e.guard), e.target) for e in s.edges), s.accepting, s.failed)
         for s in machine.states
@@ -104,9 +125,7 @@ def variables_read(machine: Machine) -> list[str]:
     return list(dict.fromkeys((*machine.variables, *mentioned)))
 
 
-def _check_names(game: Game, machine: Machine) -> None:
-    task = game.task
-
+def check_names(task: Task, machine: Machine) -> None:
     def require(name: str, known: Mapping[str, object], problem: str) -> None:
         if name not in known:
             message = f"the machine of {machine.name} {problem}"

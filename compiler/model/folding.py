@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..base.recursion import deeply_recursive
 from ..logic.expr import FALSE, TRUE, Apply, Const, Expr, Op, all_of, any_of
 from .interpret import calculate
+from .ir import Update
 
 _ZERO = Const(0)
 
@@ -23,6 +24,13 @@ def folder(replace: Callable[[Expr], Expr]) -> Callable[[Expr], Expr]:
         return known[expr]
 
     return fold
+
+
+def folded(update: Update, fold: Callable[[Expr], Expr]) -> Update:
+    guard, assignments = fold(update.guard), update.assignments
+    if guard != FALSE:
+        assignments = tuple((name, fold(value)) for name, value in assignments)
+    return Update(guard, assignments, update.span)
 
 
 def _applied(op: Op, args: tuple[Expr, ...]) -> Expr:

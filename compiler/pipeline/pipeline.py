@@ -6,6 +6,8 @@ from attrs import evolve
 
 from ...runtime.machine import Machine
 from ..base.budget import stage
+from ..base.context import current
+from ..base.diagnostics import Source
 from ..certify.certifier import Claim
 from ..game.game import Game
 from ..logic.expr import Expr, Modal, Modality, all_of, has_state_formula, state_formulas, walk
@@ -80,8 +82,19 @@ def _decided(game: Game, query: Query, options: Options) -> Result:
     problem = GoalProblem(game, query.team, _goal_of(game, query, options), options.max_memory)
     search = Search(problem)
     if search.wins():
+        _note_solver(game, search)
         return Result(query.name, Verdict.HOLDS, kind=search.kind)
     return _unsolved(query, search)
+
+
+def is_unexplored(game: Game) -> bool:
+    """Whether a goal was settled without diagrams of the task, which may then be too large to make."""
+    return game.task.source in current().own(is_unexplored, list[Source])
+
+
+def _note_solver(game: Game, search: Search) -> None:
+    if not search.solver.makes_diagrams:
+        current().own(is_unexplored, list[Source]).append(game.task.source)
 
 
 def _is_assumed(game: Game, query: Query) -> bool:
@@ -129,7 +142,7 @@ def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
 
 
 def _synthesised(game: Game, query: Query, options: Options) -> Result:
-    from .synthesis import machines_for, machines_without_search
+    from .synthesis import machines_from
 
     claim = claim_of(game, query, options)
     if claim.is_try:
@@ -140,14 +153,13 @@ def _synthesised(game: Game, query: Query, options: Options) -> Result:
         from .conditional import Assumed
 
         return Assumed(query, claim, options).synthesised()
-    problem = GoalProblem(
-        game, claim.team, _goal_of(game, query, options), options.max_memory, for_machines=True
-    )
-    search = Search(problem.translated(claim.monitor))
     is_equilibrium = query.question is Question.EQUILIBRIUM
-    result = machines_without_search(query, claim, problem.arena, options) or machines_for(
-        query, claim, search, options
-    )
+    formula = None if is_equilibrium else _goal_of(game, query, options)
+    problem = GoalProblem(game, claim.team, formula, options.max_memory, for_machines=True)
+    search = Search(problem.translated(claim.monitor))
+    result = machines_from(query, claim, search, options)
+    if result:
+        _note_solver(game, search)
     if not is_equilibrium:
         return result or _unsolved(query, search)
     if result and result.verdict is Verdict.HOLDS:

@@ -67,7 +67,9 @@ class _Unencoded(Game):
     def __getattr__(self, name: str) -> object:
         if name not in fields_dict(Game):
             raise AttributeError(name)
-        vars(self).update(vars(_encoded_now(self.task)))
+        encoding = _encoded_now(self.task)
+        if name not in vars(self):  # Another solver may have encoded it during a pause.
+            vars(self).update(vars(encoding))
         return vars(self)[name]
 
 

@@ -6,16 +6,68 @@ from itertools import islice
 from attrs import evolve
 
 from ...runtime.machine import Machine
-from ..base.budget import stage
+from ..base.budget import LimitError, stage
 from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
 from ..machines.designs import Design, designs_for, unplanned_design
 from ..model.ir import Query, Question
-from ..model.results import Certificate, Options, Result, Verdict
+from ..model.results import Certificate, Options, Plans, Result, Verdict
+from ..solve.planner.suits import is_large
+from ..solve.search import Search
+from ..solve.solver import Solver
 from ..solve.strategy import Strategy
 from ..solve.symbolic.arena import Arena
+
+
+def machines_from(query: Query, claim: Claim, search: Search, options: Options) -> Result | None:
+    """Making and certifying machines is part of a solver's turn. None if no solver finds a strategy."""
+    refusals: list[Result] = []
+
+    def certified(solver: Solver) -> Result | None:
+        result = _planned(query, claim, solver, options)
+        if not result and search.is_last_resort(solver):
+            result = machines_without_search(query, claim, solver.problem.arena, options)
+        result = result or machines_for(query, claim, solver.strategies(), options)
+        if result and result.verdict is not Verdict.HOLDS:
+            refusals.append(result)
+            return None
+        return result
+
+    try:
+        return search.first(certified) or next(iter(refusals), None)
+    except LimitError:
+        if not refusals:
+            raise
+        return refusals[0]
+
+
+def _planned(query: Query, claim: Claim, solver: Solver, options: Options) -> Result | None:
+    joint = {",".join(names): query.team if names == ("all",) else names for names in options.joint}
+    for machines in solver.machines(joint, one_plan=options.one_plan):
+        from ..certify.in_parts import certified_in_parts
+
+        if certificate := certified_in_parts(claim, machines):
+            plans, probability = Plans.ONE if options.one_plan else Plans.SOME, _certainty(claim)
+            result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=plans, probability=probability)
+            return _described(claim, result, certificate)
+    return None
+
+
+def _certify(claim: Claim, machines: Collection[Machine]) -> Certificate | Violation:
+    """All the reachable states of a large task may be too many, so it is first tried in parts."""
+    if claim.kind == "finishing" and is_large(claim.game.task, claim.team):
+        from ..certify.in_parts import certified_in_parts
+
+        if certificate := certified_in_parts(claim, machines):
+            return certificate
+    return claim.certify(machines)
+
+
+def _certainty(claim: Claim) -> float | None:
+    task = claim.game.task
+    return 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
 
 
 def machines_for(
@@ -69,7 +121,7 @@ def built_from(query: Query, claim: Claim, design: Design, options: Options) -> 
 
 def verified(name: str, claim: Claim, machines: Collection[Machine]) -> Result:
     """Certifies machines from elsewhere."""
-    verdict = claim.certify(machines)
+    verdict = _certify(claim, machines)
     if isinstance(verdict, Violation):
         return refusal(name, claim, Verdict.FAILS, "", verdict)
     return Result(name, Verdict.HOLDS, kind=claim.kind, certificate=verdict)
@@ -81,7 +133,7 @@ def certified_again(claim: Claim, result: Result) -> Result | None:
 
     assert result.certificate
     task, own, joint = claim.game.task, result.certificate.machines, result.certificate.joint
-    verdict = claim.certify(restored_machines(task, claim.team, claim.kind, own, joint))
+    verdict = _certify(claim, restored_machines(task, claim.team, claim.kind, own, joint))
     return _described(claim, result, verdict) if isinstance(verdict, Certificate) else None
 
 
@@ -109,10 +161,8 @@ def _with_joint(
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
             return refusal(query.name, claim, Verdict.UNKNOWN, what, verdict)
         certificate = verdict
-    task = claim.game.task
-    probability = 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
     result = Result(
-        query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans, probability=probability
+        query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans, probability=_certainty(claim)
     )
     return _described(claim, result, certificate)
 

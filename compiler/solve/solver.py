@@ -1,13 +1,13 @@
 """`Solver`: a problem in; strategies, a refutation or an exhausted bound out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
 from attrs import field, frozen
 
-from ...runtime.machine import Kind
+from ...runtime.machine import Kind, Machine
 from ..base.budget import stage
 from ..game.game import Game
 from ..logic.expr import Expr
@@ -65,17 +65,33 @@ class Solver:
     is worth keeping belongs in attributes.
     """
 
+    makes_diagrams = True  # Of the whole task.
+
     def __init__(self, problem: GoalProblem) -> None:
         self.problem = problem
         self.refutation: Refutation | None = None  # Set when it has shown that no strategy wins.
+        self.is_nearly_done = False  # Set when what is left is bounded, so that its turn goes on to the end.
         self.gave_up = ""  # The bounds that were hit, and how to raise them.
 
     @property
     def kind(self) -> Kind | None:
         return kind_of(self.problem.monitor)
 
+    @property
+    def patience(self) -> int:
+        """The work that the other solvers get, once, before its answer is taken."""
+        return 0
+
     def strategies(self) -> Iterator[Strategy]:
         """Winning ones, best first."""
+        return iter(())
+
+    def machines(self, joint: Mapping[str, Sequence[str]], *, one_plan: bool) -> Iterator[Sequence[Machine]]:
+        """From a solver that makes no diagram of the task, in place of strategies. They are yet to be
+        certified.
+
+        `joint` has the members of each coalition that wants a machine too.
+        """
         return iter(())
 
     def wins(self) -> bool:
