@@ -13,6 +13,7 @@ In a system with draws, a cycle counts only if a run can keep to it with probabi
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
@@ -25,7 +26,9 @@ from .goal_product import accepts_at_rest
 from .graph import Graph, last
 from .relation import Conjunct
 from .system import System
-from .turns import Turns
+
+if TYPE_CHECKING:
+    from .turns import Turns
 
 
 @frozen(eq=False)
@@ -111,7 +114,7 @@ class Cycles:
         """Each bit that a condition never lets rise, or never fall, keeps its value on every cycle."""
         return self._manager.all_of(low.equiv(high) for low, high in self.system.one_way_bits(conditions))
 
-    def _between_milestones(self, turns: Turns) -> Iterator[Conjunct]:
+    def _between_milestones(self, turns: "Turns") -> Iterator[Conjunct]:
         """What each agent can do to its own variables while no one-way milestone changes.
 
         If a covered landmark stays covered, then on a cycle nobody goes to an empty one.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -15,8 +16,10 @@ from .layout import Layout, layout_of
 from .order import choice_of
 from .relation import Conjunct, conjunct
 from .system import System, read
-from .turns import Turns
 from .width import gatherings, is_wide
+
+if TYPE_CHECKING:
+    from .turns import Turns
 
 
 @frozen(eq=False)
@@ -135,7 +138,7 @@ def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder:
     return Conjunct(part.diagram, part.reads | next_bits(written))
 
 
-def _turns(task: Task, layout: Layout, encoder: Encoder) -> Turns | None:
+def _turns(task: Task, layout: Layout, encoder: Encoder) -> "Turns | None":
     if not layout.turns:
         return None
     busy = (any_of(a.completes for a in task.agent[name].actions if a.name != WAIT) for name in layout.agents)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
@@ -9,12 +10,14 @@ from ..logic import bdd
 from ..logic.bdd import Manager
 from ..logic.expr import Expr, Value
 from ..model.ir import Task
-from .bands import Bands, homes, in_bands
 from .block import Block, bits_for, now_bits
 from .order import arrange, choice_of
 from .relation import Conjunct
-from .turns import Turns
 from .width import actors, parts_of, takes_turns
+
+if TYPE_CHECKING:
+    from .bands import Bands
+    from .turns import Turns
 
 # Unused numbers after each variable, where automata and machines can later lie beside what they read.
 _GAP_AFTER_VARIABLE = 4
@@ -27,7 +30,7 @@ _CARRY_BITS = 2  # For each agent, and again for each bit that is written.
 class Layout:
     manager: Manager
     blocks: dict[str, Block]
-    turns: Turns | None
+    turns: "Turns | None"
     agents: tuple[str, ...]  # In the order of their turns.
     rooms: Mapping[Hashable, range]  # For the carries of each constraint, and of each group of updates.
 
@@ -45,7 +48,11 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS)
     actions = {choice_of(agent.name) for agent in task.agents}
     groups = arrange(task, bits, extra)
-    bands = in_bands(task, groups) if takes_turns(task) else None
+    bands = None
+    if takes_turns(task):
+        from .bands import in_bands
+
+        bands = in_bands(task, groups)
     wanted: defaultdict[str | None, dict[Hashable, int]] = defaultdict(dict)
     for home, source, size in _carries(task, bands, bits) if bands else ():
         wanted[home][source] = size
@@ -83,6 +90,8 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     blocks = {name: block(name) for name in domains}
     if not bands:
         return Layout(manager, blocks, None, (), rooms)
+    from .turns import Turns
+
     turns = Turns(
         manager,
         tuple(
@@ -95,8 +104,12 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     return Layout(manager, blocks, turns, tuple(bands.own), rooms)
 
 
-def _carries(task: Task, bands: Bands, bits: Mapping[str, int]) -> Iterator[tuple[str | None, Hashable, int]]:
+def _carries(
+    task: Task, bands: "Bands", bits: Mapping[str, int]
+) -> Iterator[tuple[str | None, Hashable, int]]:
     """Where several agents meet: the variable that the carries lie before, their source, and their bits."""
+    from .bands import homes
+
     for constraint, home in zip(task.constraints, homes(task, bands), strict=True):
         yield home, constraint, max(0, len(actors(constraint)) - 1) * _CARRY_BITS
     for group in task.updates:

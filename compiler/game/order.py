@@ -11,7 +11,6 @@ An action goes before the variables that it selects among, as the address of a m
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
 
 from ...runtime.digraphs import components
 from ..base.context import current
@@ -179,7 +178,9 @@ def _hubs(neighbours: Sequence[set[int]], bits: Sequence[int]) -> set[int]:
     The second kind is sought only if each one's `bits` are given, as they must be few.
     """
     linked = [node for node, near in enumerate(neighbours) if near]
-    crowd = max(9, 2.5 * median([len(neighbours[node]) for node in linked] or [0]))
+    degrees = sorted(len(neighbours[node]) for node in linked) or [0]
+    median = (degrees[len(degrees) // 2] + degrees[~(len(degrees) // 2)]) / 2  # `statistics` loads slowly.
+    crowd = max(9, 2.5 * median)
     hubs = {node for node in linked if len(neighbours[node]) >= crowd}
     busy = [node for node in linked if _SPOKES < len(neighbours[node]) < crowd]
     busy.sort(key=lambda node: -len(neighbours[node]))

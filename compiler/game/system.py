@@ -4,9 +4,10 @@ A game, the game with a goal's automata, with a strategy, or with machines: each
 from the one before by `with_blocks` and `restricted`.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import count, islice
+from typing import TYPE_CHECKING
 
 from attrs import evolve, frozen
 
@@ -16,8 +17,9 @@ from ..logic.expr import Value
 from .block import Block, bits_for, next_bits, now_bits
 from .graph import Graph
 from .relation import Conjunct, Relation, conjunct, last_reads
-from .turn_relation import TurnRelation
-from .turns import Turns
+
+if TYPE_CHECKING:
+    from .turns import Turns
 
 
 @frozen(eq=False, slots=False)
@@ -30,7 +32,7 @@ class System:
     initial: Bdd
     conjuncts: tuple[Conjunct, ...]
     fairness: tuple[Bdd, ...] = ()  # Sets of steps.
-    turns: Turns | None = None  # Set for a wide task, and for one that is nearly so.
+    turns: "Turns | None" = None  # Set for a wide task, and for one that is nearly so.
     draws: tuple[Block, ...] = ()  # The inputs that fall by chance, after the other inputs.
     origin: "System | None" = None  # The game's own system, if this is made from that of a wide task.
 
@@ -115,10 +117,13 @@ class System:
         """Over the state, the inputs and the next state."""
         return self._relation(frozenset())
 
-    def _relation(self, hidden: frozenset[int]) -> Relation:
-        if self.turns:
-            return TurnRelation(self.turns, self.conjuncts, hidden, (self.now, self.next))
-        return Relation(self.manager, self.conjuncts, hidden)
+    def _relation(self, hidden: frozenset[int], more: Sequence[Conjunct] = (), merged: int = 0) -> Relation:
+        conjuncts = (*self.conjuncts, *more)
+        if not self.turns:
+            return Relation(self.manager, conjuncts, hidden)
+        from .turn_relation import TurnRelation
+
+        return TurnRelation(self.turns, conjuncts, hidden, (self.now, self.next), merged)
 
     @cached_property
     def pairs(self) -> tuple[tuple[int, int], ...]:
@@ -146,10 +151,9 @@ class System:
         solos = tuple(cache(partial(self._solo, self.turns, turn)) for turn in range(len(self.turns.idle)))
         return evolve(graph, solos=solos, aim=self._aim)
 
-    def _solo(self, turns: Turns, turn: int) -> Relation:
-        conjuncts = (*self.conjuncts, *turns.idle[:turn], *turns.idle[turn + 1 :])
-        most = current().effort.solo_nodes
-        return TurnRelation(turns, conjuncts, self.input_bits, (self.now, self.next), most)
+    def _solo(self, turns: "Turns", turn: int) -> Relation:
+        others = (*turns.idle[:turn], *turns.idle[turn + 1 :])
+        return self._relation(self.input_bits, others, current().effort.solo_nodes)
 
     def _aim(self, states: Bdd, targets: Bdd) -> Bdd:
         """What the added variables can be in those targets that follow the states. Often there are none.

@@ -4,7 +4,6 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from copy import copy
-from statistics import mean
 
 from attrs import frozen
 
@@ -123,7 +122,7 @@ class TurnRelation(Relation):
             return not self._now <= quantified
         ends = self._turns.ends
         kept = [turn for bit in self._next - quantified if (turn := bisect(ends, bit)) < len(ends)]
-        return bool(kept) and 2 * mean(kept) < len(ends) - 1
+        return 2 * sum(kept) < len(kept) * (len(ends) - 1)
 
     def _planned(self, quantified: frozenset[int], unasked: frozenset[int]) -> list[_Stage]:
         """A machine whose next state is `unasked` for need not keep alive the bits that it reads."""
