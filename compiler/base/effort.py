@@ -18,6 +18,11 @@ class Effort:
     decision_turn: int = 2_000_000
     planner_turn: int = 6_000_000
     ladder_turn: int = 1_000_000
+    frugal_turn: int = 40_000_000
+    frugal_patience: int = 5_500_000
+    unshared_patience: int = 50_000_000
+    parts_of_a_small_goal: int = 10
+    fewest_parts_shared: int = 4
     leaping_turn: int = 3_000_000
 
     # The search for a strategy. A round tries one candidate.
@@ -118,6 +123,9 @@ class Effort:
 
     # Machines.
     paritised_states: int = 256  # In the search for a Büchi automaton that a goal's form hides.
+    guards_polished: int = 1_000_000  # Over one view. Later ones get a few plain terms, or their diagram.
+    solo_guards_polished: int = 30
+    share_states: int = 256  # Of the automata in one agent's share of a goal.
     machine_beliefs: int = 250
     local_states_told_apart: int = 64
     progress_nodes: int = 25_000  # Summed over the levels. Past that, they would not fit into guards.

@@ -83,6 +83,13 @@ class Goal:
 
         return {leaf: met(leaf, demand) for leaf, demand in self._demands.items()}
 
+    @cached_property
+    def reads(self) -> tuple[frozenset[int], ...]:
+        """The bits on which each part's states or marks depend."""
+        return tuple(
+            each.update.reads | support(mark) for each, mark in zip(self.memories, self.marks, strict=False)
+        )
+
     def judging(self, acceptance: Acceptance) -> "Goal":
         """Another condition on the same automata."""
         return evolve(self, monitor=Monitor(self.monitor.parts, acceptance))

@@ -76,6 +76,7 @@ class _QuotientBuilder:
         for cell in self._cells:
             some = states & cell
             while some.satisfiable():
+                self._manager.checkpoint()
                 self._edges_left -= 1
                 if self._edges_left < 0:
                     raise MachineSizeError

@@ -26,7 +26,7 @@ _Strategy = TypeVar("_Strategy", bound=Strategy)
 def with_goal(prospects: Prospects, observers: Sequence[Observer]) -> list[Observer]:
     system, goal = prospects.arena.system, prospects.arena.goal
     parts = marks_of(goal.acceptance)
-    read = frozenset[int]().union(*(goal.memories[n].update.reads | support(goal.marks[n]) for n in parts))
+    read = frozenset[int]().union(*(goal.reads[n] for n in parts))
     read &= prospects.arena.game.system.now
     return [
         evolve(

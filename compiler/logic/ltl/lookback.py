@@ -26,7 +26,6 @@ _JUNCTIONS = (Connective.AND, Connective.OR)
 class Lookback(NamedTuple):
     """The variables of the guards are the atoms, and then the windows, which read only atoms."""
 
-    formula: Expr
     atoms: Sequence[Expr]
     windows: Sequence[Formula]
     parts: Sequence[LatePart]
@@ -50,7 +49,7 @@ class Lookback(NamedTuple):
 def looking_back(formula: Expr) -> Lookback:
     splitter = _WindowSplitter()
     parts, acceptance = splitter.parts_of(formula)
-    return Lookback(formula, splitter.alphabet.atoms, list(splitter.windows), parts, acceptance)
+    return Lookback(splitter.alphabet.atoms, list(splitter.windows), parts, acceptance)
 
 
 class _WindowSplitter(Splitter):
@@ -64,7 +63,7 @@ class _WindowSplitter(Splitter):
         return len(self.alphabet.atoms) + len(self.windows)
 
     def _split(self, formula: Formula) -> Acceptance:
-        formula = super()._prepared(formula)
+        formula = self._prepared(formula)
         if formula.kind is Connective.NEXT:
             sooner = self.condition(formula.left)
             parts = {mark: self._parts[mark] for mark in sorted(marks_of(sooner))}

@@ -102,6 +102,8 @@ class Splitter:
         return self._add(minimise(flipped))
 
     def _prepared(self, formula: Formula) -> Formula:
+        if formula.kind is Connective.NEXT:
+            return self._formulas.next(self._prepared(formula.left), formula.steps)
         return self._spread(self._spread(formula).negation).negation
 
     def _spread(self, formula: Formula) -> Formula:

@@ -8,7 +8,7 @@ A set with no short form keeps the shape of its diagram.
 from collections.abc import Callable
 from functools import cache, partial
 
-from ...base.context import remembered
+from ...base.context import current, remembered
 from ...certify.certifier import Claim
 from ...game.block import Block
 from ...logic.bdd import Bdd, first_solution, within
@@ -35,6 +35,7 @@ class Covers:
         self.words = Vocabulary(claim.game.manager, view)
         self._branches = Branches(self.words)
         self.sources = Sources(claim, self.words, self._branches)
+        self._polished = 0
         self._short = cache(self._find_short)
         self._few = cache(self._find_few)
         self._simplified = cache(partial(simplified, self.words))
@@ -67,8 +68,11 @@ class Covers:
     def _find_short(self, needed: Bdd, forbidden: Bdd) -> Cover | None:
         words, finder = self.words, TermFinder(self.words, self.sources, needed, forbidden)
         plain = self._terms(needed, finder.plain, _FEW_TERMS)
+        if self._polished >= current().effort.guards_polished:
+            return plain
         if plain and (len(plain.guard) == 1 or words.size(plain.guard) <= _FEW_ENTRIES):
             return plain
+        self._polished += 1
         fruitless = 0
 
         def term(true: frozenset[int]) -> Phrase:

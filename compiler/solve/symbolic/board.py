@@ -10,11 +10,11 @@ from functools import cache
 
 from ...base.context import current
 from ...game.block import now_bits
-from ...game.circuit import circuit_of
+from ...game.circuit import GoalCircuit, circuit_of
 from ...game.game import Game, Player
-from ...game.goal_order import goal_order
 from ...game.goal_product import evaluate
 from ...game.relation import Conjunct, Relation, by_place, clustered
+from ...game.system import System
 from ...game.weak_marks import folded
 from ...logic import bdd
 from ...logic.bdd import Bdd, and_exists, support, within
@@ -24,11 +24,13 @@ from ...logic.ltl.lookback import Lookback
 from ...logic.transfer import composed, substitution
 from .regions import Regions, Subgame
 
+_LOCAL_BITS = 12
+
 
 class Board:
     def __init__(self, game: Game, team: Sequence[Player], goal: Lookback) -> None:
         system, effort, circuit = game.system, current().effort, circuit_of(game, goal)
-        number = {old: new for new, old in enumerate(goal_order(game, goal.formula, circuit))}
+        number = {old: new for new, old in enumerate(_order(system, circuit))}
         is_large = len(number) > effort.small_board_bits
         self._manager = manager = bdd.manager(large=True) if is_large else game.manager
         if manager is game.manager:
@@ -118,3 +120,13 @@ class Board:
 
     def _force(self, transitions: Bdd) -> Bdd:
         return self._force_in_states(transitions).forall(self._free)
+
+
+def _order(system: System, circuit: GoalCircuit) -> list[int]:
+    """A latch goes among the bits that it reads, and one that reads very many goes first."""
+    places = {bit: (bit, 0) for bit in system.step_bits | system.next}
+    for group in circuit.groups:
+        read = sorted(places[bit] for bit in circuit.reads(group) if bit in places)
+        after = read[len(read) // 2][0] if 0 < len(read) <= _LOCAL_BITS else -1
+        places |= {latch: (after, latch) for latch in group}
+    return sorted(places, key=places.__getitem__)
