@@ -6,6 +6,7 @@ agent's variables: with all machines last, the reachable states of a rendezvous 
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import islice
 
 from attrs import evolve
 
@@ -15,7 +16,7 @@ from ..game.continuations import accepted_from, winnable
 from ..game.cycles import Cycles, FairHull
 from ..game.encoder import Encoder
 from ..game.game import Game, Player
-from ..game.goal_product import Goal, watch
+from ..game.goal_product import Goal, accepts_at_rest, watch
 from ..game.partners import with_partners_meeting
 from ..game.system import System
 from ..game.traces import bottom_component, lasso, path_to
@@ -24,6 +25,8 @@ from ..logic.ltl.acceptance import ACCEPT, both, clauses_of, complement
 from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
 from .violation import Guarantee, Violation
+
+_EARLY_STEPS = 5
 
 Accepting = Sequence[Collection[int]]  # For each table, its accepting states.
 
@@ -49,7 +52,8 @@ class Product:
         self._cycles: dict[Bdd, Cycles] = {}
         self.kind: Kind = self.goal.kind  # The runs are judged as for a goal of this kind.
         self._finishes = self.kind == "finishing"
-        wanted = [(f"{t.name} machine", len(t.rows), _place(t)) for t in self.tables]
+        is_alone = len(self.tables) == 1  # Then it lies above all that it reads.
+        wanted = [(f"{t.name} machine", len(t.rows), -1 if is_alone else _place(t)) for t in self.tables]
         wider, self.blocks = system.with_blocks(wanted)
         firsts = (
             manager.any_of(guard & block.at(target) for guard, target in table.moves(table.initial))
@@ -183,17 +187,31 @@ class Product:
 
     def failures(self, *, is_try: bool = False) -> Iterator[Violation]:
         """All that can go wrong when everyone takes offers. A team that need only try may lose."""
-        yield from self.safety_violations(may_fail=is_try)
+        goal, region = self.goal, None
+        is_plain = not (is_try or goal.assumption or self.game.task.may_have_dead_ends)
+        if is_plain and self.kind == "ongoing" and goal.memories and goal.won.satisfiable():
+            # Once the goal is won its automata take many values in vain, so the rest is checked without them.
+            own, watchers = self.tables[: self._steering], self.tables[self._steering :]
+            bare, region = Product(self.game, Monitor((), ACCEPT), own, watchers), ~goal.won
+            bare.kind = self.kind
+            yield from bare.failures()
+        else:
+            yield from self.safety_violations(may_fail=is_try)
         if is_try or self.goal.assumption:
             yield from self._giving_up()
         if is_try:
             return
-        yield from self._endless_failures(self._following_cycles, "everyone does as asked")
-        if self.following.fairness != self.free.fairness:
-            system = self.free.restricted(self.first.values())
-            yield from self._endless_failures(
-                Cycles(system, system.reachable), "everyone takes its first offer"
+
+        def cycles(system: System) -> Cycles:
+            return Cycles(
+                system, system.graph.closure(system.initial, region) if region else system.reachable
             )
+
+        following = cycles(self.following) if region else self._following_cycles
+        yield from self._endless_failures(following, "everyone does as asked")
+        if self.following.fairness != self.free.fairness:
+            first = cycles(self.free.restricted(self.first.values()))
+            yield from self._endless_failures(first, "everyone takes its first offer")
 
     def _endless_failures(self, cycles: Cycles, runs: str) -> Iterator[Violation]:
         marks, recurs = self._marks(self.accepting)
@@ -227,9 +245,11 @@ class Product:
 
         An episode ends when finishing machines all accept, so what they do after that does not count.
         """
-        system, goal, paid = self._unhurried, self.goal, self._all_in(self.accepting)
+        goal, paid = self.goal, self._all_in(self.accepting)
         marks, recurs = self._marks(self.accepting)
         inside, wanted = ~goal.lost & ~paid if self._finishes else ~goal.lost, goal.acceptance
+        if self.kind == "ongoing" and (hull := self._early_failure(inside)):
+            return self._unpaid(hull, inside)
         states = self._reached(inside)
         if self.kind == "ongoing" and not self._finishes:
             # A machine that accepts wherever some conjunct of the goal is met needs no search.
@@ -243,8 +263,20 @@ class Product:
         else:
             states &= goal.achieved & ~paid
         hull = states.satisfiable() and self._cycles_in(states).find(wanted, marks)
-        if not hull:
-            return None
+        return self._unpaid(hull, inside) if hull else None
+
+    def _early_failure(self, inside: Bdd) -> FairHull | None:
+        """Where a machine fails in the first steps, and the goal is then met. Most incomplete ones do."""
+        system, goal = self._unhurried, self.goal
+        for layer in islice(system.graph.layers(system.initial, inside), _EARLY_STEPS):
+            if (failed := layer & ~self.alive).satisfiable():
+                still = Cycles(system, failed & accepts_at_rest(self._manager, goal.acceptance, goal.marks))
+                if still.resting.satisfiable():
+                    return still.find(goal.acceptance, goal.marks)
+        return None
+
+    def _unpaid(self, hull: FairHull, inside: Bdd) -> Violation:
+        system = self._unhurried
         cause = "there is a fair run that meets the goal, and on which some machine is not paid"
         staying = system.restricted([system.primed(inside)])
         return Violation(

@@ -12,6 +12,7 @@ from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
 from ..machines.designs import Design, designs_for, unplanned_design
+from ..machines.solo import solo_designs
 from ..model.ir import Query, Question
 from ..model.results import Certificate, Options, Plans, Result, Verdict
 from ..solve.planner.suits import is_large
@@ -19,6 +20,7 @@ from ..solve.search import Search
 from ..solve.solver import Solver
 from ..solve.strategy import Strategy
 from ..solve.symbolic.arena import Arena
+from ..solve.symbolic.frugal import FrugalStrategy
 
 
 def machines_from(query: Query, claim: Claim, search: Search, options: Options) -> Result | None:
@@ -78,11 +80,12 @@ def machines_for(
     Machines that are to `deter` losers keep to the strategy, and fail where leaving it may pay.
     """
     violation, tried, most = None, 0, current().effort.strategies_tried
-    for strategy in map(Strategy.trimmed, islice(strategies, most)):
+    for strategy in (each.trimmed() for each in islice(strategies, most)):
         tried += 1
         if not claim.team:
             return verified(query.name, claim, ())
-        for design in designs_for(strategy, deters=deters):
+        is_frugal = isinstance(strategy, FrugalStrategy)
+        for design in solo_designs(strategy) if is_frugal else designs_for(strategy, deters=deters):
             built = built_from(query, claim, design, options)
             if isinstance(built, Result):
                 return built

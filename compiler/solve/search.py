@@ -17,6 +17,7 @@ from ..base.effort import Effort
 from ..game.open_book import is_open_book
 from ..game.width import is_wide
 from ..logic.bdd import OutOfNodesError
+from ..logic.ltl.kinds import kind_of
 from .planner.suits import is_large, may_suit
 from .solver import GoalProblem, Solver
 from .solver import Refutation as Refutation
@@ -41,17 +42,35 @@ def _ladder(problem: GoalProblem) -> Solver:
     return Ladder(problem)
 
 
-def _needs_no_strategy(problem: GoalProblem) -> bool:
+def _is_plain_to_see(problem: GoalProblem) -> bool:
     task = problem.game.task
-    if problem.for_machines or not problem.formula or task.chances or task.may_have_dead_ends:
+    if not problem.formula or task.chances or task.may_have_dead_ends:
         return False
     return is_open_book(task, problem.team) and not is_wide(evolve(task, queries=()))
+
+
+def _needs_no_strategy(problem: GoalProblem) -> bool:
+    return not problem.for_machines and _is_plain_to_see(problem)
 
 
 def _decision(problem: GoalProblem) -> Solver:
     from .symbolic.decision import FullViewSolver
 
     return FullViewSolver(problem)
+
+
+def _has_a_long_goal(problem: GoalProblem) -> bool:
+    task = problem.game.task
+    if not problem.for_machines or not problem.team or task.fairness or not _is_plain_to_see(problem):
+        return False
+    monitor = problem.monitor
+    return len(monitor.parts) >= current().effort.fewest_parts_shared and kind_of(monitor) != "finishing"
+
+
+def _frugal(problem: GoalProblem) -> Solver:
+    from .symbolic.frugal import FrugalSolver
+
+    return FrugalSolver(problem)
 
 
 def _is_deep(problem: GoalProblem) -> bool:
@@ -94,6 +113,7 @@ SOLVERS: tuple[Entrant, ...] = (
     Entrant("planner_turn", _is_first_for_planner, _planner, is_guest=True),
     Entrant("leaping_turn", _is_deep, _leaping),
     Entrant("decision_turn", _needs_no_strategy, _decision),
+    Entrant("frugal_turn", _has_a_long_goal, _frugal, is_guest=True),
     _LADDER,
     Entrant("planner_turn", _is_last_for_planner, _planner),
 )

@@ -1,0 +1,99 @@
+"""Strategies with little memory and their machines, from that solver alone, against brute force."""
+
+from hypothesis import assume, given, settings
+from oracle.builds import checked
+from oracle.full_view import wins_with_full_view
+from oracle.game import Game
+from support.compiling import build
+from support.ltl_samples import random_formula, randoms
+from support.random_tasks import tasks
+from teamc.compiler.base.effort import Effort
+from teamc.compiler.logic.printing import show
+from teamc.compiler.solve.search import alone
+
+ALONE = alone("frugal_turn", Effort(fewest_parts_shared=0))
+OPEN = {"lockstep": True, "full_view": True, "memoryless": False}
+
+SWITCHES = """
+timing lockstep
+agents left, right
+props a, b, c
+rule { post a }  rule { post !a }
+action flip_b by left { post b := !b }
+action flip_c by right { post c := !c }
+left, right sees everything
+"""
+
+
+def arbiter(clients, goal):
+    return f"""
+    timing lockstep
+    const N = {clients}
+    agents owner[1..N]
+    props request[1..N], grant[1..N]
+    for i in 1..N {{
+      rule {{ post request[i] }}  rule {{ post !request[i] }}
+      action flip[i] by owner[i] {{ post grant[i] := !grant[i] }}
+      owner[i] sees everything
+    }}
+    goal: G count(i in 1..N: grant[i]) <= 1 & ({goal})
+    """
+
+
+SERVED = "all(i in 1..N: G (request[i] -> F grant[i]))"
+
+
+def assert_right(text, *, may_give_up=False):
+    game = Game(text)
+    assume(game.kind != "finishing")
+    result = build(text, effort=ALONE)
+    allowed = {"holds", "unknown" if may_give_up else "holds"} if wins_with_full_view(game) else {"fails"}
+    assert result.verdict in allowed, result.reason
+    if result.machines:
+        checked(text, result)
+
+
+@given(randoms)
+@settings(max_examples=40)
+def test_random_formulas(random):
+    first, second = (show(random_formula(random, random.randint(2, 6))) for _ in range(2))
+    shape = random.choice(
+        ("G ({}) & G F ({})", "G F ({}) -> G F ({})", "G ({}) & G ({})", "F G ({}) | G ({})")
+    )
+    assert_right(f"{SWITCHES}goal: {shape.format(first, second)}")
+
+
+@given(tasks(**OPEN))
+@settings(max_examples=20)
+def test_random_tasks(text):
+    """Where agents write one variable, each may take a step off the offers for the other's."""
+    assert_right(text, may_give_up=True)
+
+
+def test_each_agent_follows_only_its_own_conjuncts():
+    checked(small := arbiter(3, SERVED), build(small, effort=ALONE))
+    result = build(arbiter(9, SERVED), effort=ALONE)
+    assert "complete" in result.certified
+    assert max(len(machine.states) for machine in result.machines.values()) < 60
+
+
+def test_a_goal_with_a_premise_holds_each_agent_to_its_offers():
+    text = arbiter(2, f"G F !request[1] -> {SERVED} & G (request[1] -> X !grant[2])")
+    result = build(text, effort=ALONE)
+    checked(text, result)
+    assert result.certificate.unpaid
+
+
+def test_a_shield_offers_all_that_is_safe():
+    text = f"{SWITCHES}goal: G (a -> X b) & G (a -> X !c)"
+    machine = build(text, effort=ALONE).machines["left"]
+    for a, offers in ((False, {"wait", "flip_b"}), (True, {"flip_b"})):
+        state, _ = machine.step(machine.initial, {"a": False, "b": False, "c": False})
+        view = {"a": a, "b": False, "c": False}
+        assert set(machine.offers(machine.step(state, view)[0], view)) == offers
+
+
+def test_it_waits_for_machines_that_offer_more():
+    text = arbiter(3, SERVED)
+    assert build(text).machines == build(text, effort=alone("ladder_turn")).machines
+    assert build(text, effort=Effort(frugal_patience=1)).machines == build(text, effort=ALONE).machines
