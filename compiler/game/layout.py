@@ -8,9 +8,10 @@ from attrs import frozen
 
 from ..logic import bdd
 from ..logic.bdd import Manager
-from ..logic.expr import Expr, Value
+from ..logic.expr import TEMPORAL, Apply, Expr, Value, walk
 from ..model.ir import Task
 from .block import Block, bits_for, now_bits
+from .islands import by_goals
 from .order import arrange, choice_of
 from .relation import Conjunct
 from .width import actors, parts_of, takes_turns
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
 # Unused numbers after each variable, where automata and machines can later lie beside what they read.
 _GAP_AFTER_VARIABLE = 4
 _GAP_AFTER_ACTION = 10
+_GAP_AT_THE_TOP = 24  # For what bears on the whole game.
+_GAP_FOR_AN_OPERATOR, _WIDEST_GAP = 12, 24  # More, for each temporal operator that a variable has to serve.
 _SMALL_GAME_BITS = 20
+_SMALL_GOAL_OPERATORS = 6
 _CARRY_BITS = 2  # For each agent, and again for each bit that is written.
 
 
@@ -45,9 +49,11 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     }
     domains |= {choice.name: choice.domain for choice in task.choices}
     bits = {name: bits_for(len(values)) for name, values in domains.items()}
-    manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS)
+    operators = max((_temporal_operators(query.formula) for query in task.queries), default=0)
+    manager = bdd.manager(large=sum(bits.values()) > _SMALL_GAME_BITS or operators > _SMALL_GOAL_OPERATORS)
+    for_automata = min(_GAP_FOR_AN_OPERATOR * operators // max(1, len(task.variables)), _WIDEST_GAP)
     actions = {choice_of(agent.name) for agent in task.agents}
-    groups = arrange(task, bits, extra)
+    groups = by_goals(task, arrange(task, bits, extra))
     bands = None
     if takes_turns(task):
         from .bands import in_bands
@@ -59,7 +65,7 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
     numbers: dict[str, list[int]] = {name: [] for name in domains}
     rooms: dict[Hashable, range] = {}
     ends: dict[str, int] = {}
-    free = 0
+    free = _GAP_AT_THE_TOP
 
     def make_room(home: str | None) -> None:
         nonlocal free
@@ -77,6 +83,7 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
         free += (
             _GAP_AFTER_ACTION if group[0] in actions else _GAP_AFTER_VARIABLE * (group[0] in task.variable)
         )
+        free += for_automata * (group[0] in actions or group[0] in task.variable)
         ends[group[0]] = free
     make_room(None)
     manager.variable(free)
@@ -102,6 +109,10 @@ def layout_of(task: Task, extra: Sequence[Expr] = ()) -> Layout:
         frozenset(bit for room in rooms.values() for bit in room),
     )
     return Layout(manager, blocks, turns, tuple(bands.own), rooms)
+
+
+def _temporal_operators(formula: Expr) -> int:
+    return sum(isinstance(node, Apply) and node.op in TEMPORAL for node in walk(formula))
 
 
 def _carries(

@@ -13,6 +13,7 @@ from math import log2
 from ..base.context import current
 from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Op, Var, children, variables_of, walk
 from ..model.ir import Task, Update
+from .block import bits_for
 from .encoder import NUMERIC
 
 _CROWD = 3
@@ -87,6 +88,11 @@ def gatherings(task: Task) -> dict[Expr, Agents]:
     writers: dict[str, Agents] = {}
     for group in task.updates:
         writers |= dict.fromkeys((name for u in group for name, _ in u.assignments), actors(*parts_of(group)))
+    # An agent that writes one bit brings the same to every condition, so they cannot multiply.
+    bits = Counter[str]()
+    for name, agents in writers.items():
+        bits.update(dict.fromkeys(agents, bits_for(len(task.variable[name].domain))))
+    writers = {name: frozenset(each for each in agents if bits[each] > 1) for name, agents in writers.items()}
     known: dict[Expr, Agents] = {}
     found: dict[Expr, Agents] = {}
 
