@@ -138,7 +138,6 @@ class Effort:
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.
     explanation_work_per_verdict_work: int = 4
     lint_work: int = 5_000_000
-    unexplored_lint_work: int = 100_000  # If no solver needed the reachable states.
     # For what the count of work misses. Both are besides the time that the verdicts took.
     advice_seconds: int = 20  # For all of a file's lints and explanations.
     advice_step_seconds: int = 1  # For one operation of theirs on diagrams.

@@ -23,7 +23,7 @@ from ..game.block import Block, now_bits
 from ..game.continuations import winnable
 from ..game.game import encode
 from ..game.goal_product import Goal
-from ..logic.bdd import Bdd
+from ..logic.bdd import Bdd, within
 from ..logic.expr import variables_of
 from ..logic.ltl.acceptance import ACCEPT
 from ..logic.ltl.automaton import Monitor
@@ -129,6 +129,14 @@ class _FollowedProduct(Product):
     def _taking(self, table: Table, block: Block, *, first: bool) -> Bdd:
         return self._taking_in(self._followed, table, block, first=first)
 
+    def _taking_in(self, states: Bdd, table: Table, block: Block, *, first: bool) -> Bdd:
+        """With `wait` where nothing else is offered."""
+        steps, choice = super()._taking_in(states, table, block, first=first), table.members[0].action
+        rest = states & ~steps.exists(self._manager.cube(choice.now))
+        return steps | (
+            rest & block.among(n for n, row in enumerate(table.rows) if not row.failed) & choice.equals(WAIT)
+        )
+
 
 def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
     guesses = [set(_guessed_false(machine)) for machine in machines]
@@ -143,12 +151,18 @@ def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
     if any(state.candidates for machine in simpler if machine.members for state in machine.states):
         return False
     game = encode(cut_down(task, offered))
-    tables = [table_of(game, machine) for machine in simpler]
+    tables = [table_of(game, machine, lists_rest=False) for machine in simpler]
     product = _FollowedProduct(game, Monitor((), ACCEPT), tables[: len(offered)], tables[len(offered) :])
     if next(product.failures(), None):
         return False
-    # The real machines agree with the simpler ones up to the first state in which a guess is wrong.
+    # The real task and machines agree with the simpler ones up to the first state in which one of these fails.
     reached = product.following.reachable
+    for player, steps in product.offered.items():
+        for action in (each for each in task.agent[player.name].actions if each.name in offered[player.name]):
+            if not within(
+                steps & player.action.equals(action.name) & reached, game.encoder.condition(action.enabled)
+            ):
+                return False
     for machine, names, block in zip(machines, guesses, product.blocks, strict=True):
         encoder = GuardEncoder(game, machine.conditions)
         for name in sorted(names):

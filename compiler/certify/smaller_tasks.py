@@ -59,7 +59,8 @@ def loosened(task: Task, monitor: Monitor, machines: Collection[Machine]) -> Loo
 
 
 def cut_down(task: Task, actions: Mapping[str, Collection[str]]) -> Task:
-    """The agents that are named have only these actions. The weights of its draws mean nothing."""
+    """The agents that are named have only these actions, and those are always enabled, since one diagram of
+    all their preconditions can be vast. The weights of its draws mean nothing."""
     shared = _shared_draws(task)
 
     def is_gone(agent: str, action: str) -> bool:
@@ -72,7 +73,8 @@ def cut_down(task: Task, actions: Mapping[str, Collection[str]]) -> Task:
 
     def narrowed(agent: Agent) -> Agent:
         kept = (each for each in agent.actions if not is_gone(agent.name, each.name))
-        own = tuple(evolve(each, completes=fold(each.completes)) for each in kept)
+        free = (evolve(each, enabled=TRUE) if agent.name in actions else each for each in kept)
+        own = tuple(evolve(each, completes=fold(each.completes)) for each in free)
         return evolve(agent, actions=own, delayed=fold(agent.delayed))
 
     fold = folder(replaced)

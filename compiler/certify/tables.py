@@ -93,8 +93,11 @@ class GuardEncoder:
         )
 
 
-def table_of(game: Game, machine: Machine) -> Table:
-    """Raises `InputError` if the machine names an agent, variable, value or action that the task lacks."""
+def table_of(game: Game, machine: Machine, *, lists_rest: bool = True) -> Table:
+    """Raises `InputError` if the machine names an agent, variable, value or action that the task lacks.
+
+    Without `lists_rest`, it leaves out that `wait` is offered where nothing else is.
+    """
     check_names(game.task, machine)
     manager, encoded = game.manager, GuardEncoder(game, machine.conditions).guard
 
@@ -102,7 +105,7 @@ def table_of(game: Game, machine: Machine) -> Table:
         if not state.offers:
             return ((state.action, manager.true),) if state.action else ()
         listed = tuple((offer.action, encoded(offer.guard)) for offer in state.offers)
-        rest = ~manager.any_of(views for _, views in listed)
+        rest = ~manager.any_of(views for _, views in listed) if lists_rest else manager.false
         return (*listed, (WAIT, rest)) if rest.satisfiable() else listed
 
     rows = (

@@ -69,6 +69,10 @@ def test_paying_too_soon_or_too_late():
     assert not is_certified(text, machine(working(Edge([{"q": True, "broken": False}], 1)), DONE))
 
 
+def test_an_offer_that_is_not_enabled():
+    assert not is_certified(TASK + "goal: F q", machine(State("get_q", edges=[Edge([{"q": True}], 1)]), DONE))
+
+
 def test_what_an_action_that_is_not_offered_could_undo():
     both = machine(working(Edge([{"p": True, "q": True}], 1)), DONE)
     assert is_certified(TASK + "goal: F p & F q", both)
