@@ -18,6 +18,7 @@ from ..logic.bdd import OutOfNodesError, within
 from ..logic.expr import FALSE, Expr, variables_of
 from ..model.ir import WAIT, Action, Query, Task, Variable
 from ..model.results import Options, Result, Verdict
+from ..pipeline.pipeline import is_unexplored
 from .goal_lints import goal_lints
 from .reach import is_never, varying
 from .steps import effects, read_by
@@ -35,18 +36,20 @@ def lint(
     work = current().effort.lint_work
     held = [(query, result) for query, result in answers if query.is_goal and result.verdict is Verdict.HOLDS]
     found: list[Diagnostic] = []
+
+    def on_states() -> Iterator[Diagnostic]:
+        yield from _idle_parts(game)
+        yield from () if options.perfect_information else _seen_by_accident(game)
+        for query, result in held:
+            yield from goal_lints(game, query, result, options, reread)
+
     try:
         with (
             stage("linting"),
             suppress(LimitError, OutOfNodesError, MemoryError),
             time_limit(None, work=work),
         ):
-            for diagnostic in chain(
-                _never_read(game.task),
-                _idle_parts(game),
-                () if options.perfect_information else _seen_by_accident(game),
-                *(goal_lints(game, query, result, options, reread) for query, result in held),
-            ):
+            for diagnostic in chain(_never_read(game.task), () if is_unexplored(game) else on_states()):
                 found.append(diagnostic)
     except Exception as error:  # Not even a bug in here may cost the user a build.
         found.append(warning("bug", f"a bug in teamc stopped the lints, but the verdicts stand: {error!r}"))
