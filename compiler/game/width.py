@@ -39,7 +39,9 @@ def takes_turns(task: Task) -> bool:
     busy = _action_bits(task)
     pairs = Counter(agents for agents in _writers(task) if len(agents) == 2 and agents <= busy.keys())
     sizes = (min(count, sum(busy[name] for name in pair)) for pair, count in pairs.items())
-    return max((joint_bits(task), *sizes)) >= current().effort.bits_taken_in_turns
+    effort = current().effort
+    least = effort.bits_taken_in_turns  # A crowd needs one more, as it also meets in conditions on the state.
+    return max(sizes, default=0) >= least or joint_bits(task) >= min(least + 1, effort.wide_bits)
 
 
 def _action_bits(task: Task) -> dict[str, float]:
