@@ -133,6 +133,8 @@ class Effort:
     unfolded_cell_nodes: int = 3_000
     unfolded_edge_nodes: int = 8_000
     acceptance_rounds: int = 240  # Shared among the observers.
+    acceptance_work: int = 200_000_000
+    acceptance_work_before_delegating: int = 1_500_000
     acceptance_nodes: int = 150
 
     explanation_work: int = 10_000_000  # For one explanation, besides its share of the verdict's work.

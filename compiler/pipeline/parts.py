@@ -35,10 +35,12 @@ def decide(game: Game, query: Query, options: Options) -> Result:
 
 
 def synthesise(game: Game, query: Query, options: Options) -> Result:
+    from . import delegation
+
     most = current().effort.parts_built_as_one
     parts = _parts(game, query) if len(query.team) > most and not options.joint else []
     result = _synthesised(game.task, query, parts, options) if len(parts) > most else None
-    return result or pipeline.synthesise(game, query, options)
+    return result or delegation.synthesise(game, query, options)
 
 
 def _parts(game: Game, query: Query) -> "list[TaskPart]":
