@@ -4,7 +4,7 @@ from ...base import budget
 from ..expr import BOUNDED, TEMPORAL, Apply, Expr, Op, all_of, any_of, bounds_of
 from ..temporal import temporal_nodes
 from ..traversal import bottom_up
-from .formulas import Formula, Formulas
+from .formulas import Connective, Formula, Formulas
 from .letters import Alphabet
 
 _CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.IF})
@@ -50,6 +50,15 @@ def _temporal(formulas: Formulas, node: Apply, operands: list[Formula]) -> Formu
     return unary[op](*operands) if op in unary else binary[op](*operands)
 
 
+def _either(formulas: Formulas, options: list[Formula]) -> Formula:
+    """`F a -> !a U b`, a common way to say "as soon as", is `!a W b`. Normalising goes the other way."""
+    for until in (each for each in options if each.kind is Connective.UNTIL):
+        if (always := formulas.always(until.left)) in options:
+            rest = (each for each in options if each not in (until, always))
+            return formulas.disjoin((*rest, formulas.weak_until(*until.operands)))
+    return formulas.disjoin(options)
+
+
 def _boolean(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:
     match op, operands:
         case Op.NOT, [body]:
@@ -57,9 +66,9 @@ def _boolean(formulas: Formulas, op: Op, operands: list[Formula]) -> Formula:
         case Op.AND, _:
             return formulas.conjoin(operands)
         case Op.OR, _:
-            return formulas.disjoin(operands)
+            return _either(formulas, operands)
         case Op.IMPLIES, [premise, conclusion]:
-            return formulas.disjoin((premise.negation, conclusion))
+            return _either(formulas, [premise.negation, conclusion])
         case Op.IFF | Op.EQ, [left, right]:
             return _boolean(formulas, Op.IF, [left, right, right.negation])
         case Op.NE, [left, right]:
