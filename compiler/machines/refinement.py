@@ -12,6 +12,7 @@ from itertools import chain, cycle
 from typing import NamedTuple
 
 from ...runtime.machine import Machine
+from ..base.budget import time_limit
 from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Guarantee, Violation
@@ -59,11 +60,16 @@ class Refinement:
                 blamed = self._blamed(chosen, violation.trace)
                 changes = self._next({observer: chosen[observer].rank for observer in blamed}, chosen)
         if self._claim.kind == "ongoing" and not any(each.is_joint for each in self._observers):
-            for drafts in self._candidates.searched(self._claim):
-                machines = [machine for each in drafts.items() if (machine := self._finished(*each))]
-                if len(machines) == len(drafts) and isinstance(found := self._judge(machines), Certificate):
-                    return found
+            with time_limit(None, work=current().effort.acceptance_work):
+                return self._searched() or shown
         return shown
+
+    def _searched(self) -> Certificate | None:
+        for drafts in self._candidates.searched(self._claim):
+            machines = [machine for each in drafts.items() if (machine := self._finished(*each))]
+            if len(machines) == len(drafts) and isinstance(found := self._judge(machines), Certificate):
+                return found
+        return None
 
     def _next(
         self, ranks: Mapping[Observer, int], chosen: Mapping[Observer, _Choice] = {}
