@@ -73,7 +73,8 @@ def with_laps(
             return evolve(observer.remembering([records[own].memory]), lap=records[own].lap)
         return evolve(observer, lap=own[0]) if own else observer
 
-    used = [_with_leaves(record, duties) for own, record in records.items() if own in shares.values()]
+    # A strategy's own rota counts too, or all duties would look due at once, and be struck off one by one.
+    used = [_with_leaves(record, duties) for record in records.values()]
     strategy = strategy.remembering(system, [record.memory for record in added.values()])
     if used:
         strategy = evolve(strategy, arena=evolve(strategy.arena, records=tuple(used)))

@@ -89,12 +89,21 @@ class Ladder(Solver):
         plan = ranking.plan
         longer: list[Strategy] = []
         self._is_shortest = True
-        for strategy in chain(guesses.with_little_memory(plan), guesses.with_memory(plan)):
-            if within(strategy.moves_in(strategy.system.reachable), plan.best):
-                yield from guesses.hastened(ranking, strategy)
-                yield strategy
-            else:
-                longer.append(strategy)
+
+        def shortest(strategies: Iterator[Strategy]) -> Iterator[Strategy]:
+            for strategy in strategies:
+                if within(strategy.moves_in(strategy.system.reachable), plan.best):
+                    yield from guesses.hastened(ranking, strategy)
+                    yield strategy
+                else:
+                    longer.append(strategy)
+
+        yield from shortest(guesses.with_little_memory(plan))
+        if len(self._arena.team) > current().effort.agents_studied_alone:  # Their beliefs would take long.
+            from .hopeful import hopeful_strategy
+
+            yield hopeful_strategy(self._arena)
+        yield from shortest(guesses.with_memory(plan))
         self._is_shortest = False
         yield from longer
 
