@@ -50,8 +50,9 @@ def ltlsynt(problem: Path, flag: str) -> Command | None:
     return Command((program, *words), _read_ltlsynt) if program else None
 
 
-def _read_ltlsynt(_: int, output: str) -> Answer:
-    return Answer(_VERDICTS.get(output.partition("\n")[0], ()))
+def _read_ltlsynt(status: int, output: str) -> Answer:
+    """It ends with 2 at a limit of its own, such as on the number of acceptance sets."""
+    return Answer(("unknown",) if status == 2 else _VERDICTS.get(output.partition("\n")[0], ()))
 
 
 def _cell(timing: Timing) -> str:

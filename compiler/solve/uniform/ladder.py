@@ -4,7 +4,7 @@ Most tasks never get to the later methods, so those are imported when their turn
 """
 
 from collections.abc import Iterator
-from itertools import chain, product
+from itertools import product
 
 from attrs import evolve
 
