@@ -214,3 +214,21 @@ def test_six_robots_cross_a_floor_side_by_side():
 def test_diagrams_still_make_the_machines_of_a_task_that_suits_them():
     text = case("chores").replace("N = 6", "N = 20")
     assert build(text, effort=Effort()).plans == "all"
+
+
+def test_a_tower_is_built_from_the_bottom():
+    """Block 1 belongs on 2, 2 on 3, and so on. They start the other way up, but for the top two."""
+    text = """
+        const N = 9  agents hand  var on[1..N]: 0..N = 0  hand sees everything
+        def is_clear(b) = all(c in 1..N: on[c] != b)
+        for b in 1..N {
+          init on[b] := if b > 7 then (9 - b) * 9 else b - 1
+          action lower[b] by hand { pre is_clear(b)  post on[b] := 0 }
+          for c in 1..N where c != b {
+            action stack[b, c] by hand { pre is_clear(b) & is_clear(c)  post on[b] := c }
+          }
+        }
+        goal: F all(b in 1..N - 1: on[b] == b + 1)
+    """
+    team, states = follow(loads(text), build(text, effort=PLANNER).machines, Random(0))
+    assert (team.status, len(states) - 1) == ("succeeded", 7)

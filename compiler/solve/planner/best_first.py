@@ -143,47 +143,6 @@ class BestFirst:
                     heappush(greedy, (2 * unmet + is_stale, cost, *rest))
 
 
-class OneByOne:
-    """Meets the goal's conditions in turn, nearest first, and never goes back on one.
-
-    When ten robots are all on plateaus, a search for the whole goal wanders in their product. Compare
-    Lipovetzky and Geffner, "Width and serialization of classical planning problems" (2012).
-    """
-
-    def __init__(self, model: PlanningModel, relaxation: Relaxation, start: Valuation) -> None:
-        self._model, self._relaxation, self._state = model, relaxation, start
-        self.expanded, self.is_exhausted = 0, False
-        self._steps: list[PlanStep] = []
-        self._aim: list[int] = []
-        self._search: BestFirst | None = None
-
-    def plan(self, most: int) -> Steps | None:
-        while not self._model.is_achieved(self._state):
-            search = self._search = self._search or self._begun()
-            before = search.expanded
-            steps = search.plan(before + most - self.expanded)
-            self.expanded += search.expanded - before
-            if steps is None:
-                self.is_exhausted = search.is_exhausted
-                return None
-            phase, self._search = self._model.phase(self._state), None
-            self._steps += steps
-            self._state = self._steps[-1].state
-            self._aim *= phase == self._model.phase(self._state)
-        return self._steps
-
-    def _begun(self) -> BestFirst:
-        model, relaxation, state = self._model, self._relaxation, self._state
-        estimate, phase = relaxation.estimate(state), model.phase(state)
-        aim = self._aim = [*self._aim, estimate.unmet[-1]] if estimate and estimate.unmet else []
-
-        def is_end(later: Valuation) -> object:
-            is_met = model.phase(later) != phase or (aim and relaxation.has(later, aim))
-            return model.is_achieved(later) or (is_met and relaxation.estimate(later))
-
-        return BestFirst(model, relaxation, state, is_end=is_end, aim=aim)
-
-
 def _steps(node: _SearchNode) -> Steps:
     steps: list[PlanStep] = []
     while node.parent and node.move:

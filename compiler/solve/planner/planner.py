@@ -11,7 +11,8 @@ from ...base.context import current
 from ...certify.certifier import Claim
 from ...certify.in_parts import certified_in_parts
 from ..solver import Solver
-from .best_first import BestFirst, OneByOne, Steps
+from .agenda import Agenda
+from .best_first import BestFirst, Steps
 from .circuit import UnsuitedError
 from .crews import Crew, CrewPolicy, crews_of
 from .drafts import Drafts, PhaseEdges, automaton, own_part
@@ -26,13 +27,14 @@ from .shortening import states_of, through_neighbours, without_needless
 from .state_table import StateTable
 from .table_policy import TablePolicy
 
-_STINT = 400  # States that each search expands in its turn.
+_STINT = 100  # States that each search expands in its turn.
 _COMPARISONS = 30  # With more in a condition to keep, its diagram may be too large to make.
 _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
 
 class ForwardPlanner(Solver):
     makes_diagrams = False
+    _finder: BestFirst | Agenda | None = None  # Of the first plan.
 
     @property
     def patience(self) -> int:
@@ -99,8 +101,8 @@ class ForwardPlanner(Solver):
         return [start for start in starts if start]
 
     @cached_property
-    def _searches(self) -> list[BestFirst | OneByOne]:
-        return [kind(self._model, self._relaxation, self._starts[0]) for kind in (BestFirst, OneByOne)]
+    def _searches(self) -> list[BestFirst | Agenda]:
+        return [kind(self._model, self._relaxation, self._starts[0]) for kind in (BestFirst, Agenda)]
 
     @cached_property
     def _first_plan(self) -> Steps | None:
@@ -112,7 +114,7 @@ class ForwardPlanner(Solver):
                 going = (each for each in self._searches if not each.is_exhausted)
                 search = min(going, key=lambda each: each.expanded // _STINT)
                 if (plan := search.plan((search.expanded // _STINT + 1) * _STINT)) is not None:
-                    plan = without_needless(self._model, self._starts[0], plan)
+                    plan, self._finder = without_needless(self._model, self._starts[0], plan), search
                     with suppress(UnsuitedError):
                         self.is_nearly_done = bool(self._order(plan))
                     return plan
@@ -127,6 +129,14 @@ class ForwardPlanner(Solver):
         meter, plans = current().meter, [plan]
         most = meter.work + effort.shortening_work
         estimate = relaxation.estimate(start)
+        for search in (each for each in self._searches if each is not self._finder):
+            other = (
+                search.plan(search.expanded + effort.shortening_states)
+                if estimate and len(plan) > estimate.distance
+                else None
+            )
+            if other and len(other := without_needless(model, start, other)) < len(plan):
+                plans.append(other)
         for weight in _WEIGHTS:
             while meter.work < most and estimate and len(plans[-1]) > estimate.distance:
                 shorter = through_neighbours(model, relaxation, start, plans[-1], effort.neighbouring_moves)

@@ -72,6 +72,17 @@ class Relaxation:
         layers = self._layers(true, level, aim)
         return None if layers is None else self._relaxed_plan(true, level, layers, aim)
 
+    def blocked(self, state: Valuation, kept: Sequence[int]) -> Sequence[int]:
+        """The facts that the goal lacks, and that are out of reach unless one of these is undone."""
+        if not kept or not (estimate := self.estimate(state)):
+            return ()
+        true, level = self._start(state)
+        rivals = (
+            each for fact in kept for each in self._facts[self._variable[fact]].values() if each != fact
+        )
+        self._layers(true, level, barred=reduce(int.__or__, map(self._achievers.__getitem__, rivals), 0))
+        return [fact for fact in estimate.unmet if level[fact] == _FAR]
+
     def has(self, state: Valuation, facts: Iterable[int]) -> bool:
         return all(self._facts[at := self._variable[fact]][state[at]] == fact for fact in facts)
 
@@ -82,7 +93,9 @@ class Relaxation:
             level[fact] = 0
         return true, level
 
-    def _layers(self, true: Sequence[int], level: list[int], aim: Sequence[int] = ()) -> list[int] | None:
+    def _layers(
+        self, true: Sequence[int], level: list[int], aim: Sequence[int] = (), barred: int = 0
+    ) -> list[int] | None:
         """The operators that first fire in each layer. Notes in `level` when each fact is reached."""
         allows, variable, achievers, operators = (
             self._allows,
@@ -90,7 +103,7 @@ class Relaxation:
             self._achievers,
             self._operators,
         )
-        able = [*map(allows.__getitem__, true), *self._unconcerned[len(true) :]]
+        able = [*map(allows.__getitem__, true), *self._unconcerned[len(true) :], ~barred]
         missing, layers, fired, work = self._wanted, [0], 0, 0
         while not (ready := reduce(int.__and__, able)) >> self._goal:
             if aim and max(map(level.__getitem__, aim)) < _FAR:
