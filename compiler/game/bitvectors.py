@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from ..base.budget import checkpoint
 from ..logic.bdd import Bdd, Manager
 
 
@@ -48,7 +47,7 @@ class Arithmetic:
         carry = self._manager.true if subtract else self._manager.false
         bits: list[Bdd] = []
         for one, other in zip(left.extended(width), right.extended(width), strict=True):
-            checkpoint()
+            self._manager.checkpoint()
             differ = one.equiv(other) if subtract else one ^ other
             bits.append(differ ^ carry)
             carry = differ.ite(carry, one)

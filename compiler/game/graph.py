@@ -136,12 +136,8 @@ class Graph:
             yield states
 
     def _leaps(self, rounds: int, inside: Bdd, *, may_rest: bool) -> Iterator["Graph"]:
-        """Once a search has gone far deeper than it has bits, the paths `inside` of 2, 4, 8, ... edges.
-
-        They are tried again whenever the rounds have doubled, and may grow as large as those have cost.
-        """
-        effort = current().effort
-        if rounds.bit_count() > 1 or rounds < effort.rounds_a_bit_before_squaring * len(self.now):
+        """When it is time, the paths `inside` of 2, 4, 8, ... edges, as large as the rounds have cost."""
+        if not is_time_to_leap(rounds, len(self.now)):
             return
         from .squaring import squares
 
@@ -180,6 +176,11 @@ class Graph:
             while (ring := move(reached) & inside & ~reached).satisfiable():
                 reached, settled = reached | ring, 1
                 yield ring
+
+
+def is_time_to_leap(rounds: int, bits: int) -> bool:
+    """Once a search has gone far deeper than it has bits, and again whenever its rounds have doubled."""
+    return rounds.bit_count() == 1 and rounds >= current().effort.rounds_a_bit_before_squaring * bits
 
 
 def last(sets: Iterable[Bdd], otherwise: Bdd) -> Bdd:

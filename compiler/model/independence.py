@@ -15,13 +15,29 @@ from attrs import evolve, frozen
 
 from ..base.budget import checkpoint
 from ..base.recursion import deeply_recursive
-from ..logic.expr import FALSE, TRUE, Apply, Chose, Expr, Op, Var, all_of, apply, children, operands, walk
+from ..logic.expr import (
+    FALSE,
+    TRUE,
+    Apply,
+    Chose,
+    Const,
+    Expr,
+    Op,
+    Var,
+    all_of,
+    apply,
+    children,
+    operands,
+    rewrite,
+    walk,
+)
 from .families import family_of
 from .folding import folder
 from .ir import WAIT, Action, Agent, ChoiceKind, Query, Question, Task, Update
 
 # Over `a & b`, each implies itself over `a` and over `b`. All but `F` are also implied by those.
 _SPREADING = frozenset({Op.AND, Op.ALWAYS, Op.NEXT, Op.EVENTUALLY})
+_ONE_OR_NONE = (Const(1), Const(0))
 
 _Node = Expr | str  # Or the name of a member of the team.
 
@@ -56,7 +72,7 @@ class Cones:
 
     def parts(self, team: Sequence[str], formula: Expr, most_variables: int) -> list[TaskPart]:
         """There are none if some part would have more variables."""
-        members = frozenset(team)
+        members, formula = frozenset(team), rewrite(formula, _all_counted)
         conjuncts = [each for each in dict.fromkeys(_conjuncts(formula)) if each != TRUE]
         cone_of = self._cones(conjuncts, members, most_variables)
         if not cone_of:
@@ -226,6 +242,20 @@ def _assigned(group: Iterable[Update]) -> Iterator[str]:
 def _seen(task: Task, team: Iterable[str]) -> Counter[str]:
     """By how many members each variable is seen."""
     return Counter(chain.from_iterable(task.agent[name].view for name in team))
+
+
+def _all_counted(node: Expr) -> Expr | None:
+    """`count(i in 1..N: done[i]) == N` is a conjunction too."""
+    match node:
+        case Apply(Op.EQ | Op.GE, (Apply(Op.ADD, terms), Const(total))) if total == len(terms):
+            ones = [
+                t.args[0]
+                for t in terms
+                if isinstance(t, Apply) and t.op is Op.IF and t.args[1:] == _ONE_OR_NONE
+            ]
+            return all_of(ones) if len(ones) == total else None
+        case _:
+            return None
 
 
 def _conjuncts(formula: Expr) -> Iterator[Expr]:

@@ -1,8 +1,12 @@
 """Searches that leap, state by state against explicit ones."""
 
+from random import Random
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.compiling import working_at
+from support.random_ispl import Model
+from teamc.compiler import check
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.game.game import encode
 from teamc.compiler.loading import loads
@@ -49,3 +53,28 @@ def test_a_counter_to_a_million_takes_few_images():
         assert system.count(system.reachable) == 1_000_000
         assert not system.graph.narrowed(~system.unchanged).trimmed(system.reachable).satisfiable()
         assert system.manager.images < 1_000
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 2**32).map(lambda seed: Model(Random(seed))))
+def test_leaps_change_no_verdict_on_what_a_group_can_force(model):
+    task = loads(model.text_with(model.goals()), format="ispl")
+    efforts = (Effort(), Effort(rounds_a_bit_before_squaring=0))
+    stepping, leaping = (check(task, as_mcmas=True, explain=False, effort=each).results for each in efforts)
+    assert [each.verdict for each in stepping] == [each.verdict for each in leaping]
+
+
+def test_groups_force_long_counts():
+    text = """Agent Bob  Vars: x: 0..100000; end Vars  Actions = {up, stay};
+      Protocol: x < 100000: {up, stay}; Other: {stay}; end Protocol
+      Evolution: x = x + 1 if Action = up; end Evolution
+    end Agent
+    Agent Ann  Vars: y: boolean; end Vars  Actions = {nil};  Protocol: Other: {nil}; end Protocol
+      Evolution: y = y if Action = nil; end Evolution
+    end Agent
+    Evaluation top if Bob.x = 100000; end Evaluation  InitStates Bob.x = 0; end InitStates
+    Groups bob = {Bob}; ann = {Ann}; end Groups
+    Formulae <bob>F top; <ann>G !top; <ann>F top; AF top; end Formulae
+    """
+    results = check(text, format="ispl", explain=False).results
+    assert [each.verdict for each in results] == ["holds", "fails", "fails", "fails"]

@@ -76,7 +76,9 @@ def test_random_tasks():
     assert min(found[each] for each in ("holds", "fails", "built")) >= 2, found
 
 
-@pytest.mark.parametrize("goal", ["F (done[1] & done[2])", "F done[1] & F done[2]"])
+@pytest.mark.parametrize(
+    "goal", ["F (done[1] & done[2])", "F done[1] & F done[2]", "F count(i in 1..2: done[i]) == 2"]
+)
 def test_each_worker_gets_its_own_machine(goal):
     result = from_parts(parts.synthesise, text := f"{WORKERS}goal: {goal}")
     checked(text, result)

@@ -8,9 +8,12 @@ states that were asked about, so its answer is a pair of bounds.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import count
 
 from attrs import frozen
 
+from ...game.forcing import forced_by_team, forced_on_team
+from ...game.graph import is_time_to_leap
 from ...game.predecessor import Predecessor
 from ...logic.bdd import Bdd, meets, within
 from ...logic.expr import Op
@@ -74,20 +77,27 @@ class Coalition:
         return control.states(control.into(target | ~self.space.states, self._moves & among))
 
     def _keeping(self, states: Bdd, asked: Bdd) -> Bounds:
+        rounds = count(1)
         while meets(states, asked):
             fewer = self._forcing(states, states)
             if fewer == states:
                 return exactly(states)
             states = fewer
+            if is_time_to_leap(next(rounds), len(self.space.system.now)):
+                forced, everywhere = forced_on_team(self._control, self._moves & states), self.space.states
+                states &= ~forced.closure(everywhere & ~states, everywhere, backward=True)
         return Bounds(self.space.game.manager.false, states)
 
     def _reaching(self, through: Bdd, won: Bdd, asked: Bdd) -> Bounds:
+        rounds = count(1)
         # MCMAS lets an overflow win only if the target holds somewhere.
         while won.satisfiable() and not within(asked, won):
             more = self._forcing(won, through & ~won)
             if not more.satisfiable():
                 return exactly(won)
             won |= more
+            if is_time_to_leap(next(rounds), len(self.space.system.now)):
+                won = forced_by_team(self._control, self._moves & through).closure(won, backward=True)
         return Bounds(won, self.space.states) if won.satisfiable() else exactly(won)
 
     @cached_property

@@ -9,12 +9,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import cycle, islice
 
-from attrs import evolve
-
 from ...base.budget import stage
 from ...base.context import current
+from ...game.forcing import forced_on_team
 from ...game.knowledge import Knower
-from ...game.relation import Relation, conjunct
 from ...logic.bdd import Bdd, meets
 from ..solver import Refutation, Solver
 from ..strategy import Strategy, resting_rule
@@ -39,14 +37,12 @@ class LeapingSolver(Solver):
     def _losing(self) -> Bdd:
         """States from which the others can bring about one in which no run meets the goal."""
         arena = self.problem.arena
-        control, system, prospects = arena.control, arena.system, prospects_of(arena)
+        control, prospects = arena.control, prospects_of(arena)
         losing = prospects.seen & ~prospects.live
         if not losing.satisfiable():
             return losing
         moves = control.enabled & prospects.live
-        # The edges that the others can make, whatever the team does.
-        edges = prospects.live & ~control.states(moves & ~control.outcomes.product(moves, frozenset()))
-        forced = evolve(system.graph, edges=Relation(arena.manager, [conjunct(edges)]), solos=(), aim=None)
+        forced = forced_on_team(control, moves)
         for _ in range(current().effort.leaps):
             losing = forced.closure(losing, prospects.seen, backward=True)
             cornered = prospects.live & ~losing & ~control.states(control.into(~losing, moves))
