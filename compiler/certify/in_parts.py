@@ -155,7 +155,7 @@ def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
     product = _FollowedProduct(game, Monitor((), ACCEPT), tables[: len(offered)], tables[len(offered) :])
     if next(product.failures(), None):
         return False
-    # The real task and machines agree with the simpler ones up to the first state in which one of these fails.
+    # The real task and machines agree with the simpler ones until one of these checks fails.
     reached = product.following.reachable
     for player, steps in product.offered.items():
         for action in (each for each in task.agent[player.name].actions if each.name in offered[player.name]):

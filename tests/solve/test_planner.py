@@ -219,7 +219,7 @@ def test_diagrams_still_make_the_machines_of_a_task_that_suits_them():
 def test_a_tower_is_built_from_the_bottom():
     """Block 1 belongs on 2, 2 on 3, and so on. They start the other way up, but for the top two."""
     text = """
-        const N = 9  agents hand  var on[1..N]: 0..N = 0  hand sees everything
+        timing lockstep  const N = 9  agents hand  var on[1..N]: 0..N = 0  hand sees everything
         def is_clear(b) = all(c in 1..N: on[c] != b)
         for b in 1..N {
           init on[b] := if b > 7 then (9 - b) * 9 else b - 1

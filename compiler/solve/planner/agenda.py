@@ -1,8 +1,9 @@
 """`Agenda`: meets the goal's conditions one at a time.
 
-When ten robots are all on plateaus, a search for the whole goal wanders in their product. So each condition gets a
-search of its own, nearest first. But with `a` on `b`, `b` cannot be put on `c` unless that is undone, so a condition
-waits for those that it would *block*. Compare Koehler and Hoffmann, "On reasonable and forced goal orderings" (2000).
+When ten robots are all on plateaus, a search for the whole goal wanders in their product. So each condition
+gets a search of its own, nearest first. But with `a` on `b`, `b` cannot be put on `c` unless that is undone,
+so a condition waits for those that it would *block*. Compare Koehler and Hoffmann, "On reasonable and forced
+goal orderings" (2000).
 """
 
 from collections.abc import Generator, Sequence
