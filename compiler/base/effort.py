@@ -71,7 +71,7 @@ class Effort:
     patience_for_verdict: int = 300_000
     patience: int = 1_000_000
     patience_when_direct: int = 40_000_000  # If every action that looks useful is.
-    patient_plan_size: int = 3_000  # Steps times actions. With more, diagrams would not finish in that.
+    patient_plan_size: int = 2_000  # Steps times actions. With more, diagrams would not finish in that.
     policy_states: int = 4_000  # Listed one by one, when a plan can go in several ways.
 
     # Games and fair cycles.
