@@ -19,9 +19,10 @@ class Effort:
     planner_turn: int = 6_000_000
     ladder_turn: int = 1_000_000
     frugal_turn: int = 40_000_000
-    frugal_patience: int = 5_500_000
-    unshared_patience: int = 50_000_000
-    parts_of_a_small_goal: int = 10
+    frugal_patience: int = 5_500_000  # The work that machines which follow the whole goal get first.
+    completing_patience: int = 11_000_000  # The same, where only they can be complete.
+    unshared_patience: int = 50_000_000  # And for plain conjuncts that cannot be shared out.
+    parts_of_a_small_goal: int = 10  # With more, and with alternatives, they get none.
     fewest_parts_shared: int = 4
     leaping_turn: int = 3_000_000
 

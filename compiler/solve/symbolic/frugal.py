@@ -46,9 +46,12 @@ class FrugalSolver(Solver):
     def patience(self) -> int:
         """Its machines offer less than others do, and may pay for less, so it waits where those may come."""
         arena, effort = self.problem.arena, current().effort
-        if has_alternatives(arena):
-            return effort.frugal_patience * (len(arena.goal.memories) <= effort.parts_of_a_small_goal)
-        return effort.frugal_patience if shares_of(arena) else effort.unshared_patience
+        if not has_alternatives(arena):
+            return effort.frugal_patience if shares_of(arena) else effort.unshared_patience
+        if len(arena.goal.memories) > effort.parts_of_a_small_goal:
+            return 0
+        may_be_complete = not any(isinstance(leaf, Fin) for leaf in arena.goal.recurring)
+        return effort.completing_patience if may_be_complete else effort.frugal_patience
 
     def strategies(self) -> Iterator[Strategy]:
         if self._strategy:
