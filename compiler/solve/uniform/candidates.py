@@ -52,7 +52,19 @@ class Guesses:
             counted = [each for each in rota.arena.goal.memories if not reads.isdisjoint(each.block.now)]
             recalls = dict.fromkeys((*self._goal_memories, *counted, *counts))
             yield greedy(rota, self._order, recalls=recalls).trimmed()
+            if len(self._order) > current().effort.agents_studied_alone:  # Their beliefs would take long.
+                yield from self.on_timetable()
             yield from self._projected(rota)
+
+    def on_timetable(self) -> Iterator[Strategy]:
+        """Only the first call gives one."""
+        return self._timetabled
+
+    @cached_property
+    def _timetabled(self) -> Iterator[Strategy]:
+        from .timetable import timetabled
+
+        return timetabled(self._arena)
 
     def hastened(self, ranking: Ranking, strategy: Strategy) -> Iterator[Strategy]:
         """The same with no dawdling, if it is a greedy strategy that wins and has some."""

@@ -128,9 +128,7 @@ class Ladder(Solver):
         memoryless = Controllers(plan.arena, plan.safe, guesses.start.rules)
         yield from memoryless.strategies(effort.first_memoryless_rounds)
         if remembers and self._arena.goal.kind == "ongoing":
-            from .timetable import timetabled
-
-            yield from timetabled(self._arena)
+            yield from guesses.on_timetable()
         no_proof = "and no proof that none exists"
         if remembers or not memoryless.is_exhausted:
             pooled = solve_pooled(ranking)
