@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from ...game.block import mover, next_bits, now_bits
 from ...game.game import Game, Player
 from ...logic.bdd import Bdd, and_exists, support
-from ...logic.expr import Chose, Expr, Op, operands
+from ...logic.expr import Chose, Expr, Op, operands, walk
 
 
 def spoiling(game: Game, team: Iterable[Player], wanted: Iterable[tuple[Expr, Bdd]]) -> dict[Chose, Bdd]:
@@ -23,6 +23,7 @@ def spoiling(game: Game, team: Iterable[Player], wanted: Iterable[tuple[Expr, Bd
     effects: dict[Expr, dict[str, Expr]] = {}
     for update in task.all_updates:
         effects.setdefault(update.guard, {}).update(update.assignments)
+    exclusive = set(walk(*task.constraints))
     found: dict[Chose, Bdd] = {}
     later: set[str] = set()  # The variables that later agents write.
     for agent in reversed([task.agent[player.name] for player in team]):
@@ -34,11 +35,12 @@ def spoiling(game: Game, team: Iterable[Player], wanted: Iterable[tuple[Expr, Bd
             blocks = [game.blocks[name] for name in values]
             effect = manager.all_of(game.encoder.assignment(name, value) for name, value in values.items())
             primed, after = mover(manager, blocks, to_next=True), manager.cube(next_bits(blocks))
+            is_alone = Chose(agent.name, action.name) in exclusive  # No rival does it in the same step.
             found[Chose(agent.name, action.name)] = manager.any_of(
                 states & each & ~and_exists(effect, primed(each), after)
                 for holds, reads, states in parts
                 if not reads.isdisjoint(now_bits(blocks))
-                for each in (holds, holds.forall(unsure))
+                for each in ((holds,) if is_alone else (holds, holds.forall(unsure)))
             )
         later |= own
     return found
