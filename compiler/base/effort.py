@@ -113,6 +113,7 @@ class Effort:
     reach_nodes: int = 2_000  # Past that, a condition counts as within reach everywhere.
     dead_end_nodes: int = 2_000  # Of the open states, past which an endless goal's dead ends are not sought.
     offer_nodes: int = 60_000  # Of the whole team.
+    unwidened_nodes: int = 400_000  # Of offers that are too large to widen, and are certified as they are.
     widening_work: int = 2_500_000  # Images, times the nodes that they pass over.
     guiding_nodes: int = 16_000  # For one round against needless circles, or for agents off the offers.
     ragged_nodes: int = 600  # Of the dead ends, or of a plan's runs. Guards cannot go round larger sets.

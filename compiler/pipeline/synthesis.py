@@ -1,6 +1,7 @@
 """From winning strategies to certified machines."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from itertools import islice
 
 from attrs import evolve
@@ -12,6 +13,8 @@ from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..machines.annotate import describe
 from ..machines.designs import Design, designs_for, unplanned_design
+from ..machines.offers.widening import Allowance
+from ..machines.quotient import MachineSizeError
 from ..machines.solo import solo_designs
 from ..model.ir import Query, Question
 from ..model.results import Certificate, Options, Plans, Result, Verdict
@@ -51,9 +54,7 @@ def _planned(query: Query, claim: Claim, solver: Solver, options: Options) -> Re
         from ..certify.in_parts import certified_in_parts
 
         if certificate := certified_in_parts(claim, machines):
-            plans, probability = Plans.ONE if options.one_plan else Plans.SOME, _certainty(claim)
-            result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=plans, probability=probability)
-            return _described(claim, result, certificate)
+            return _holding(query, claim, certificate, Plans.ONE if options.one_plan else Plans.SOME)
     return None
 
 
@@ -65,11 +66,6 @@ def _certify(claim: Claim, machines: Collection[Machine]) -> Certificate | Viola
         if certificate := certified_in_parts(claim, machines):
             return certificate
     return claim.certify(machines)
-
-
-def _certainty(claim: Claim) -> float | None:
-    task = claim.game.task
-    return 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
 
 
 def machines_for(
@@ -100,9 +96,32 @@ def machines_for(
 
 def machines_without_search(query: Query, claim: Claim, arena: Arena, options: Options) -> Result | None:
     """Where a search over the team's joint actions would take long, or never end."""
-    design = unplanned_design(arena) if arena.team and (arena.game.is_wide or _is_crowded(arena)) else None
+    if not arena.team or not (arena.game.is_wide or _is_crowded(arena)):
+        return None
+    design, effort = unplanned_design(arena, allowance=(allowance := Allowance())), current().effort
+    if not design and effort.offer_nodes < allowance.first_size <= effort.unwidened_nodes:
+        return _unwidened(query, claim, arena, options)
     built = design and built_from(query, claim, design, options)
     return built if isinstance(built, Result) else None
+
+
+def _unwidened(query: Query, claim: Claim, arena: Arena, options: Options) -> Result | None:
+    from ..machines.offers.unwidened import unwidened_machines
+
+    if options.one_plan or options.joint or claim.is_equilibrium:
+        return None
+    with suppress(MachineSizeError), stage("making machines"):
+        machines, plans = unwidened_machines(claim, arena) or ((), None)
+        if plans and isinstance(verdict := claim.certify(machines), Certificate):
+            return _holding(query, claim, verdict, plans)
+    return None
+
+
+def _holding(query: Query, claim: Claim, certificate: Certificate, plans: Plans) -> Result:
+    task = claim.game.task
+    probability = 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
+    result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=plans, probability=probability)
+    return _described(claim, result, certificate)
 
 
 def _is_crowded(arena: Arena) -> bool:
@@ -164,10 +183,7 @@ def _with_joint(
             what = f"the agents have machines, but no joint machine could be certified for {coalition}"
             return refusal(query.name, claim, Verdict.UNKNOWN, what, verdict)
         certificate = verdict
-    result = Result(
-        query.name, Verdict.HOLDS, kind=claim.kind, plans=design.offering.plans, probability=_certainty(claim)
-    )
-    return _described(claim, result, certificate)
+    return _holding(query, claim, certificate, design.offering.plans)
 
 
 def _described(claim: Claim, result: Result, certificate: Certificate) -> Result:

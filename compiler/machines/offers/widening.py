@@ -32,6 +32,7 @@ class Allowance:
 
     def __init__(self) -> None:
         self._left = current().effort.widening_work
+        self.first_size = 0  # The nodes of the offers, before any was removed.
 
     def rounds(self, menus: Menus, *, is_optional: bool = False) -> Iterator[None]:
         """Each is charged for its images, by the size of what they pass over. One that is optional is taken
@@ -39,6 +40,7 @@ class Allowance:
         arena, effort = menus.arena, current().effort
         fixed = menus.states.node_count() + sum(part.diagram.node_count() for part in arena.system.conjuncts)
         passes = 1 + len(arena.system.fairness) + len(arena.goal.marks)
+        self.first_size = self.first_size or sum(rule.node_count() for rule in menus.rules)
         while (
             self._left > 0
             and (offers := sum(rule.node_count() for rule in menus.rules)) <= effort.offer_nodes

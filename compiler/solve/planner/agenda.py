@@ -1,4 +1,4 @@
-"""`Agenda`: meets the goal's conditions one at a time.
+"""`GoalAgenda`: meets the goal's conditions one at a time.
 
 When ten robots are all on plateaus, a search for the whole goal wanders in their product. So each condition
 gets a search of its own, nearest first. But with `a` on `b`, `b` cannot be put on `c` unless that is undone,
@@ -24,7 +24,7 @@ class _Trial(NamedTuple):
     blocked: Sequence[int]
 
 
-class Agenda:
+class GoalAgenda:
     """If a checkpoint interrupts it, it starts again."""
 
     def __init__(self, model: PlanningModel, relaxation: Relaxation, start: Valuation) -> None:

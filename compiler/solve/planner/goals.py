@@ -25,8 +25,9 @@ from ...logic.expr import (
     walk,
 )
 from ...logic.ltl.acceptance import both, clauses_of, leaves_of, marks_of, substitute
-from ...logic.ltl.automaton import Acceptance, Both, Fin, Inf, MarkedEdge, Monitor, Part
+from ...logic.ltl.automaton import Acceptance, Both, Fin, Inf, MarkedEdge, Monitor
 from ...logic.ltl.kinds import Demand, demand_of
+from ...logic.ltl.targets import awaited, awaiting, target_of
 from ...model.interpret import evaluate
 from ...model.ir import Task
 from .circuit import GuardCircuit
@@ -43,6 +44,7 @@ class Objective:
             isinstance(node, Apply) and (node.op is Op.NEXT or node.op in BOUNDED) for node in walk(formula)
         )
         self.reads = [variables_of(*(e.guard for row in part.edges for e in row)) for part in self.parts]
+        self.target = target_of(monitor)
         # Conditions on the phase.
         self.won = self._condition(self._acceptance, ())
         self.achieved = self._condition(self._acceptance, ("keep",))  # Nothing is left but to keep it so.
@@ -52,13 +54,6 @@ class Objective:
     def is_guarded(self) -> bool:
         """Whether a run can fail it."""
         return any(self.parts[leaf.mark].sink(isinstance(leaf, Fin)) for leaf in leaves_of(self._acceptance))
-
-    @cached_property
-    def target(self) -> Expr | None:
-        """For a goal that only asks for some state, which."""
-        if len(self.parts) != 1 or len(self.parts[0].edges) != 2 or self.is_guarded:
-            return None
-        return any_of(edge.guard for edge in self.parts[0].edges[0] if edge.target)
 
     def holds(self, condition: Expr, phase: Phase) -> bool:
         return bool(evaluate(condition, dict(zip(self.names, phase, strict=True))))
@@ -106,11 +101,9 @@ def _with_lasting_merged(task: Task, monitor: Monitor, circuit: GuardCircuit) ->
 
     lasting: dict[Acceptance, Expr] = {}
     for clause in clauses_of(monitor.acceptance):
-        if isinstance(clause, Inf) and len((part := monitor.parts[clause.mark]).edges) == 2:
-            wanted = any_of(edge.guard for edge in part.edges[0] if edge.target)
-            is_awaited = part.sink(True) == 1 and demand_of(clause, monitor.parts) == "achieve"
-            if is_awaited and all(map(lasts, circuit.cover(wanted))):
-                lasting[clause] = wanted
+        wanted = awaited(monitor.parts[clause.mark]) if isinstance(clause, Inf) else None
+        if wanted and all(map(lasts, circuit.cover(wanted))):
+            lasting[clause] = wanted
     if len(lasting) < 2:
         return monitor
     rest = both(clause for clause in clauses_of(monitor.acceptance) if clause not in lasting)
@@ -118,9 +111,3 @@ def _with_lasting_merged(task: Task, monitor: Monitor, circuit: GuardCircuit) ->
     parts = (*(monitor.parts[mark] for mark in kept), awaiting(all_of(lasting.values())))
     rest = substitute(rest, {old: Inf(new) for new, old in enumerate(kept)})
     return Monitor(parts, both([rest, Inf(len(kept))]))
-
-
-def awaiting(target: Expr) -> Part:
-    """The automaton of `F target`."""
-    waiting = (MarkedEdge(target, 1, True), MarkedEdge(negate(target), 0, False))
-    return Part((waiting, (MarkedEdge(TRUE, 1, True),)))

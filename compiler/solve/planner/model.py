@@ -31,13 +31,14 @@ from ...logic.expr import (
     walk,
 )
 from ...logic.ltl.automaton import Inf, Monitor
+from ...logic.ltl.targets import awaiting
 from ...model.folding import folded, folder
 from ...model.interpret import evaluate
 from ...model.ir import WAIT, ChoiceKind, Task, Update
 from ...model.slicing import starting_values
 from .circuit import GuardCircuit, UnsuitedError
 from .functions import Function, Functions, Valuation
-from .goals import Objective, Phase, awaiting
+from .goals import Objective, Phase
 
 _Assignments = tuple[tuple[int, Value], ...]
 _Group = Sequence[tuple[Function, Sequence[tuple[int, Function]]]]

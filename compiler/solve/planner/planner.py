@@ -11,7 +11,7 @@ from ...base.context import current
 from ...certify.certifier import Claim
 from ...certify.in_parts import certified_in_parts
 from ..solver import Solver
-from .agenda import Agenda
+from .agenda import GoalAgenda
 from .best_first import BestFirst, Steps
 from .circuit import UnsuitedError
 from .crews import Crew, CrewPolicy, crews_of
@@ -34,7 +34,7 @@ _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
 class ForwardPlanner(Solver):
     makes_diagrams = False
-    _finder: BestFirst | Agenda | None = None  # Of the first plan.
+    _finder: BestFirst | GoalAgenda | None = None  # Of the first plan.
 
     @property
     def patience(self) -> int:
@@ -101,8 +101,8 @@ class ForwardPlanner(Solver):
         return [start for start in starts if start]
 
     @cached_property
-    def _searches(self) -> list[BestFirst | Agenda]:
-        return [kind(self._model, self._relaxation, self._starts[0]) for kind in (BestFirst, Agenda)]
+    def _searches(self) -> list[BestFirst | GoalAgenda]:
+        return [kind(self._model, self._relaxation, self._starts[0]) for kind in (BestFirst, GoalAgenda)]
 
     @cached_property
     def _first_plan(self) -> Steps | None:
