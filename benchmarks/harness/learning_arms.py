@@ -31,6 +31,7 @@ class Benchmark(NamedTuple):
     arms: tuple[str, ...] = (OWN, SHOWN, MACHINES, SCRIPTED)
     arguments: tuple[str, ...] = ()  # Of the example's `environment` and `make`.
     defines: tuple[tuple[str, int], ...] = ()
+    settings: tuple[tuple[str, float], ...] = ()  # Where they differ from the example's.
 
 
 _FOUR = (OWN, SHOWN, BY_HAND, MACHINES, SCRIPTED)
@@ -48,7 +49,14 @@ BENCHMARKS = {
         "Overcooked, cramped_room", "overcooked", 256_000, "return", _FOUR, ("cramped_room",)
     ),
     "coord_ring": Benchmark(
-        "Overcooked, coord_ring", "overcooked", 384_000, "return", _FOUR, ("coord_ring",), (("POTS", 2),)
+        "Overcooked, coord_ring",
+        "overcooked",
+        384_000,
+        "return",
+        _FOUR,
+        ("coord_ring",),
+        (("POTS", 2),),
+        (("learning_rate", 2e-3),),
     ),
 }
 
@@ -82,7 +90,7 @@ def _traced(benchmark: Benchmark, arm: str, discount: float) -> Any:
 def curve(benchmark: Benchmark, arm: str, seed: int, changes: dict[str, float]) -> dict[int, float]:
     """One run of the example's own learner and settings."""
     script = import_module(f"train_{benchmark.example}")
-    settings = script.SETTINGS | changes
+    settings = script.SETTINGS | dict(benchmark.settings) | changes
     if arm == SCRIPTED:
         return {0: scripted_score(benchmark, seed)}
     if arm == ALONE:

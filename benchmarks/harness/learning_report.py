@@ -109,6 +109,15 @@ def picture(found: dict[str, dict[str, Curves]], columns: int) -> bytes:
     return png_bytes(figure)
 
 
+def headline_text(field: dict[str, Curves], kitchen: dict[str, Curves]) -> str:
+    return (
+        f"In Level-Based Foraging, PPO ends up eating {field[MACHINES].final:.0%} of the food on the machines, "
+        f"and {field[OWN].final:.0%} on the environment's reward.\nIn Overcooked it scores "
+        f"{kitchen[MACHINES].final:.0f} on the machines, {kitchen[BY_HAND].final:.0f} on hand-made shaping, "
+        f"and {kitchen[OWN].final:.0f} on the environment's reward."
+    )
+
+
 def publish() -> None:
     found = {name: curves for name in BENCHMARKS if {OWN, SCRIPTED} <= (curves := curves_of(name)).keys()}
     page, images = ROOT / "docs" / "learning.md", ROOT / "docs" / "images"
@@ -117,6 +126,8 @@ def publish() -> None:
         seeds = f"The seeds range from {alone.runs.min():.0%} to {alone.runs.max():.0%}."
         share = f"they eat all the food in {alone.final:.0%} of 200 episodes"
         replace_section(page, "alone", f"After {alone.steps[0]:,} steps each, {share}. {seeds}")
+    if found.keys() >= set(HEADLINE):
+        replace_section(ROOT / "README.md", "learning", headline_text(*(found[name] for name in HEADLINE)))
     (images / "learning.png").write_bytes(picture(found, 3))
     plain = (OWN, BY_HAND, MACHINES)
     headline = {n: {arm: found[n][arm] for arm in plain if arm in found[n]} for n in HEADLINE if n in found}

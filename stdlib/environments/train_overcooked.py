@@ -5,7 +5,7 @@ from overcooked import environment, make
 from teamc.runtime import Rewards
 
 STEPS = 150_000
-SETTINGS = {"learning_rate": 2e-3, "gamma": 0.99, "gae_lambda": 0.8, "ent_coef": 0.01, "reward_scale": 0.1}
+SETTINGS = {"learning_rate": 4e-3, "gamma": 0.99, "gae_lambda": 0.8, "ent_coef": 0.01, "reward_scale": 0.1}
 REWARDS = Rewards(success=20, progress=True)
 
 if __name__ == "__main__":
