@@ -43,6 +43,17 @@ def rollout(env: Any, size: int) -> Callable[[], object]:
     return lambda: jax.block_until_ready(run(keys, actions))
 
 
+class Flattened:
+    """What a dense network must do to the bare environment's grids."""
+
+    def __init__(self, env: Any) -> None:
+        self._env, self.agents, self.reset = env, env.agents, env.reset
+
+    def step(self, *given: Any) -> Any:
+        observations, *rest = self._env.step(*given)
+        return jax.tree.map(jax.numpy.ravel, observations), *rest
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--layout", default="cramped_room")
@@ -51,11 +62,13 @@ def main() -> None:
     example = run_path(str(EXAMPLES / "overcooked.py"))
     env = example["environment"](given.layout)
     machines = build(EXAMPLES / "overcooked.team", defines={"POTS": len(env.layout["pot_idx"])}).machines
-    team = Team(machines, Rewards(shaping=True, discount=0.99))
+    team = Team(machines, Rewards(progress=True))
     envs = {
         "Bare": env,
-        "Wrapped, with shaping": JaxMARLTeamWrapper(env, team, example["label"]),
+        "Wrapped, paying for progress": JaxMARLTeamWrapper(env, team, example["label"]),
         "The same with `augment=False`": JaxMARLTeamWrapper(env, team, example["label"], augment=False),
+        "Bare, flattened": Flattened(env),
+        "Wrapped with `flat=True`": JaxMARLTeamWrapper(env, team, example["label"], flat=True),
     }
     runs = {name: rollout(each, given.size) for name, each in envs.items()}
     times: dict[str, list[float]] = {name: [] for name in runs}

@@ -45,8 +45,8 @@ class Curves:
         self.low, self.final, self.high = np.percentile(self.runs[:, -2:].mean(1), (25, 50, 75))
 
     def reaches(self, score: float) -> int | None:
-        """The first step at which the median does."""
-        medians = zip(self.steps, self.quartiles[1], strict=True)
+        """The first step at which the median does. The final score counts for the last."""
+        medians = [*zip(self.steps, self.quartiles[1], strict=True), (self.steps[-1], self.final)]
         return next((steps for steps, median in medians if median >= score), None)
 
     def cell(self, digits: int) -> str:
@@ -82,7 +82,7 @@ def rows_of(name: str, curves: dict[str, Curves]) -> list[Row]:
 def draw(axes: Any, name: str, curves: dict[str, Curves]) -> None:
     for arm, each in curves.items():
         if arm == SCRIPTED:
-            axes.axhline(each.final, color="black", linestyle=":", linewidth=1, label="scripted players")
+            axes.axhline(each.final, color="black", linestyle=":", linewidth=1, label=arm)
         elif arm in COLOURS:
             low, median, high = each.quartiles
             axes.plot(
@@ -105,7 +105,9 @@ def picture(found: dict[str, dict[str, Curves]], columns: int) -> bytes:
         lines |= {line.get_label(): line for line in axes.lines}
     for axes in places[len(found) :]:
         axes.axis("off")
-    places[len(found)].legend(handles=list(lines.values()), loc="center left", frameon=False)
+    places[len(found)].legend(
+        handles=[lines[name] for name in sorted(lines, key=ARMS.index)], loc="center left", frameon=False
+    )
     return png_bytes(figure)
 
 
