@@ -1,6 +1,6 @@
 """The suite that times certified builds of planning problems, beside Fast Downward.
 
-Each problem is `planning/NAME.team` and `NAME.pddl`, with `NAME-domain.pddl`, or the like for the start of
+Each problem is `planning*/NAME.team` and `NAME.pddl`, with `NAME-domain.pddl`, or the like for the start of
 its name.
 """
 
@@ -25,7 +25,7 @@ SEARCHES = {"LAMA": "lama-first", "Optimal": "seq-opt-lmcut"}
 
 
 def planning(bench: Bench) -> Iterator[Row]:
-    problems = sorted((bench.models / "planning").glob("*.team")) if bench.models else ()
+    problems = sorted(bench.models.glob("planning*/*.team")) if bench.models else ()
     for path in (each for each in problems if bench.wants(each.stem)):
         package = bench.timer.folder / re.sub(r"\W", "_", f"planned_{path.stem}")
         peers = {
@@ -46,7 +46,7 @@ def planning(bench: Bench) -> Iterator[Row]:
                 f"{name} s": tables.seconds(_within(timing, bench.timer.timeout)),
                 f"{name} steps": str(timing.answer.states or tables.NOTHING),
             }
-        yield row
+        yield {**row, "Set": path.parent.name}
 
 
 def _downward(program: Path, alias: str, task: Path) -> Command:
