@@ -32,11 +32,9 @@ from ..model.results import Certificate
 from .certifier import Claim
 from .product import Product
 from .smaller_tasks import cut_down, loosened, pruned, restless_variables
-from .tables import GuardEncoder, Table, check_names, table_of, variables_read
+from .tables import ASTRAY, GuardEncoder, Table, check_names, table_of, variables_read
 from .violation import Guarantee
 
-# Conditions whose names start so are guessed to be false wherever following leads. The guess is checked.
-ASTRAY = "#astray"
 _MOST_CAUSES = 8  # Of failure, in a condition that is put in a diagram whole.
 
 

@@ -177,7 +177,11 @@ def _changing_freely(task: Task, conditions: Sequence[Expr], machines: Collectio
             Update(TRUE, ((variable.name, value),)) for value in dict.fromkeys([Var(variable.name), *values])
         )
 
-    agents = tuple(Agent(agent.name, (Action(WAIT, TRUE),), tuple(read)) for agent in task.agents)
+    # A machine lies beside the last of its agent's view. With all machines last, a relay is exponential.
+    own = {each.name: tuple(_variables(each)) for each in machines if not each.members}
+    agents = tuple(
+        Agent(agent.name, (Action(WAIT, TRUE),), own.get(agent.name, tuple(read))) for agent in task.agents
+    )
     queries = tuple(
         Query("", Question.STATE, each) for each in dict.fromkeys(conditions)
     )  # For the order of variables.

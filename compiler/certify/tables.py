@@ -16,6 +16,9 @@ from ..game.game import Game, Player
 from ..logic.bdd import Bdd
 from ..model.ir import WAIT, Task
 
+# A condition whose name starts so is guessed to be false wherever following leads. The guess is checked.
+ASTRAY = "#astray"
+
 Offers = tuple[tuple[str, Bdd], ...]  # Actions, best first, each with the views on which it is offered.
 
 

@@ -10,6 +10,7 @@ from ...runtime.machine import Machine
 from ..base.budget import LimitError, stage
 from ..base.context import current
 from ..certify.certifier import Claim
+from ..certify.tables import ASTRAY
 from ..certify.violation import Violation
 from ..machines.annotate import describe
 from ..machines.designs import Design, designs_for, unplanned_design
@@ -18,7 +19,6 @@ from ..machines.quotient import MachineSizeError
 from ..machines.solo import solo_designs
 from ..model.ir import Query, Question
 from ..model.results import Certificate, Options, Plans, Result, Verdict
-from ..solve.planner.suits import is_large
 from ..solve.search import Search
 from ..solve.solver import Solver
 from ..solve.strategy import Strategy
@@ -59,8 +59,8 @@ def _planned(query: Query, claim: Claim, solver: Solver, options: Options) -> Re
 
 
 def _certify(claim: Claim, machines: Collection[Machine]) -> Certificate | Violation:
-    """All the reachable states of a large task may be too many, so it is first tried in parts."""
-    if claim.kind == "finishing" and is_large(claim.game.task, claim.team):
+    """The planner's machines are for a task whose reachable states may be too many to find."""
+    if any(name.startswith(ASTRAY) for machine in machines for name in machine.conditions):
         from ..certify.in_parts import certified_in_parts
 
         if certificate := certified_in_parts(claim, machines):

@@ -12,7 +12,7 @@ from ....runtime.machine import Edge, Machine, Offer, Share, State
 from ...base.budget import checkpoint
 from ...base.context import current
 from ...base.recursion import deeply_recursive
-from ...certify.in_parts import ASTRAY
+from ...certify.tables import ASTRAY
 from ...logic.expr import Expr, Op, all_of, any_of, negate, operands, variables_of
 from ...model.ir import WAIT
 from .circuit import NO, YES, Cover, Cube, UnsuitedError
@@ -91,6 +91,8 @@ class _MachineWriter:
     def machine(self) -> Machine:
         model, part = self._model, own_part(self._model, self._view)
         states = list(self._following_the_goal() if part is None else self._paying_for(part))
+        if not any(name.startswith(ASTRAY) for name in self._conditions):
+            self._astray([])  # By this, `verify` knows to certify it in parts.
         return Machine(
             self._name,
             "finishing",

@@ -28,6 +28,8 @@ from .state_table import StateTable
 from .table_policy import TablePolicy
 
 _STINT = 100  # States that each search expands in its turn.
+_MOVES_TRIED = 200  # To tell a direct task. With 200 agents, all along the plan would be 20,000.
+_GOLDEN = 0.618  # Its multiples spread a few samples evenly over a plan.
 _COMPARISONS = 30  # With more in a condition to keep, its diagram may be too large to make.
 _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
@@ -162,11 +164,14 @@ class ForwardPlanner(Solver):
 
     def _is_direct(self, plan: Steps) -> bool:
         """Whether all along the plan, each enabled move of the relaxed plan nears the goal."""
-        model, relaxation = self._model, self._relaxation
-        for state in states_of(self._starts[0], plan)[:-1]:
+        model, relaxation, left = self._model, self._relaxation, _MOVES_TRIED
+        states = states_of(self._starts[0], plan)
+        for state in (states[at] for at in sorted(range(len(plan)), key=lambda at: at * _GOLDEN % 1)):
             estimate = relaxation.estimate(state)
             for move in relaxation.applicable(state):
                 if estimate and relaxation.operators[move.number] & estimate.chosen:
+                    if (left := left - 1) < 0:
+                        return True
                     later = (relaxation.estimate(each) for each in model.after(state, move.effects) if each)
                     if not any(each and each.distance < estimate.distance for each in later):
                         return False
