@@ -10,6 +10,8 @@ from ...base.budget import stage
 from ...base.context import current
 from ...certify.certifier import Claim
 from ...certify.in_parts import certified_in_parts
+from ...logic.expr import Const
+from ...model.ir import Task
 from ..solver import Solver
 from .agenda import GoalAgenda
 from .best_first import BestFirst, Steps
@@ -30,6 +32,7 @@ from .table_policy import TablePolicy
 _STINT = 100  # States that each search expands in its turn.
 _MOVES_TRIED = 200  # To tell a direct task. With 200 agents, all along the plan would be 20,000.
 _GOLDEN = 0.618  # Its multiples spread a few samples evenly over a plan.
+_SMALL_TEAM = 4  # A plan for more agents takes longer to find and to certify.
 _COMPARISONS = 30  # With more in a condition to keep, its diagram may be too large to make.
 _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
@@ -41,13 +44,16 @@ class ForwardPlanner(Solver):
     @property
     def patience(self) -> int:
         """Diagrams offer more plans, and they are at their best where whatever looks useful is."""
-        effort = current().effort
-        if not self._is_suited or (
-            self._model.goal.is_guarded and len(self._model.circuit.conditions) > _COMPARISONS
-        ):
+        effort, problem = current().effort, self.problem
+        for_verdict = effort.patience_for_verdict * max(1, len(problem.team) // _SMALL_TEAM)
+        if _undoes_nothing(problem.game.task):
+            return effort.patience_when_direct if problem.for_machines else for_verdict
+        if not self._is_suited:
             return 0
-        if not self.problem.for_machines:
-            return effort.patience_for_verdict
+        if self._model.goal.is_guarded and len(self._model.circuit.conditions) > _COMPARISONS:
+            return 0
+        if not problem.for_machines:
+            return for_verdict
         if (plan := self._first_plan) is None:
             return 0
         if self._is_direct(plan):
@@ -261,3 +267,9 @@ class ForwardPlanner(Solver):
     def _can_widen(self) -> bool:
         """Other plans would seldom look different enough to an agent that does not see everything."""
         return len(self._model.seen_by(self.problem.team)) == self._model.size
+
+
+def _undoes_nothing(task: Task) -> bool:
+    """Whether each variable is only ever given one value."""
+    written = {each for update in task.all_updates for each in update.assignments}
+    return all(isinstance(value, Const) for _, value in written) and len(dict(written)) == len(written)
