@@ -113,8 +113,8 @@ def picture(found: dict[str, dict[str, Curves]], columns: int) -> bytes:
 
 def headline_text(field: dict[str, Curves], kitchen: dict[str, Curves]) -> str:
     return (
-        f"In Level-Based Foraging, PPO ends up eating {field[MACHINES].final:.0%} of the food on the machines, "
-        f"and {field[OWN].final:.0%} on the environment's reward.\nIn Overcooked it scores "
+        f"In Level-Based Foraging, PPO ends up eating {field[MACHINES].final:.0%} of the food on the "
+        f"machines, and {field[OWN].final:.0%} on the environment's reward.\nIn Overcooked it scores "
         f"{kitchen[MACHINES].final:.0f} on the machines, {kitchen[BY_HAND].final:.0f} on hand-made shaping, "
         f"and {kitchen[OWN].final:.0f} on the environment's reward."
     )
