@@ -189,9 +189,11 @@ def _hubs(neighbours: Sequence[set[int]], bits: Sequence[int]) -> set[int]:
         more = hubs.union(busy[:count])
         if sum(bits[node] for node in more) > _MOST_HUB_BITS:
             break
-        sizes = Counter(components({n: neighbours[n] - more for n in linked if n not in more}).values())
-        if _SPOKES * max(sizes.values(), default=0) <= sizes.total():
-            return more
+        part = components({node: neighbours[node] - more for node in linked if node not in more})
+        if _SPOKES * max(Counter(part.values()).values(), default=0) <= len(part):
+            # A few cuts also part a ring, but each of those touches only two arcs.
+            touched = ({part[node] for node in neighbours[hub] - more} for hub in busy[:count])
+            return more if all(len(each) >= _SPOKES for each in touched) else hubs
     return hubs
 
 

@@ -9,7 +9,7 @@ while the result stays small, so that a well-ordered model ends as a single diag
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
-from math import fsum, inf
+from math import inf
 
 from attrs import frozen
 
@@ -18,7 +18,6 @@ from ..logic.bdd import Bdd, Manager, and_exists, support
 
 _WORK_PER_NODE = 10  # Of one limit: about what merging up to the next will cost.
 _WORK_OF_A_STAGE = 50  # Of a product, besides the nodes that it reads and makes.
-_MOST_SCHEDULED = 48  # More clusters stay in the order of their variables.
 _RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
 
 
@@ -125,34 +124,12 @@ class Relation:
             self._clusters, self._schedules = self._shared.members, {}
         if quantified not in self._schedules:
             leaving = quantified | self._hidden
-            first, *rest = _in_good_order(self._clusters, leaving)
+            first, *rest = self._clusters
             for condition in self._conditions:
                 first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
             cubes = map(self._manager.cube, last_reads([first, *rest], leaving))
             self._schedules[quantified] = list(zip([first, *rest], cubes, strict=True))
         return self._schedules[quantified]
-
-
-def _in_good_order(clusters: Sequence[Conjunct], leaving: frozenset[int]) -> list[Conjunct]:
-    """Next is the one that does most to let variables go, and brings in fewest (Ranjan et al., 1995).
-
-    So a step forward meets a rule that reads the whole state first, and a step back meets it last.
-    """
-    if len(clusters) > _MOST_SCHEDULED or len(clusters) == 1:
-        return list(clusters)
-    readers = Counter(bit for cluster in clusters for bit in cluster.reads & leaving)
-    present = set(leaving)
-
-    def gain(cluster: Conjunct) -> float:
-        return fsum(readers[bit] ** -2 for bit in cluster.reads & leaving) - len(cluster.reads - present)
-
-    rest, order = list(clusters), list[Conjunct]()
-    while rest:
-        order.append(best := max(rest, key=gain))
-        rest.remove(best)
-        readers.subtract(best.reads & leaving)
-        present |= best.reads
-    return order
 
 
 def last_reads(clusters: Sequence[Conjunct], bits: frozenset[int]) -> list[frozenset[int]]:

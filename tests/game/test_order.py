@@ -4,7 +4,7 @@ from attrs import evolve
 from support.places import ROOT
 from teamc.compiler.base.context import current
 from teamc.compiler.base.effort import Effort
-from teamc.compiler.game import relation
+from teamc.compiler.game import order, relation
 from teamc.compiler.game.game import encode
 from teamc.compiler.loading import load, loads
 
@@ -27,6 +27,13 @@ def test_a_waiter_and_its_tray_lie_before_all_the_tables():
     game = encode(load(ROOT / "benchmarks" / "tasks" / "kitchen.team", defines={"N": 8}))
     tables = [block.now[0] for name, block in game.blocks.items() if name.startswith(("ordered", "cooked"))]
     assert max(game.blocks["tray"].now + game.blocks["environment chooses"].now) < min(tables)
+
+
+def test_a_ring_is_no_star():
+    ring = [{(node + step) % 40 for step in range(-3, 4)} for node in range(40)]
+    for node in range(0, 40, 5):
+        ring[node].add((node + 4) % 40)
+    assert not order._hubs(ring, [1] * 40)
 
 
 def test_one_piece_is_the_whole_relation_within_a_condition():
