@@ -1,20 +1,16 @@
-"""The suites that run teamc beside MCMAS, STV and EVE."""
+"""The suites that run teamc beside MCMAS, STV, EVE and an earlier release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from teamc.compiler import load
 from teamc.compiler.game.game import encode
 
 from . import tables
 from .bench import Bench
-from .families import task
+from .families import case, task
 from .tables import Row
 from .timing import Command
 from .tools import teamc
-
-# From this many seconds of the peer's, we mean to be this many times faster.
-FULL_VIEW_TARGETS = {1: 1, 3: 2}
-SYNTHESIS_TARGETS = {10: 30}
 
 FULL_VIEW = (
     "ispl/mcmas__muddy_children",
@@ -53,24 +49,35 @@ EQUILIBRIA = {
     "gifford_enash7": "e_nash",
     "gifford_anash5": "a_nash",
 }
+SAMPLE = (
+    "muddy_children",
+    "_333",
+    "horses_9",
+    "relay_200",
+    "_2_2",
+    "development",
+    "protocol6",
+    "ne4",
+    "gifford7",
+)
 
 
 def full_view(bench: Bench) -> Iterator[Row]:
     for path in bench.files(f"{name}.ispl" for name in FULL_VIEW):
         mcmas = bench.peers.ask_mcmas(path)
-        yield _race(bench, path.stem, teamc("check", path, "--as-mcmas"), "MCMAS", mcmas, FULL_VIEW_TARGETS)
+        yield _race(bench, path.stem, teamc("check", path, "--as-mcmas"), "MCMAS", mcmas)
 
 
 def uniform(bench: Bench) -> Iterator[Row]:
     for path in bench.files(f"scale/{name}.ispl" for name in UNIFORM):
         mcmas = bench.peers.ask_mcmas_uniformly(path)
-        yield _race(bench, path.stem, teamc("build", path), "MCMAS", mcmas, SYNTHESIS_TARGETS)
+        yield _race(bench, path.stem, teamc("build", path), "MCMAS", mcmas)
 
 
 def stv(bench: Bench) -> Iterator[Row]:
     for game in bench.instances(STV_GAMES):
         peer = bench.peers.ask_stv(game.path.stem.removeprefix("stv_"), *game.defines.values())
-        row = _race(bench, game.name, game.build(), "STV", peer, SYNTHESIS_TARGETS)
+        row = _race(bench, game.name, game.build(), "STV", peer)
         system = encode(load(game.path, defines=game.defines)).system
         states = system.count(system.reachable)
         if peer:
@@ -82,26 +89,39 @@ def equilibria(bench: Bench) -> Iterator[Row]:
     for path in bench.files(f"srml/{name}.rml" for name in EQUILIBRIA):
         question = EQUILIBRIA[path.stem]
         ours, eve = teamc("check", path, "--goal", question), bench.peers.ask_eve(path, question)
-        yield _race(bench, path.stem, ours, "EVE", eve, SYNTHESIS_TARGETS)
+        yield _race(bench, path.stem, ours, "EVE", eve)
 
 
-def _race(
-    bench: Bench, name: str, command: Command, peer: str, rival: Command | None, targets: Mapping[int, int]
-) -> Row:
+def release(bench: Bench) -> Iterator[Row]:
+    """A sample of the other suites' inputs, which tells how their figures carry over from that release."""
+    commands = {
+        f"check {path.stem}": teamc("check", path, "--as-mcmas")
+        for path in bench.files(f"{name}.ispl" for name in FULL_VIEW if name.endswith(SAMPLE))
+    }
+    for path in bench.files(f"scale/{name}.ispl" for name in UNIFORM[1:4]):
+        commands[f"build {path.stem}"] = teamc("build", path)
+    for game in bench.instances(STV_GAMES[1::2]):
+        commands[f"build {game.name}"] = game.build()
+    for path in bench.files(f"srml/{name}.rml" for name in EQUILIBRIA if name.endswith(SAMPLE)):
+        commands[f"check {path.stem}"] = teamc("check", path, "--goal", EQUILIBRIA[path.stem])
+    for relay in bench.instances([case("relay", N=200)]):
+        commands[f"check {relay.name}"] = teamc("check", *relay.words)
+    for name, command in commands.items():
+        yield _race(bench, name, command, "Release", bench.peers.ask_release(command))
+
+
+def _race(bench: Bench, name: str, command: Command, peer: str, rival: Command | None) -> Row:
     if rival is None:
         (ours,) = bench.timer.measure(command)
         return {"Input": name, "Verdict": bench.expect(name, ours), **tables.costs(ours)}
     ours, theirs = bench.timer.measure(command, rival)
     bench.expect(f"{peer} on {name}", theirs)
-    wanted = max((times for start, times in targets.items() if theirs.seconds >= start), default=0)
-    met = ours.is_decided and theirs.seconds >= wanted * ours.seconds
     return {
         "Input": name,
         "Verdict": bench.expect(name, ours, *theirs.answer.verdicts),
         "teamc s": tables.seconds(ours),
         f"{peer} s": tables.seconds(theirs),
         "Times faster": tables.ratio(theirs, ours),
-        "Target": tables.target(f"{wanted}", met) if wanted and theirs.is_measured else tables.NOTHING,
         "teamc MB": tables.megabytes(ours),
         f"{peer} MB": tables.megabytes(theirs),
         "Stages, s": tables.stages(ours),

@@ -1,6 +1,5 @@
 """The suites that time certified builds of the scalable tasks."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 from attrs import evolve
@@ -9,13 +8,12 @@ from . import tables
 from .bench import Bench
 from .families import Instance, case, task
 from .tables import Row
-from .timing import Timing
 
-MOST_BYTES = 2e9
 STOP_SECONDS = 20
 LAST_SIZE = 4096
 
 LARGE = (
+    case("relay", N=20),
     case("relay", N=200),
     case("rendezvous", N=200),
     case("castles", N=6),
@@ -23,10 +21,6 @@ LARGE = (
     case("gossip", N=32),
     case("ring", N=50),
     case("pursuit", L=64),
-)
-SIZES = (
-    *(case(stem, N=size) for stem in ("relay", "rendezvous") for size in (10, 50, 200)),
-    *(case("castles", N=size) for size in (1, 2, 3, 4)),
 )
 SHAPES = (
     task("warehouse", N=4, R=2),
@@ -63,39 +57,11 @@ SMALLEST = (
 
 
 def large(bench: Bench) -> Iterator[Row]:
-    yardstick = bench.models and bench.peers.ask_mcmas_uniformly(bench.models / "scale" / "relay_20.ispl")
-    for instance in bench.instances(LARGE):
-        ours, row = _build(bench, instance)
-        if yardstick:
-            (theirs,) = bench.timer.measure(yardstick)
-            bench.expect("MCMAS on relay_20", theirs, "holds")
-            met = ours.is_decided and ours.seconds <= theirs.seconds / 3 and ours.peak_bytes < MOST_BYTES
-            row = {**row, "Target": tables.target(f"{tables.figure(theirs.seconds / 3)} s, 2 GB", met)}
-        yield row
-
-
-def sizes(bench: Bench) -> Iterator[Row]:
-    return _builds(bench, SIZES)
+    return _builds(bench, LARGE)
 
 
 def shapes(bench: Bench) -> Iterator[Row]:
     return _builds(bench, SHAPES)
-
-
-def growth(bench: Bench) -> Iterator[Row]:
-    for stem in filter(bench.wants, ("relay", "rendezvous")):
-        both = small, big = bench.timer.measure(case(stem, N=20).build(), case(stem, N=200).build())
-        for timing in both:
-            bench.expect(stem, timing, "holds")
-        row = {"Task": stem, "N=20, s": tables.seconds(small), "N=200, s": tables.seconds(big)}
-        met = small.is_decided and big.is_decided
-        if met:
-            # Start-up is most of a small build, and would hide the growth.
-            power = math.log10(sum(big.answer.stages.values()) / sum(small.answer.stages.values()))
-            row["Exponent"] = f"{math.log10(big.seconds / small.seconds):.2f}"
-            row["Without start-up"] = f"{power:.2f}"
-            met = power <= 2
-        yield {**row, "Target": tables.target("2", met)}
 
 
 def stops(bench: Bench) -> Iterator[Row]:
@@ -117,10 +83,10 @@ def stops(bench: Bench) -> Iterator[Row]:
 
 
 def _builds(bench: Bench, instances: Iterable[Instance]) -> Iterator[Row]:
-    return (_build(bench, instance)[1] for instance in bench.instances(instances))
+    return (_build(bench, instance) for instance in bench.instances(instances))
 
 
-def _build(bench: Bench, instance: Instance) -> tuple[Timing, Row]:
+def _build(bench: Bench, instance: Instance) -> Row:
     (timing,) = bench.timer.measure(instance.build())
     verdict = bench.expect(instance.name, timing, "holds")
-    return timing, {"Task": instance.name, "Verdict": verdict, **tables.costs(timing)}
+    return {"Task": instance.name, "Verdict": verdict, **tables.costs(timing)}

@@ -25,7 +25,6 @@ def start_up(bench: Bench) -> Iterator[Row]:
             "`teamc build buttons.team`, s": tables.seconds(ours),
             f'`python -c "{LIBRARIES}"`, s': tables.seconds(imports),
             "Ratio": tables.ratio(ours, imports),
-            "Target": tables.target("2", ours.is_decided and ours.seconds <= 2 * imports.seconds),
         }
 
 

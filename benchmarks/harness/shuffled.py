@@ -15,7 +15,6 @@ from .timing import Command
 from .tools import teamc
 
 SEEDS = (1, 2)
-MOST_SLOWDOWN = 2
 TEAM = (
     case("relay", N=100),
     case("rendezvous", N=100),
@@ -52,12 +51,10 @@ def _row(bench: Bench, name: str, command: Command, copies: list[Command]) -> Ro
         bench.expect(f"{name}, shuffled", other, "holds")
         bench.expect_states(f"{name}, shuffled", other.answer.states, original.answer.states)
     worst = max(others, key=lambda timing: (not timing.is_decided, timing.seconds))
-    met = worst.is_decided and worst.seconds <= MOST_SLOWDOWN * original.seconds
     return {
         "Input": name,
         "As written, s": tables.seconds(original),
         "Shuffled, s": ", ".join(map(tables.seconds, others)),
         "Worst ratio": tables.ratio(worst, original),
-        "Target": tables.target(f"{MOST_SLOWDOWN}", met),
         "Stages of the worst, s": tables.stages(worst),
     }

@@ -65,10 +65,6 @@ def costs(timing: Timing) -> Row:
     return {"Seconds": seconds(timing), "MB": megabytes(timing), "Stages, s": stages(timing)}
 
 
-def target(text: str, met: bool) -> str:
-    return f"{text}: {'met' if met else '**missed**'}"
-
-
 def hardware(timer: Timer) -> str:
     description = Path("/proc/cpuinfo")
     named = description.exists() and re.search(r"model name\s*: (.*)", description.read_text("utf-8"))
@@ -76,7 +72,7 @@ def hardware(timer: Timer) -> str:
     return (
         f"{named[1] if named else platform.machine()}, {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB; {platform.system()}, "
-        f"Python {platform.python_version()}, oxidd {version('oxidd')}.\n"
+        f"Python {platform.python_version()}, oxidd {version('oxidd')}. "
         f"Times are {clock}, with `--repeats {timer.repeats} --timeout {timer.timeout}`."
     )
 

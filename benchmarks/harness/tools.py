@@ -37,6 +37,13 @@ class Peers:
     stv: Path | None
     stv_python: Path
     eve: Path | None
+    downward: Path | None
+    release: Path | None  # The `teamc` program of an earlier release.
+
+    def ask_release(self, command: Command) -> Command | None:
+        """Release 0.1.0 always answers as MCMAS does, and has no flag for it."""
+        words = (word for word in command.words[1:] if word != "--as-mcmas")
+        return self.release and Command((str(self.release), *words), command.read)
 
     def ask_mcmas(self, model: Path, *flags: str) -> Command | None:
         return self.mcmas and Command((str(self.mcmas), *flags, str(model)), _read_mcmas)

@@ -1,5 +1,6 @@
 """The benchmark command runs, compares verdicts and keeps its page. Nothing here asserts a time."""
 
+import shutil
 import subprocess
 import sys
 from random import Random
@@ -12,6 +13,7 @@ from teamc.compiler.game.game import encode
 
 sys.path.append(str(ROOT / "benchmarks"))
 
+from harness import results, summaries
 from harness.shuffle_ispl import shuffle_ispl
 from harness.shuffle_team import shuffle_team
 
@@ -71,16 +73,30 @@ def test_a_peer_that_reaches_the_limit_gives_a_bound(tmp_path):
     assert "| over 100 | over " in done.stdout
 
 
-def test_writing_one_suite_leaves_the_rest_of_the_page(tmp_path):
-    page = tmp_path / "page.md"
-    rest = "<!-- /start-up -->\nProse.\n<!-- growth -->\nkept\n<!-- /growth -->\n"
-    page.write_text(f"<!-- start-up -->\nstale\n{rest}")
-    assert benchmark("start-up", "--write", page).returncode == 0
-    text = page.read_text(encoding="utf-8")
-    assert "| holds |" in text
-    assert "stale" not in text
-    assert text.endswith(rest)
-    assert "lacks the lines <!-- sizes -->" in benchmark("sizes", "--write", page).stderr
+PAGES = ("README.md", "docs/performance.md")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    shutil.copytree(ROOT / "benchmarks" / "results", tmp_path / "benchmarks" / "results")
+    (tmp_path / "docs").mkdir()
+    for page in PAGES:
+        shutil.copy(ROOT / page, tmp_path / page)
+    return tmp_path
+
+
+def test_the_pages_say_what_the_stored_results_do(checkout):
+    summaries.write_pages(checkout)
+    assert all((checkout / page).read_bytes() == (ROOT / page).read_bytes() for page in PAGES)
+
+
+def test_writing_stores_one_suite_and_sums_up_all(checkout):
+    builds = results.load("builds", checkout)
+    results.save("builds", [{**row, "Seconds": "999"} for row in builds.rows], builds.note, checkout)
+    results.path_of("start-up", checkout).unlink(missing_ok=True)
+    assert benchmark("start-up", "--write", checkout).returncode == 0
+    assert results.load("start-up", checkout).rows[0]["Verdict"] == "holds"
+    assert "a relay of 200 in 999 s" in (checkout / "README.md").read_text(encoding="utf-8")
 
 
 def count_states(task):
