@@ -158,6 +158,8 @@ class Search:
 
     @property
     def gave_up(self) -> str:
+        if self.refutation:
+            return self._gave_up
         return self._gave_up or "no solver that is switched on could settle it (--effort)"
 
     def is_last_resort(self, solver: Solver) -> bool:

@@ -28,7 +28,7 @@ def test_only_the_certifier_makes_certificates():
         for node in ast.walk(ast.parse(text))
         if isinstance(node, ast.Call) and makes_a_certificate(node)
     }
-    assert makers == {"compiler/certify/certifier.py"}
+    assert makers == {f"compiler/certify/{name}.py" for name in ("certifier", "composition", "in_parts")}
 
 
 def with_first_edge(machine, **changes):

@@ -56,8 +56,10 @@ def explain_unfinished(
 ) -> Diagnostic:
     """The last of `tokens` opens a statement, though the one before it needs one of `terminals`."""
     last, following = (token_span(source, token) for token in tokens[-2:])
-    message = f"expected {one_of(_summary(_expected(terminals, parser)))} after `{last.text}`"
-    return Diagnostic("syntax", message, (Label(last), Label(following, "the next statement starts here")))
+    expected = _expected(terminals, parser)
+    message = f"expected {one_of(_summary(expected))} after `{last.text}`"
+    labels = Label(last), Label(following, "the next statement starts here")
+    return Diagnostic("syntax", message, labels, hint=_past(tokens, expected.keys()))
 
 
 def _expected(terminals: Set[str], parser: Lark) -> dict[str, str]:

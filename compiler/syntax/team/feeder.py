@@ -28,7 +28,7 @@ from .spellings import JOINED
 from .stack import Build, Mark, Stack, States
 from .tokens import STRAY, lex, spelled_terminals
 
-MOST_OPEN_CONSTRUCTS = 1200
+MOST_OPEN_CONSTRUCTS = 1600  # Places on the stack. A loop takes four.
 MOST_TOKENS = 500_000
 _MOST_ERRORS = 20
 _LOOKAHEAD = 64
