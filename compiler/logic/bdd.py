@@ -1,4 +1,4 @@
-"""Binary decision diagrams. No other module imports oxidd.
+"""Binary decision diagrams. No other module uses oxidd.
 
 Variables are numbers, ordered by value and never reordered, so unrelated users share a manager and
 each gives the numbers its own meaning. Two traps: `bool()` of any diagram is `True`, so ask
@@ -14,12 +14,10 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from weakref import WeakSet
 
-from oxidd.bdd import BDDFunction, BDDManager
-from oxidd.util import BooleanOperator, DDMemoryError
-
 from ..base.budget import OUT_OF_MEMORY, LimitError, checkpoint
 from ..base.context import current
 from ..base.memory import room, usable_memory
+from .oxidd_core import BDDFunction, BDDManager, BooleanOperator, DDMemoryError
 
 Bdd = BDDFunction
 OutOfNodesError = DDMemoryError

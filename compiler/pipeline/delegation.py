@@ -41,14 +41,15 @@ def synthesise(game: Game, query: Query, options: Options) -> Result:
 
 def _built_for(game: Game, query: Query, stronger: Expr, options: Options) -> Result | None:
     """The stronger formula's machines, if it has any and the certifier takes them for the query."""
-    from .synthesis import certified_again
+    from .synthesis import certified_again, described
 
     result = pipeline.synthesise(game, evolve(query, formula=stronger), options)
     claim = pipeline.claim_of(game, query, options)
     if result.verdict is not Verdict.HOLDS or result.kind != claim.kind:
         return None
     plans = Plans.ONE if result.plans is Plans.ONE else Plans.SOME
-    return certified_again(claim, evolve(result, plans=plans))
+    again = certified_again(claim, evolve(result, plans=plans))
+    return again and described(claim.game.task, again)
 
 
 def _delegated(game: Game, query: Query) -> Iterator[Expr]:

@@ -15,7 +15,6 @@ from ..game.game import Game
 from ..logic.bdd import Bdd
 from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.translate import translate
-from ..machines.annotate import describe
 from ..machines.punishment import with_punishments
 from ..model.ir import Query
 from ..model.results import Certificate, Options, Result, Verdict
@@ -50,7 +49,7 @@ def synthesise_with_losers(game: Game, query: Query, options: Options, failed: S
             for machines in with_punishments(claim, result.machines, options.max_memory):
                 verdict = claim.certify([*machines.values(), *result.joint.values()])
                 if isinstance(verdict, Certificate):
-                    result = evolve(result, machines=describe(game.task, machines), certificate=verdict)
+                    result = evolve(result, machines=machines, certificate=verdict)
                     return with_losers(result, query, outcome.losers)
                 violation = verdict
     return with_losers(_unbuilt(query, claim, violation), query, outcome.losers)

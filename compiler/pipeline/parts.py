@@ -96,7 +96,7 @@ def _decided(query: Query, parts: "Sequence[TaskPart]", options: Options) -> Res
 
 def _synthesised(task: Task, query: Query, parts: "Sequence[TaskPart]", options: Options) -> Result | None:
     from ..certify.composition import composed
-    from ..machines.annotate import describe
+    from .synthesis import described
 
     verdict = _decided(query, parts, options)
     if not verdict or verdict.verdict is Verdict.FAILS:
@@ -111,8 +111,7 @@ def _synthesised(task: Task, query: Query, parts: "Sequence[TaskPart]", options:
         certificate = len(certificates) == len(results) and composed(task, query.team, parts, certificates)
     if not certificate:
         return None
-    with stage("describing"):
-        machines = describe(task, certificate.machines)
     plans = max((result.plans or Plans.ONE for result in results.values()), key=list(Plans).index)
     probability = 1.0 if task.chances else None
-    return evolve(verdict, machines=machines, certificate=certificate, plans=plans, probability=probability)
+    built = evolve(verdict, machines=certificate.machines, certificate=certificate)
+    return described(task, evolve(built, plans=plans, probability=probability))

@@ -113,15 +113,15 @@ def synthesise(game: Game, query: Query, options: Options) -> Result:
 
 
 def _on_slice(game: Game, query: Query, options: Options) -> Result:
+    from .synthesis import certified_again, described
+
     part = slice_of(game, query, [name for names in options.joint if names != ("all",) for name in names])
     result = part.restored(_synthesised(part.game, part.query, options))
     if result.certificate and not part.is_whole:
-        from .synthesis import certified_again
-
         # The guarantees tell work from waiting, and an action may be work only for what was sliced away.
         claim = _claim_for(part, query, options, result.losers)
         result = certified_again(claim, result) or _synthesised(game, query, options)
-    return unless_vacuous(game, result, options)
+    return unless_vacuous(game, described(game.task, result), options)
 
 
 def _claim_for(part: Slice, query: Query, options: Options, losers: Sequence[str]) -> Claim:

@@ -17,7 +17,7 @@ from ..machines.designs import Design, designs_for, unplanned_design
 from ..machines.offers.widening import Allowance
 from ..machines.quotient import MachineSizeError
 from ..machines.solo import solo_designs
-from ..model.ir import Query, Question
+from ..model.ir import Query, Question, Task
 from ..model.results import Certificate, Options, Plans, Result, Verdict
 from ..solve.search import Search
 from ..solve.solver import Solver
@@ -121,7 +121,7 @@ def _holding(query: Query, claim: Claim, certificate: Certificate, plans: Plans)
     task = claim.game.task
     probability = 1.0 if task.chances and not (claim.is_try or task.assumptions) else None
     result = Result(query.name, Verdict.HOLDS, kind=claim.kind, plans=plans, probability=probability)
-    return _described(claim, result, certificate)
+    return _with_machines(result, certificate)
 
 
 def _is_crowded(arena: Arena) -> bool:
@@ -156,7 +156,7 @@ def certified_again(claim: Claim, result: Result) -> Result | None:
     assert result.certificate
     task, own, joint = claim.game.task, result.certificate.machines, result.certificate.joint
     verdict = _certify(claim, restored_machines(task, claim.team, claim.kind, own, joint))
-    return _described(claim, result, verdict) if isinstance(verdict, Certificate) else None
+    return _with_machines(result, verdict) if isinstance(verdict, Certificate) else None
 
 
 def uncertified(name: str, claim: Claim, violation: Violation | None) -> Result:
@@ -186,10 +186,14 @@ def _with_joint(
     return _holding(query, claim, certificate, design.offering.plans)
 
 
-def _described(claim: Claim, result: Result, certificate: Certificate) -> Result:
+def _with_machines(result: Result, certificate: Certificate) -> Result:
+    return evolve(result, machines=certificate.machines, joint=certificate.joint, certificate=certificate)
+
+
+def described(task: Task, result: Result) -> Result:
+    """Adds what no guarantee is about. It comes last, as machines may yet be moved to another task."""
+    if not result.machines:
+        return result
     with stage("describing"):
-        task = claim.game.task
-        machines, joint = (
-            describe(task, some) if some else {} for some in (certificate.machines, certificate.joint)
-        )
-    return evolve(result, machines=machines, joint=joint, certificate=certificate)
+        joint = describe(task, result.joint) if result.joint else {}
+        return evolve(result, machines=describe(task, result.machines), joint=joint)

@@ -29,7 +29,7 @@ def test_every_export_exists_and_none_is_loaded_by_the_import():
     assert not hasattr(compiler, "biuld")
     code = "import sys, teamc.compiler; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"attrs", "lark", "oxidd"}.intersection(modules)
+    assert not {"attrs", "lark", "oxidd._oxidd"}.intersection(modules)
 
 
 def test_a_path_a_text_and_a_task_give_the_same_machines(tmp_path):

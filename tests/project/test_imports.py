@@ -78,7 +78,7 @@ def test_class_names_are_unique():
 
 
 def test_each_solver_library_is_behind_one_module():
-    assert importers("oxidd") == {"compiler/logic/bdd.py"}
+    assert importers("oxidd") == {"compiler/logic/oxidd_core.py"}
     assert importers("pysat") == {"compiler/logic/sat.py"}
 
 
