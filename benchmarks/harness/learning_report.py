@@ -99,7 +99,8 @@ def picture(found: dict[str, dict[str, Curves]], columns: int) -> bytes:
     """The legend takes the place after the last plot."""
     rows = -(-(len(found) + 1) // columns)
     figure: Any = Figure(figsize=(3.5 * columns, 2.9 * rows), layout="constrained")
-    places, lines = figure.subplots(rows, columns).flatten(), {}
+    widths = [1] * (columns - 1) + [0.5 if rows == 1 else 1]  # A legend alone needs less.
+    places, lines = figure.subplots(rows, columns, width_ratios=widths).flatten(), {}
     for axes, (name, curves) in zip(places, found.items(), strict=False):
         draw(axes, name, curves)
         lines |= {line.get_label(): line for line in axes.lines}
@@ -113,9 +114,10 @@ def picture(found: dict[str, dict[str, Curves]], columns: int) -> bytes:
 
 def headline_text(field: dict[str, Curves], kitchen: dict[str, Curves]) -> str:
     return (
-        f"In Level-Based Foraging, PPO ends up eating {field[MACHINES].final:.0%} of the food on the "
-        f"machines, and {field[OWN].final:.0%} on the environment's reward.\nIn Overcooked it scores "
-        f"{kitchen[MACHINES].final:.0f} on the machines, {kitchen[BY_HAND].final:.0f} on hand-made shaping, "
+        f"After {field[OWN].steps[-1]:,} steps of Level-Based Foraging, PPO eats {field[MACHINES].final:.0%} "
+        f"of the food on the machines, and {field[OWN].final:.0%} on the environment's reward.\n"
+        f"In Overcooked it scores {kitchen[MACHINES].final:.0f} on the machines, "
+        f"{kitchen[BY_HAND].final:.0f} on hand-made shaping, "
         f"and {kitchen[OWN].final:.0f} on the environment's reward."
     )
 
