@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...runtime.digraphs import components
 from ..base.context import current
 from ..base.recursion import deeply_recursive
+from ..logic.bitsets import members
 from ..logic.expr import Apply, Chose, Expr, Op, Var, children
 from ..model.ir import Task
 
@@ -41,16 +42,16 @@ def arrange(task: Task, bits: Mapping[str, int], extra: Sequence[Expr] = ()) -> 
     reads = _Reads(names)
     reads.scan(task, extra)
     places = _interleaved(reads.compared, [bits[name] if name in task.variable else 0 for name in names])
-    place_of = {member: number for number, members in enumerate(places) for member in members}
-    edges = [tuple(sorted({place_of[member] for member in _members(mask)})) for mask in reads.edges]
-    totals = {place_of[member] for member in _members(reads.totals)}
-    widths = [sum(bits[names[member]] for member in members) for members in places]
+    place_of = {member: number for number, place in enumerate(places) for member in place}
+    edges = [tuple(sorted({place_of[member] for member in members(mask)})) for mask in reads.edges]
+    totals = {place_of[member] for member in members(reads.totals)}
+    widths = [sum(bits[names[member]] for member in place) for place in places]
     order = linearise(len(places), [edge for edge in dict.fromkeys(edges) if len(edge) > 1], totals, widths)
     for action, masks in reads.enabling.items():
-        conditions = [{place_of[member] for member in _members(mask)} for mask in masks]
+        conditions = [{place_of[member] for member in members(mask)} for mask in masks]
         _put_selector_first(order, place_of[action], bits[names[action]], conditions)
     for draw, mask in reads.drawn.items():
-        _put_after(order, place_of[draw], {place_of[member] for member in _members(mask)})
+        _put_after(order, place_of[draw], {place_of[member] for member in members(mask)})
     return [[names[member] for member in places[number]] for number in order]
 
 
@@ -128,19 +129,12 @@ class _Reads:
         return mask
 
 
-def _members(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
-
-
 def _interleaved(compared: Mapping[int, None], bits: Sequence[int]) -> list[list[int]]:
     place = [[number] for number in range(len(bits))]
     wide = sum(1 << number for number, width in enumerate(bits) if width >= _WIDE_BITS)
     deep = sum(1 << number for number, width in enumerate(bits) if width >= _DEEP_BITS)
     for mask in (*compared, deep * (deep.bit_count() <= _MOST_DEEP)):
-        joined = sorted({other for member in _members(mask & wide) for other in place[member]})
+        joined = sorted({other for member in members(mask & wide) for other in place[member]})
         # Interleaving costs a factor for each member, and separating one for each bit.
         if joined and len(joined) <= max(bits[member] for member in joined) + 2:
             for member in joined:

@@ -28,23 +28,23 @@ from ..logic.expr import (
     variables_of,
     walk,
 )
-from .folding import folder
-from .ir import Agent, Query, Task, Update
+from .folding import folded, folder
+from .ir import Agent, Query, Task
 
 
 def sliced(task: Task, spared: Collection[str] = ()) -> Task:
     """The task itself if nothing can go. `spared` agents stay even if they are idle."""
     pins = starting_values(task)
-    folded = _folded(task, pins)
-    kept = _needed(folded, pins)
+    part = _folded(task, pins)
+    kept = _needed(part, pins)
     if len(kept) < len(task.variables):
-        folded = _without_idle_draws(_restricted(folded, kept))
-    idle = _idle_agents(folded).difference(spared)
+        part = _without_idle_draws(_restricted(part, kept))
+    idle = _idle_agents(part).difference(spared)
     if not idle:
-        return folded if len(kept) < len(task.variables) else task
+        return part if len(kept) < len(task.variables) else task
     return evolve(
-        folded,
-        agents=tuple(agent for agent in folded.agents if agent.name not in idle),
+        part,
+        agents=tuple(agent for agent in part.agents if agent.name not in idle),
         queries=tuple(_without(query, idle) for query in task.queries),
     )
 
@@ -98,7 +98,7 @@ def _folded(task: Task, pins: Mapping[str, Value]) -> Task:
     while constants := pins.keys() - _changing(task, pins) - done:
         done |= constants
         fold = _folder({name: pins[name] for name in constants})
-        updates = ([_folded_update(update, fold) for update in group] for group in task.updates)
+        updates = ([folded(update, fold) for update in group] for group in task.updates)
         agents = (
             evolve(agent, actions=tuple(evolve(each, enabled=fold(each.enabled)) for each in agent.actions))
             for agent in task.agents
@@ -110,11 +110,6 @@ def _folded(task: Task, pins: Mapping[str, Value]) -> Task:
             updates=tuple(tuple(u for u in group if u.guard != FALSE) for group in updates),
         )
     return task
-
-
-def _folded_update(update: Update, fold: Callable[[Expr], Expr]) -> Update:
-    assignments = tuple((name, fold(value)) for name, value in update.assignments)
-    return evolve(update, guard=fold(update.guard), assignments=assignments)
 
 
 def _folder(constants: Mapping[str, Value]) -> Callable[[Expr], Expr]:

@@ -150,9 +150,8 @@ class AgentsVecEnv(_VecEnv):
         return [results[id(env)] for env in envs]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [
-            False for _ in self._envs_at(indices)
-        ]  # Its callers ask for `Monitor`, which is for one agent.
+        # Its callers ask for `Monitor`, which is for one agent.
+        return [False for _ in self._envs_at(indices)]
 
     def _envs_at(self, indices: Any) -> list[Any]:
         return [self.envs[index // self.agents_in_each] for index in self._get_indices(indices)]

@@ -11,12 +11,12 @@ from functools import cache, partial
 
 from ...base.budget import checkpoint
 from ...base.recursion import deeply_recursive
+from ...logic.bitsets import members
 from ...logic.expr import Value
 from .circuit import NO, YES, Cube, UnsuitedError, meet
 from .goals import Phase
 from .partial_order import PartialOrder, Ranges
 from .policy import Prompt
-from .relaxation import members
 
 
 class OrderPolicy:

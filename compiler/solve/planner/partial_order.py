@@ -15,13 +15,13 @@ from typing import NamedTuple
 
 from ...base.budget import checkpoint
 from ...base.recursion import deeply_recursive
+from ...logic.bitsets import members
 from ...logic.expr import Value
 from .best_first import PlanStep, Steps
 from .circuit import Cube, UnsuitedError
 from .functions import Valuation
 from .goals import Phase
 from .model import PlanMove, PlanningModel
-from .relaxation import members
 
 Ranges = Mapping[int, frozenset[Value]]  # Some values for each of some variables.
 

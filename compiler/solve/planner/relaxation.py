@@ -9,12 +9,13 @@ A set of operators is an integer, so a layer costs one `&` for each variable and
 there are. Named conditions and the goal's automata are variables too, whose operators cost nothing.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from operator import getitem
 from typing import NamedTuple
 
 from ...base.budget import checkpoint
+from ...logic.bitsets import members
 from ...logic.expr import TRUE, Const, Value
 from ...model.ir import Update
 from .circuit import Cube, meet
@@ -37,13 +38,6 @@ class _Operator(NamedTuple):
     needs: tuple[tuple[int, ...], ...]  # One fact of each.
     adds: tuple[int, ...]
     is_free: bool
-
-
-def members(bits: int) -> Iterator[int]:
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
 
 
 class Relaxation:

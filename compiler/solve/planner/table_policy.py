@@ -10,12 +10,12 @@ from functools import reduce
 from itertools import pairwise
 
 from ...base.budget import checkpoint
+from ...logic.bitsets import members
 from ...logic.expr import Value
 from .circuit import YES, Cube, UnsuitedError
 from .goals import Phase
 from .model import PlanMove
 from .policy import Prompt
-from .relaxation import members
 from .state_table import StateTable
 
 
