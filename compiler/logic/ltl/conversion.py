@@ -1,5 +1,7 @@
 """From expressions to the formulas that the translation works on."""
 
+from collections.abc import Container
+
 from ...base import budget
 from ..expr import BOUNDED, TEMPORAL, Apply, Expr, Op, all_of, any_of, bounds_of
 from ..temporal import temporal_nodes
@@ -12,7 +14,9 @@ _CONNECTIVES = frozenset({Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.IF})
 
 def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connectives: bool) -> Formula:
     """Adds the atoms to `alphabet`. Unless connectives are opened, `a & b & F c` has `a & b` and `c`."""
-    structure = temporal_nodes(root, TEMPORAL | _CONNECTIVES if open_connectives else TEMPORAL)
+    structure = temporal_nodes(root)
+    if open_connectives:
+        structure = _with_connectives(root, structure)
 
     def operands(node: Expr) -> tuple[Expr, ...]:
         if node not in structure:
@@ -37,6 +41,16 @@ def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connecti
             _temporal(formulas, node, parts) if is_temporal else _boolean(formulas, node.op, parts)
         )
     return converted[root]
+
+
+def _with_connectives(root: Expr, temporal: Container[Expr]) -> dict[Expr, Apply]:
+    """A comparison stays one atom, though it may hold connectives, as `count(a & b, c) <= 1` does."""
+
+    def opened(node: Expr) -> Apply | None:
+        return node if isinstance(node, Apply) and (node in temporal or node.op in _CONNECTIVES) else None
+
+    nodes = bottom_up(root, lambda node: each.args if (each := opened(node)) else ())
+    return {node: node for node in filter(None, map(opened, nodes))}
 
 
 def _temporal(formulas: Formulas, node: Apply, operands: list[Formula]) -> Formula:
