@@ -128,6 +128,9 @@ class Effort:
     guards_polished: int = 1_000_000  # Over one view. Later ones get a few plain terms, or their diagram.
     solo_guards_polished: int = 30
     share_states: int = 256  # Of the automata in one agent's share of a goal.
+    solo_progress_nodes: int = 2_000
+    excusing_states: int = 400  # Of the whole team, in machines that watch for a broken premise.
+    excusing_work: int = 10_000_000  # On making and certifying those.
     machine_beliefs: int = 250
     local_states_told_apart: int = 64
     progress_nodes: int = 25_000  # Summed over the levels. Past that, they would not fit into guards.

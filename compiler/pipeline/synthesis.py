@@ -16,14 +16,12 @@ from ..machines.annotate import describe
 from ..machines.designs import Design, designs_for, unplanned_design
 from ..machines.offers.widening import Allowance
 from ..machines.quotient import MachineSizeError
-from ..machines.solo import solo_designs
 from ..model.ir import Query, Question, Task
 from ..model.results import Certificate, Options, Plans, Result, Verdict
 from ..solve.search import Search
 from ..solve.solver import Solver
 from ..solve.strategy import Strategy
 from ..solve.symbolic.arena import Arena
-from ..solve.symbolic.frugal import FrugalStrategy
 
 
 def machines_from(query: Query, claim: Claim, search: Search, options: Options) -> Result | None:
@@ -80,8 +78,7 @@ def machines_for(
         tried += 1
         if not claim.team:
             return verified(query.name, claim, ())
-        is_frugal = isinstance(strategy, FrugalStrategy)
-        for design in solo_designs(strategy) if is_frugal else designs_for(strategy, deters=deters):
+        for design in designs_for(strategy, deters=deters):
             built = built_from(query, claim, design, options)
             if isinstance(built, Result):
                 return built

@@ -120,3 +120,15 @@ class Strategy:
         graph = self.system.graph
         safe = region & ~graph.closure(self.doomed | graph.before(~region), region, backward=True)
         return safe & ~Cycles(self.system, safe).starts(complement(goal.acceptance), goal.marks)
+
+
+@frozen(eq=False, slots=False)
+class FrugalStrategy(Strategy):
+    """For a goal that is too large to follow whole. Each agent's machine is made apart."""
+
+    plain: Arena  # With no memory but the goal's.
+    safe: Bdd  # Moves, over the memories' next values. Under a safety goal, any choice among them wins.
+
+    def trimmed(self) -> "FrugalStrategy":
+        less = Strategy.trimmed(self)
+        return evolve(self, arena=less.arena, rules=less.rules)

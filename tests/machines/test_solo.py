@@ -1,5 +1,7 @@
 """Strategies with little memory and their machines, from that solver alone, against brute force."""
 
+import pytest
+from attrs import evolve
 from hypothesis import assume, given, settings
 from oracle.builds import checked
 from oracle.full_view import wins_with_full_view
@@ -43,10 +45,10 @@ def arbiter(clients, goal):
 SERVED = "all(i in 1..N: G (request[i] -> F grant[i]))"
 
 
-def assert_right(text, *, may_give_up=False):
+def assert_right(text, *, may_give_up=False, **effort):
     game = Game(text)
     assume(game.kind != "finishing")
-    result = build(text, effort=ALONE)
+    result = build(text, effort=evolve(ALONE, **effort))
     allowed = {"holds", "unknown" if may_give_up else "holds"} if wins_with_full_view(game) else {"fails"}
     assert result.verdict in allowed, result.reason
     if result.machines:
@@ -77,11 +79,57 @@ def test_each_agent_follows_only_its_own_conjuncts():
     assert max(len(machine.states) for machine in result.machines.values()) < 60
 
 
-def test_a_goal_with_a_premise_holds_each_agent_to_its_offers():
-    text = arbiter(2, f"G F !request[1] -> {SERVED} & G (request[1] -> X !grant[2])")
-    result = build(text, effort=ALONE)
+def rewards(machine, *views):
+    """Each view is the names that are true in it."""
+    state, paid = machine.initial, []
+    for true in views:
+        state, reward = machine.step(state, {name: name in true.split() for name in machine.variables})
+        paid.append("failed" if machine.states[state].failed else reward)
+    return paid
+
+
+URGENT = f"G F !request[1] -> {SERVED} & G (request[1] -> X !grant[2])"
+LATE_GRANT = ("", "request[2]", "", "", "", "", "grant[2]")
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        f"all(i in 1..N: G F !request[i]) -> {SERVED}",  # Not needed.
+        URGENT.replace("G F !request[1]", "G (request[1] -> X !request[1])"),  # Seen to be broken.
+        URGENT,
+    ],
+)
+def test_under_a_premise_a_late_grant_is_paid(goal):
+    text = arbiter(2, goal)
+    result = build(text, effort=evolve(ALONE, share_states=12))
     checked(text, result)
-    assert result.certificate.unpaid
+    assert rewards(result.machines["owner[2]"], *LATE_GRANT)[2:] == [0, 0, 0, 0, 1]
+
+
+def test_a_broken_premise_excuses_the_team():
+    text = f"{SWITCHES}goal: G (a -> X !a) -> G (a -> X b) & G (a -> X X !b)"
+    result = build(text, effort=evolve(ALONE, share_states=12))
+    checked(text, result)
+    assert rewards(result.machines["left"], "", "a", "")[-1] == "failed"
+    assert "failed" not in rewards(result.machines["left"], "", "a", "a b", "", "a", "")
+
+
+def test_machines_that_hold_agents_to_their_offers_pay_for_duties():
+    text = arbiter(2, URGENT)
+    result = build(text, effort=evolve(ALONE, excusing_work=1))
+    checked(text, result)
+    machine = result.machines["owner[2]"]
+    assert "failed" in rewards(machine, *LATE_GRANT)
+    assert any(machine.edge_reward(n, e) == 1 for n, state in enumerate(machine.states) for e in state.edges)
+
+
+@given(randoms)
+@settings(max_examples=25)
+def test_random_premises(random):
+    first, second, third = (show(random_formula(random, random.randint(1, 4))) for _ in range(3))
+    premise = random.choice(("G F ({})", "G ({})", "G F a & G ({})")).format(first)
+    assert_right(f"{SWITCHES}goal: ({premise}) -> G F ({second}) & G ({third})", share_states=16)
 
 
 def test_a_shield_offers_all_that_is_safe():

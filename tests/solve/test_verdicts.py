@@ -91,3 +91,19 @@ def test_shrinking_keeps_only_what_matters():
 
     text = "agents a\nprops p\nprops q\naction go by a { pre !p  post p }\ngoal: F p & F q\n"
     assert shrink(text, is_lost) == "props p\ngoal: F p\n"
+
+
+@pytest.mark.parametrize(
+    "term", ["count(i in 1..2: on[i] & !off) <= 1", "(if on[1] then 1 else 2) == (if on[2] then 2 else 1)"]
+)
+@pytest.mark.parametrize("goal", ["G F off -> G F ({})", "F G ({}) & G F on[1] & G F on[2]"])
+def test_numbers_made_of_conditions_in_a_goal_with_a_premise(goal, term):
+    text = f"""
+    agents hand
+    props on[1..2], off
+    for i in 1..2 {{ action flip[i] by hand {{ post on[i] := !on[i] }} }}
+    rule {{ post off }}
+    hand sees everything
+    goal: {goal.format(term)}
+    """
+    assert_verdict(text, allowed_verdicts(Game(text)))

@@ -44,7 +44,7 @@ def convert(root: Expr, alphabet: Alphabet, formulas: Formulas, *, open_connecti
 
 
 def _with_connectives(root: Expr, temporal: Container[Expr]) -> dict[Expr, Apply]:
-    """A comparison stays one atom, though it may hold connectives, as `count(a & b, c) <= 1` does."""
+    """A comparison stays one atom even if it holds connectives, as a `count` may."""
 
     def opened(node: Expr) -> Apply | None:
         return node if isinstance(node, Apply) and (node in temporal or node.op in _CONNECTIVES) else None

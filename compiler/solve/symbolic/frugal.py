@@ -9,9 +9,6 @@ need only know whose turn it is.
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 
-from attrs import evolve, frozen
-
-from ....runtime.digraphs import cycles
 from ...base.budget import checkpoint
 from ...base.context import current
 from ...game.block import Block, now_bits
@@ -23,20 +20,10 @@ from ...logic.bdd import Bdd, and_exists, meets, within
 from ...logic.ltl.acceptance import leaves_of
 from ...logic.ltl.automaton import Fin, Inf
 from ..solver import Refutation, Solver
-from ..strategy import Strategy, preferred
+from ..strategy import FrugalStrategy, Strategy, preferred
 from .arena import Arena, Rule
 from .regions import Regions, Subgame
-from .shares import has_alternatives, own_parts, shares_of
-
-
-@frozen(eq=False, slots=False)
-class FrugalStrategy(Strategy):
-    plain: Arena  # With no memory but the goal's.
-    safe: Bdd  # Moves, over the memories' next values. Under a safety goal, any choice among them wins.
-
-    def trimmed(self) -> "FrugalStrategy":
-        less = Strategy.trimmed(self)
-        return evolve(self, arena=less.arena, rules=less.rules)
+from .shares import has_alternatives, own_parts, plain_mark, shares_of, without_premises
 
 
 class FrugalSolver(Solver):
@@ -61,7 +48,12 @@ class FrugalSolver(Solver):
 
     @cached_property
     def _strategy(self) -> FrugalStrategy | None:
-        return frugal_strategy(self.problem.arena)
+        """One that relies on fewer premises has simpler machines."""
+        arena = self.problem.arena
+        if shares_of(arena) or not shares_of(promises := without_premises(arena)):
+            return frugal_strategy(arena)
+        arenas = dict.fromkeys((promises, without_premises(arena, keeps_safety=True), arena))
+        return next(filter(None, map(frugal_strategy, arenas)), None)
 
 
 def frugal_strategy(arena: Arena) -> FrugalStrategy | None:
@@ -98,18 +90,15 @@ def _solved(arena: Arena, region: Bdd, marks: Sequence[Bdd]) -> FrugalStrategy |
 
 
 def _marks(goal: Goal, *, plain: bool) -> tuple[Bdd, ...]:
-    """A `plain` mark is taken whatever came before, as at a grant. It asks more, but needs no memory."""
+    """`plain` ones ask more, but need no memory."""
     marks = list(goal.marks)
     for leaf in dict.fromkeys(leaves_of(goal.acceptance)):
-        part, block = goal.monitor.parts[leaf.mark], goal.memories[leaf.mark].block
         if leaf not in goal.recurring:
             marks[leaf.mark] = goal.met[leaf] if isinstance(leaf, Inf) else ~goal.met[leaf]
-        elif plain and Fin(leaf.mark) not in goal.met:
-            arcs = [(state, edge.target) for state, edges in enumerate(part.edges) for edge in edges]
-            lasting = {state for cycle in cycles(arcs) for state, _ in cycle} - {part.sink(False)}
-            surely = ~and_exists(block.among(lasting), ~marks[leaf.mark], goal.manager.cube(block.now))
-            if surely.satisfiable():
-                marks[leaf.mark] &= surely
+        elif (
+            plain and Fin(leaf.mark) not in goal.met and (surely := plain_mark(goal, leaf.mark)).satisfiable()
+        ):
+            marks[leaf.mark] &= surely
     return tuple(marks)
 
 
