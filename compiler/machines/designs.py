@@ -11,7 +11,7 @@ from ..base.context import current
 from ..certify.certifier import Claim
 from ..certify.violation import Violation
 from ..model.results import Certificate, Plans
-from ..solve.strategy import FrugalStrategy, Strategy, resting_rule
+from ..solve.strategy import Strategy, resting_rule
 from ..solve.symbolic.arena import Arena, Rule
 from ..solve.symbolic.prospects import Prospects, prospects_of
 from .allowed_runs import Tolerance
@@ -71,11 +71,6 @@ class Design:
 
 def designs_for(strategy: Strategy, *, deters: bool = False) -> Iterator[Design]:
     """Those that offer most come first."""
-    if isinstance(strategy, FrugalStrategy):
-        from .solo import solo_designs
-
-        yield from solo_designs(strategy)
-        return
     tried: list[Offering] = []
     designs = _designs(strategy, deters)
     while True:

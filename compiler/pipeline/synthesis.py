@@ -20,7 +20,7 @@ from ..model.ir import Query, Question, Task
 from ..model.results import Certificate, Options, Plans, Result, Verdict
 from ..solve.search import Search
 from ..solve.solver import Solver
-from ..solve.strategy import Strategy
+from ..solve.strategy import FrugalStrategy, Strategy
 from ..solve.symbolic.arena import Arena
 
 
@@ -78,7 +78,7 @@ def machines_for(
         tried += 1
         if not claim.team:
             return verified(query.name, claim, ())
-        for design in designs_for(strategy, deters=deters):
+        for design in _designs(strategy, deters):
             built = built_from(query, claim, design, options)
             if isinstance(built, Result):
                 return built
@@ -89,6 +89,14 @@ def machines_for(
     if tried < most:
         return result
     return evolve(result, reason=f"{result.reason}; the search stopped at strategy {most} (--effort)")
+
+
+def _designs(strategy: Strategy, deters: bool) -> Iterable[Design]:
+    if not isinstance(strategy, FrugalStrategy):
+        return designs_for(strategy, deters=deters)
+    from ..machines.solo import solo_designs
+
+    return solo_designs(strategy)
 
 
 def machines_without_search(query: Query, claim: Claim, arena: Arena, options: Options) -> Result | None:
