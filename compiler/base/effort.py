@@ -93,6 +93,7 @@ class Effort:
     first_cluster_nodes: int = _switch(2_000)
     cluster_nodes: int = _switch(40_000)
     last_cluster_nodes: int = _switch(300_000)
+    values_kept_apart: int = _switch(8)  # Of a memory or a machine, whose update then joins no cluster.
     piece_nodes: int = _switch(200_000)
     bits_taken_in_turns: int = _switch(9)  # Of a joint action. From here on, one agent at a time is faster.
     wide_bits: int = _switch(12)  # From here on, a solver cannot afford the joint action.
@@ -101,6 +102,11 @@ class Effort:
     nodes_outside_turns: int = _switch(500)
     solo_nodes: int = _switch(2_000)
     joined_nodes: int = _switch(300_000)
+
+    # Before the certifier guesses which states are reachable.
+    machines_before_guessing: int = _switch(9)
+    steps_before_guessing: int = _switch(6)
+    nodes_before_guessing: int = _switch(500)
 
     followed_nodes: int = 15_000  # Of the states that following leads to, in certifying in parts.
     parts_work: int = 6_000_000  # On certifying in parts, before all reachable states are sought.

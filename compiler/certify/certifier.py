@@ -7,6 +7,7 @@ from attrs import evolve, field, frozen
 
 from ...runtime.machine import Kind, Machine
 from ..base.budget import stage
+from ..base.context import current
 from ..game.encoder import Encoder
 from ..game.game import Game
 from ..logic.bdd import Bdd
@@ -16,6 +17,7 @@ from ..logic.ltl.automaton import Monitor
 from ..logic.ltl.kinds import kind_of
 from ..logic.printing import show
 from ..model.results import Certificate
+from .completeness import unpaid_success
 from .product import Product
 from .shape import shape_violations, wrong_endings
 from .tables import table_of, variables_read
@@ -44,11 +46,12 @@ class Claim:
         joint = [machine for machine in machines if machine.members]
         with stage("certifying"):
             product = self._product(own.values())
-            if violation := next(self._violations(own.values(), product), None) if own or not joint else None:
+            product.may_guess = len(own) >= current().effort.machines_before_guessing
+            if (own or not joint) and (violation := self._first_violation(own.values(), product)):
                 return violation
             guarantees = self.guarantees(own.values() or machines)
-            unpaid = (product if own or not joint else self._product((), joint)).unpaid_success()
-            run = unpaid.trace.run(self.game) if unpaid and unpaid.trace else None
+            unpaid = unpaid_success(product if own or not joint else self._product((), joint))
+            run = unpaid and unpaid.run(self.game)
         names = tuple(
             each for each in Guarantee if each in guarantees or (each is Guarantee.COMPLETE and not unpaid)
         )
@@ -90,6 +93,13 @@ class Claim:
             Guarantee.STABLE: self.is_equilibrium and self.can_follow(machines),
         }
         return {guarantee for guarantee, holds in checked.items() if holds}
+
+    def _first_violation(self, machines: Collection[Machine], product: Product) -> Violation | None:
+        violation = next(self._violations(machines, product), None)
+        if not (violation and product.has_guessed):
+            return violation
+        product.stop_guessing()
+        return next(self._violations(machines, product), None)
 
     def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
         for machine, table in zip(machines, product.tables, strict=True):

@@ -4,29 +4,26 @@ Each machine is a variable that holds its state after reading the current view. 
 agent's variables: with all machines last, the reachable states of a rendezvous need exponential room.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import islice
 
 from attrs import evolve
 
 from ...runtime.machine import Kind
-from ..game.block import Block, mover, now_bits
+from ..game.block import Block, now_bits
 from ..game.continuations import accepted_from, winnable
 from ..game.cycles import Cycles, FairHull
 from ..game.encoder import Encoder
 from ..game.game import Game, Player
-from ..game.goal_product import Goal, accepts_at_rest, watch
+from ..game.goal_product import Goal, watch
 from ..game.partners import with_partners_meeting
 from ..game.system import System
-from ..game.traces import bottom_component, lasso, path_to
+from ..game.traces import Trace, bottom_component, lasso, path_to, steps_along, way_to
 from ..logic.bdd import Bdd, and_exists, meets, within
-from ..logic.ltl.acceptance import ACCEPT, both, clauses_of, complement
+from ..logic.ltl.acceptance import ACCEPT, both, complement
 from ..logic.ltl.automaton import Inf, Monitor
 from .tables import Row, Table
 from .violation import Guarantee, Violation
-
-_EARLY_STEPS = 5
 
 Accepting = Sequence[Collection[int]]  # For each table, its accepting states.
 
@@ -48,20 +45,22 @@ class Product:
         self._manager = manager = game.manager
         system, self.goal = watch(game.system, encoder or game.encoder, monitor)
         self._watched = system
+        # While it may, its sets of reachable states may hold more. That can only add violations.
+        self.may_guess = self.has_guessed = False
         self._closures: dict[Bdd, Bdd] = {}
         self._cycles: dict[Bdd, Cycles] = {}
         self.kind: Kind = self.goal.kind  # The runs are judged as for a goal of this kind.
-        self._finishes = self.kind == "finishing"
+        self.finishes = self.kind == "finishing"
         is_alone = len(self.tables) == 1  # Then it lies above all that it reads.
-        wanted = [(f"{t.name} machine", len(t.rows), -1 if is_alone else _place(t)) for t in self.tables]
+        wanted = [(f"{t.name} machine", len(t.rows), -1 if is_alone else t.place) for t in self.tables]
         wider, self.blocks = system.with_blocks(wanted)
         firsts = (
             manager.any_of(guard & block.at(target) for guard, target in table.moves(table.initial))
             for table, block in self._each()
         )
         wider = evolve(wider, initial=system.initial & manager.all_of(firsts))
-        self.free = wider.restricted(_update(game, table, block) for table, block in self._each())
-        self.alive = manager.all_of(_where(t, b, lambda row: not row.failed) for t, b in self._each())
+        self.free = wider.restricted(table.update(block) for table, block in self._each())
+        self.alive = manager.all_of(b.among(t.living) for t, b in self._each())
         self.accepting: Accepting = [
             [state for state, row in enumerate(table.rows) if row.accepting] for table in self.tables
         ]
@@ -115,7 +114,7 @@ class Product:
         """Where a run that follows the machines cannot go on."""
         system, game = self.following, self.game
         for states, cause in self._obstacles(may_fail):
-            if meets(system.reachable, states):
+            if meets(self._followed_states, states):
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(path_to, system, states))
         if game.task.memoryless:
             for table, block in self._own():
@@ -124,12 +123,12 @@ class Product:
                     yield Violation(Guarantee.LOCAL, cause)
 
     def _obstacles(self, may_fail: bool) -> Iterator[tuple[Bdd, str]]:
-        manager, game, reachable = self._manager, self.game, self.following.reachable
+        manager, game, reachable = self._manager, self.game, self._followed_states
         if not may_fail and not within(reachable, self.alive):
             assumption = self.goal.assumption
             unexcused = self._winnable(assumption, reachable & ~self.alive) if assumption else manager.true
             for table, block in self._each():
-                failed = unexcused & _where(table, block, lambda row: row.failed)
+                failed = unexcused & ~block.among(table.living)
                 yield failed, f"the machine of {table.name} fails though everyone does as asked"
         if not may_fail and self.goal.assumption:
             ruined = self._winnable(self.goal.assumption, reachable) & ~self._winnable(
@@ -178,7 +177,7 @@ class Product:
 
     def _is_memoryless(self, table: Table, block: Block) -> bool:
         (player,) = table.members
-        known = (self.following.reachable & self.alive).exists(self.free.all_but((*player.view, block)))
+        known = (self._followed_states & self.alive).exists(self.free.all_but((*player.view, block)))
         own = self._manager.cube(block.now)
         return not any(
             meets(and_exists(known, steps, own), and_exists(known, ~steps, own))
@@ -203,9 +202,7 @@ class Product:
             return
 
         def cycles(system: System) -> Cycles:
-            return Cycles(
-                system, system.graph.closure(system.initial, region) if region else system.reachable
-            )
+            return Cycles(system, self._closure(system, region))
 
         following = cycles(self.following) if region else self._following_cycles
         yield from self._endless_failures(following, "everyone does as asked")
@@ -214,7 +211,7 @@ class Product:
             yield from self._endless_failures(first, "everyone takes its first offer")
 
     def _endless_failures(self, cycles: Cycles, runs: str) -> Iterator[Violation]:
-        marks, recurs = self._marks(self.accepting)
+        marks, recurs = self.marks(self.accepting)
         assumed = self.goal.assumption.acceptance if self.goal.assumption else ACCEPT
         for what, wanted in (
             ("the goal is missed", self.goal.acceptance),
@@ -227,8 +224,8 @@ class Product:
     def _giving_up(self) -> Iterator[Violation]:
         """Wherever the goal could still be met with the assumptions kept, offers must do so, and be paid."""
         system, winning = self.following, self.goal.winning
-        marks, recurs = self._marks(self.accepting)
-        hopeful = self._winnable(winning, system.reachable)
+        marks, recurs = self.marks(self.accepting)
+        hopeful = self._winnable(winning, self._followed_states)
         paid = accepted_from(system, both([winning.acceptance, *recurs]), marks, hopeful, hopeful)
         if (states := hopeful & ~paid).satisfiable():
             cause = "the goal can still be met, but by no run that takes offers and is paid"
@@ -240,53 +237,8 @@ class Product:
             self._watched, goal, states.exists(self._manager.cube(now_bits(self.blocks)))
         )
 
-    def unpaid_success(self) -> Violation | None:
-        """A fair run, of any actions, that meets the goal and is not paid.
-
-        An episode ends when finishing machines all accept, so what they do after that does not count.
-        """
-        goal, paid = self.goal, self._all_in(self.accepting)
-        marks, recurs = self._marks(self.accepting)
-        inside, wanted = ~goal.lost & ~paid if self._finishes else ~goal.lost, goal.acceptance
-        if self.kind == "ongoing" and (hull := self._early_failure(inside)):
-            return self._unpaid(hull, inside)
-        states = self._reached(inside)
-        if self.kind == "ongoing" and not self._finishes:
-            # A machine that accepts wherever some conjunct of the goal is met needs no search.
-            needed = [
-                states & marks[each.mark] for each in clauses_of(goal.acceptance) if isinstance(each, Inf)
-            ]
-            doubtful = [each for each in recurs if not any(within(met, marks[each.mark]) for met in needed)]
-            if not doubtful:
-                return None
-            wanted = both([goal.acceptance, complement(both(doubtful))])
-        else:
-            states &= goal.achieved & ~paid
-        hull = states.satisfiable() and self._cycles_in(states).find(wanted, marks)
-        return self._unpaid(hull, inside) if hull else None
-
-    def _early_failure(self, inside: Bdd) -> FairHull | None:
-        """Where a machine fails in the first steps, and the goal is then met. Most incomplete ones do."""
-        system, goal = self._unhurried, self.goal
-        for layer in islice(system.graph.layers(system.initial, inside), _EARLY_STEPS):
-            if (failed := layer & ~self.alive).satisfiable():
-                still = Cycles(system, failed & accepts_at_rest(self._manager, goal.acceptance, goal.marks))
-                if still.resting.satisfiable():
-                    return still.find(goal.acceptance, goal.marks)
-        return None
-
-    def _unpaid(self, hull: FairHull, inside: Bdd) -> Violation:
-        system = self._unhurried
-        cause = "there is a fair run that meets the goal, and on which some machine is not paid"
-        staying = system.restricted([system.primed(inside)])
-        return Violation(
-            Guarantee.COMPLETE,
-            cause,
-            lambda: lasso(evolve(staying, fairness=self.free.fairness), hull, system.initial & inside),
-        )
-
     def honesty_violations(self) -> Iterator[Violation]:
-        if self._finishes:
+        if self.finishes:
             yield from self._false_endings()
         if hull := self.false_acceptance(self.accepting):
             cause = "there is a fair run on which no machine fails and all are paid, but the goal is missed"
@@ -294,7 +246,7 @@ class Product:
 
     def _false_endings(self) -> Iterator[Violation]:
         """An episode ends when all machines accept at once."""
-        ended = self._tolerated & self._all_in(self.accepting)
+        ended = self._tolerated & self.all_in(self.accepting)
         if (early := ended & ~self.goal.achieved).satisfiable():
             cause = "all machines accept, which ends the episode, though the goal is not achieved"
             yield Violation(Guarantee.HONEST, cause, partial(path_to, self.free, early))
@@ -304,37 +256,41 @@ class Product:
 
     def unpaid(self, accepting: Accepting) -> FairHull | None:
         """Fair cycles that follow the machines, on which one of them never accepts."""
-        marks, recurs = self._marks(accepting)
+        marks, recurs = self.marks(accepting)
         return self._following_cycles.find(complement(both(recurs)), marks)
 
     def false_acceptance(self, accepting: Accepting) -> FairHull | None:
         """Fair cycles, of any actions, on which all machines accept but the goal is missed."""
-        marks, recurs = self._marks(accepting)
+        marks, recurs = self.marks(accepting)
         region = self._tolerated
         if self.kind != "ongoing":
             region &= marks[-1]
         if not region.satisfiable():
             return None
-        return self._cycles_in(region).find(both([complement(self.goal.acceptance), *recurs]), marks)
+        return self.cycles_in(region).find(both([complement(self.goal.acceptance), *recurs]), marks)
 
-    def _all_in(self, accepting: Accepting) -> Bdd:
+    def all_in(self, accepting: Accepting) -> Bdd:
         return self._manager.all_of(b.among(states) for b, states in zip(self.blocks, accepting, strict=True))
 
-    def _marks(self, accepting: Accepting) -> tuple[list[Bdd], list[Inf]]:
+    def marks(self, accepting: Accepting) -> tuple[list[Bdd], list[Inf]]:
         """The goal's marks, then the machines'. Only those of an ongoing goal may accept in turn."""
         if self.kind == "ongoing":
             sets = [block.among(states) for block, states in zip(self.blocks, accepting, strict=True)]
         else:
-            sets = [self._all_in(accepting)]
+            sets = [self.all_in(accepting)]
         first = len(self.goal.marks)
         return [*self.goal.marks, *sets], [Inf(first + number) for number in range(len(sets))]
 
     @cached_property
-    def _following_cycles(self) -> Cycles:
-        return Cycles(self.following, self.following.reachable)
+    def _followed_states(self) -> Bdd:
+        return self._closure(self.following, None)
 
     @cached_property
-    def _unhurried(self) -> System:
+    def _following_cycles(self) -> Cycles:
+        return Cycles(self.following, self._followed_states)
+
+    @cached_property
+    def unhurried(self) -> System:
         """Without the fairness of agents that may wait, for whom a delay is the same as waiting."""
         task = self.game.task
         may_wait = {agent.name for agent in task.agents if agent.may_wait}
@@ -344,38 +300,45 @@ class Product:
     @cached_property
     def _tolerated(self) -> Bdd:
         """The states that can be reached with no machine failed and the goal not yet won."""
-        return self._reached(self.alive & ~self.goal.won)
+        return self.reached(self.alive & ~self.goal.won)
 
-    def _reached(self, inside: Bdd) -> Bdd:
+    def reached(self, inside: Bdd) -> Bdd:
         """The states at the end of some path, of any actions, that stays `inside`."""
         for bound, states in self._closures.items():
             if within(states, inside) and not meets(
-                self._unhurried.graph.after(states) | self.free.initial, inside & ~bound
+                self.unhurried.graph.after(states) | self.free.initial, inside & ~bound
             ):
                 return states
-        states = self._closures[inside] = self._unhurried.graph.closure(self.free.initial, inside)
+        states = self._closures[inside] = self._closure(self.unhurried, inside)
         return states
 
-    def _cycles_in(self, states: Bdd) -> Cycles:
+    def _closure(self, system: System, inside: Bdd | None) -> Bdd:
+        if not self.may_guess:
+            return system.graph.closure(system.initial, inside) if inside else system.reachable
+        from .invariants import invariant
+
+        views = [(block, *table.reads) for table, block in self._each()]
+        states, is_guess = invariant(system, inside or self._manager.true, views, self.game.system)
+        self.has_guessed |= is_guess
+        return states
+
+    def replayed(self, target: Bdd, inside: Bdd) -> Trace | None:
+        """A path of any actions that is found without the machines, if it also leads there with them."""
+        game, machines = self._watched, self._manager.cube(now_bits(self.blocks))
+        way = way_to(game, game.graph, game.initial, target.exists(machines), inside.exists(machines))
+        state = self.free.initial & inside & way[0] if way else self._manager.false
+        for after in way[1:]:
+            state = self.unhurried.graph.after(state & game.primed(after)) & inside
+        return Trace(tuple(steps_along(game, way)), (), state) if meets(state, target) else None
+
+    def stop_guessing(self) -> None:
+        """What was found among states that may be unreachable must be sought again."""
+        self.may_guess = self.has_guessed = False
+        self._closures.clear()
+        for name in ("_followed_states", "_following_cycles", "_tolerated"):
+            vars(self).pop(name, None)
+
+    def cycles_in(self, states: Bdd) -> Cycles:
         if states not in self._cycles:
-            self._cycles[states] = Cycles(self._unhurried, states)
+            self._cycles[states] = Cycles(self.unhurried, states)
         return self._cycles[states]
-
-
-def _place(table: Table) -> int:
-    return table.members[0].place if len(table.members) == 1 else -1
-
-
-def _where(table: Table, block: Block, test: Callable[[Row], bool]) -> Bdd:
-    return block.among(state for state, row in enumerate(table.rows) if test(row))
-
-
-def _update(game: Game, table: Table, block: Block) -> Bdd:
-    primed = mover(game.manager, table.reads, to_next=True)
-    return game.manager.any_of(
-        block.at(state)
-        & game.manager.any_of(
-            primed(guard) & block.at(target, next=True) for guard, target in table.moves(state)
-        )
-        for state in range(len(table.rows))
-    )

@@ -11,8 +11,9 @@ from ...runtime.machine import Machine, State
 from ..base.diagnostics import Diagnostic, InputError
 from ..base.recursion import deeply_recursive
 from ..base.suggest import suggestion
-from ..game.block import Block, Edges
+from ..game.block import Block, Edges, mover
 from ..game.game import Game, Player
+from ..game.relation import Conjunct, watching
 from ..logic.bdd import Bdd
 from ..model.ir import WAIT, Task
 
@@ -53,6 +54,26 @@ class Table:
         """Where each view leads."""
         yield self.stays[state], state
         yield from ((guard, target) for guard, target in self.rows[state].edges if target != state)
+
+    @property
+    def living(self) -> list[int]:
+        return [state for state, row in enumerate(self.rows) if not row.failed]
+
+    @property
+    def place(self) -> int:
+        """The bit beside which its variable belongs."""
+        return self.members[0].place if len(self.members) == 1 else -1
+
+    def update(self, block: Block) -> Conjunct:
+        """How a variable that holds its state follows from the next view."""
+        manager = block.manager
+        primed = mover(manager, self.reads, to_next=True)
+        update = manager.any_of(
+            block.at(state)
+            & manager.any_of(primed(views) & block.at(to, next=True) for views, to in self.moves(state))
+            for state in range(len(self.rows))
+        )
+        return watching(update, len(self.rows), 1)
 
 
 class GuardEncoder:

@@ -12,6 +12,7 @@ In a system with draws, a cycle counts only if a run can keep to it with probabi
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
+from heapq import nsmallest
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from attrs import frozen
 
 from ..base.context import current
 from ..logic.bdd import Bdd, and_exists, meets, within
-from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
+from ..logic.ltl.acceptance import REJECT, assume, both, clauses_of, complement, leaves_of, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
 from .end_components import Course, at_rest
 from .goal_product import accepts_at_rest
@@ -61,11 +62,29 @@ class Cycles:
 
     def hulls(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> Iterator[FairHull]:
         """Every good cycle lies in one of these."""
-        still, confined = self._still, self._still if self._has_draws else None
-        resting = self.resting & accepts_at_rest(self._manager, acceptance, marks)
+        if self._is_impossible(acceptance, marks):
+            return
+        resting = self.region & accepts_at_rest(self._manager, acceptance, marks)
+        resting &= self.resting if resting.satisfiable() else resting
         if resting.satisfiable():
+            still, confined = self._still, self._still if self._has_draws else None
             yield FairHull(resting, still.graph.narrowed(still.unchanged), (), confined)
         yield from self._search(self._moving[1], acceptance, marks, None)
+
+    def _is_impossible(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> bool:
+        """By the marks alone. A set recurs if it holds one that must, which then mostly lies near it."""
+        needed = [marks[clause.mark] for clause in clauses_of(acceptance) if isinstance(clause, Inf)]
+        most = current().effort.nearest_conditions
+        fates: dict[int, bool] = {}
+        for leaf in leaves_of(acceptance):
+            mark = marks[leaf.mark]
+            if not meets(self.region, mark):
+                fates[leaf.mark] = False
+            elif isinstance(leaf, Fin):
+                near = nsmallest(most, needed, key=lambda each: abs(_place(each) - _place(mark)))
+                if any(within(self.region & each, mark) for each in (self.region, *near)):
+                    fates[leaf.mark] = True
+        return assume(acceptance, fates) == REJECT
 
     @cached_property
     def _still(self) -> System:

@@ -18,7 +18,7 @@ from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.ltl.kinds import Demand, demand_of, kind_of
 from .block import Block
 from .encoder import Encoder
-from .relation import Conjunct, conjunct
+from .relation import Conjunct, watching
 from .system import System
 
 
@@ -38,7 +38,7 @@ class Memory:
 def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:
     """`becomes` pairs each next value with the states that lead to it."""
     update = block.manager.any_of(states & block.at(value, next=True) for value, states in becomes)
-    return Memory(block, conjunct(update), owner)
+    return Memory(block, watching(update, len(block.values), -1), owner)
 
 
 @frozen(eq=False, slots=False)

@@ -4,11 +4,15 @@ After Burch, Clarke and Long, "Symbolic model checking with partitioned transiti
 For `exists a, b. S & P(a) & Q(a, b)`, neither `P & Q` nor `S & P & Q` need be built: each variable
 goes as soon as the last cluster that reads it has been conjoined. Neighbouring parts are merged
 while the result stays small, so that a well-ordered model ends as a single diagram.
+
+A memory with k values that watches the game would multiply its relation by up to k squared. So a large one is
+kept in a *phase* of its own, before the game's step or after it, and then only adds to the work.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
+from itertools import chain
 from math import inf
 
 from attrs import frozen
@@ -27,10 +31,16 @@ class Conjunct:
     reads: frozenset[int]  # It may name more than the diagram reads.
     links: tuple["Conjunct", ...] = ()  # The same in pieces, with carries between them: see `turns`.
     room: Sequence[int] = ()  # The bits that are kept for those carries.
+    phase: int = 0  # -1 if it reads only the old state, and 1 if it reads the outcome.
 
 
 def conjunct(diagram: Bdd) -> Conjunct:
     return Conjunct(diagram, support(diagram))
+
+
+def watching(update: Bdd, values: int, phase: int) -> Conjunct:
+    """The update of a variable with so many values, which follows from the state."""
+    return Conjunct(update, support(update), phase=phase * (values >= current().effort.values_kept_apart))
 
 
 def by_place(conjuncts: Iterable[Conjunct]) -> list[Conjunct]:
@@ -42,7 +52,10 @@ class _Clusters:
 
     def __init__(self, manager: Manager, conjuncts: list[Conjunct], hidden: frozenset[int]) -> None:
         self._manager, self._hidden = manager, hidden
-        self.members = conjuncts
+        phases: list[list[Conjunct]] = [[], [], []]
+        for part in conjuncts:  # Each phase is clustered alone, so only one may read what is hidden.
+            phases[1 + part.phase * hidden.isdisjoint(part.reads)].append(part)
+        self.phases = [parts for parts in phases if parts] or [[]]
         effort = current().effort
         self._limits = [effort.first_cluster_nodes, effort.cluster_nodes, effort.last_cluster_nodes]
         self._limit = 0
@@ -60,8 +73,9 @@ class _Clusters:
     def _merge_further(self) -> None:
         started = self._manager.made
         self._limit = self._limits.pop(0)
-        self.members = clustered(self._manager, by_place(self.members), self._hidden, self._limit)
-        is_done = len(self.members) == 1 or not self._limits
+        self.phases = [clustered(self._manager, by_place(p), self._hidden, self._limit) for p in self.phases]
+        self.members = list(chain(*self.phases))
+        is_done = len(self.members) == len(self.phases) or not self._limits
         least = self._limit * _WORK_PER_NODE
         self._work_left = inf if is_done else max(least, self._manager.made - started)
 
@@ -124,12 +138,18 @@ class Relation:
             self._clusters, self._schedules = self._shared.members, {}
         if quantified not in self._schedules:
             leaving = quantified | self._hidden
-            first, *rest = self._clusters
+            phases = self._shared.phases
+            orders = (self._clusters, list(chain(*phases[::-1])))[: len(phases)]
+            first, *rest = min(orders, key=lambda clusters: _lifetime(clusters, quantified))
             for condition in self._conditions:
                 first = Conjunct(first.diagram & condition.diagram, first.reads | condition.reads)
             cubes = map(self._manager.cube, last_reads([first, *rest], leaving))
             self._schedules[quantified] = list(zip([first, *rest], cubes, strict=True))
         return self._schedules[quantified]
+
+
+def _lifetime(clusters: Sequence[Conjunct], bits: frozenset[int]) -> int:
+    return sum(number * len(last) for number, last in enumerate(last_reads(clusters, bits)))
 
 
 def last_reads(clusters: Sequence[Conjunct], bits: frozenset[int]) -> list[frozenset[int]]:

@@ -1,5 +1,8 @@
 """Concrete runs through sets of states."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 from attrs import evolve, frozen
 
 from ..logic.bdd import Bdd, meets, within
@@ -31,8 +34,10 @@ def path_to(system: System, target: Bdd, start: Bdd | None = None) -> Trace:
 
 def lasso(system: System, hull: FairHull, start: Bdd | None = None) -> Trace:
     """A fair run into the hull and round it. The hull must be reachable."""
-    component = bottom_component(system, hull, path_to(system, hull.states, start).end)
-    prefix = path_to(system, component, start)
+    prefix = path_to(system, hull.states, start)
+    component = bottom_component(system, hull, prefix.end)
+    if not within(prefix.end, component):
+        prefix = path_to(system, component, start)
     cycle: list[Bdd] = []
     here = prefix.end
     if hull.confined:
@@ -67,25 +72,33 @@ def bottom_component(system: System, hull: FairHull, state: Bdd) -> Bdd:
 
 
 def _path(system: System, graph: Graph, start: Bdd, target: Bdd, inside: Bdd | None) -> tuple[list[Bdd], Bdd]:
+    if not (states := way_to(system, graph, start, target, inside)):
+        raise ValueError("the target cannot be reached")
+    return steps_along(system, states), states[-1]
+
+
+def steps_along(system: System, states: Iterable[Bdd]) -> list[Bdd]:
+    return [_step(system, *pair) for pair in pairwise(states)]
+
+
+def way_to(system: System, graph: Graph, start: Bdd, target: Bdd, inside: Bdd | None) -> list[Bdd]:
+    """The states of one path that stays `inside`, if there is one."""
     rings: list[Bdd] = []
     for ring in graph.rings(start, inside):
         rings.append(ring)
         if meets(ring, target):
             break
     else:
-        raise ValueError("the target cannot be reached")
-    end = state = system.one_of(rings.pop() & target)
-    steps: list[Bdd] = []
+        return []
+    states = [system.one_of(rings.pop() & target)]
     while rings:
-        sources = graph.before(state)
+        sources = graph.before(states[-1])
         first = (
             next(n for n, ring in enumerate(rings) if meets(ring, sources)) if graph.solos else len(rings) - 1
         )
-        earlier = system.one_of(sources & rings[first])
-        steps.append(_step(system, earlier, state))
-        state = earlier
+        states.append(system.one_of(sources & rings[first]))
         del rings[first:]
-    return steps[::-1], end
+    return states[::-1]
 
 
 def _step(system: System, steps: Bdd, targets: Bdd) -> Bdd:
