@@ -32,6 +32,7 @@ class Conjunct:
     links: tuple["Conjunct", ...] = ()  # The same in pieces, with carries between them: see `turns`.
     room: Sequence[int] = ()  # The bits that are kept for those carries.
     phase: int = 0  # -1 if it reads only the old state, and 1 if it reads the outcome.
+    growth: float = 1  # Of a cluster: its nodes over those of the two that it was merged from.
 
 
 def conjunct(diagram: Bdd) -> Conjunct:
@@ -172,16 +173,20 @@ def clustered(
     def merged(left: Conjunct, right: Conjunct) -> Conjunct | None:
         if (left, right) in refused or sizes[left] * sizes[right] > most_nodes * _RISK:
             return None
+        total = sizes[left] + sizes[right]
+        # One merge cannot be stopped, and what blew up once will again.
+        if max(left.growth, right.growth, 1) * total > max(most_nodes, total):
+            return None
         manager.checkpoint()
         shared = left.reads & right.reads & hidden
         private = [number for number in shared if readers[number] == 2]
         diagram = and_exists(left.diagram, right.diagram, manager.cube(private))
         size = diagram.node_count()
-        if size > max(most_nodes, sizes[left] + sizes[right]):
+        if size > max(most_nodes, total):
             refused.add((left, right))
             return None
         readers.subtract(shared)
-        both = Conjunct(diagram, (left.reads | right.reads).difference(private))
+        both = Conjunct(diagram, (left.reads | right.reads).difference(private), growth=size / total)
         sizes[both] = size
         return both
 
@@ -201,6 +206,7 @@ def clustered(
 
     def without_private(part: Conjunct) -> Conjunct:
         private = [number for number in part.reads & hidden if readers[number] == 1]
-        return Conjunct(part.diagram.exists(manager.cube(private)), part.reads.difference(private))
+        diagram = part.diagram.exists(manager.cube(private))
+        return Conjunct(diagram, part.reads.difference(private), growth=part.growth)
 
     return [without_private(part) for part in conjuncts]
