@@ -4,11 +4,18 @@ After Richter and Westphal, "The LAMA planner" (2010), and Lipovetzky and Geffne
 (2017). A move waits in a queue under the estimate of the state before it, so only the states that are
 expanded are estimated. Queues take turns, so that one which is misled does not hold up the rest. Among
 equals, the move of the least busy agent goes first, which shares the work out.
+
+That takes a plateau breadth first, and may never leave one that lies past a dead end. So `Dives` takes the
+newest first, in a random order, and keeps starting again. See Asai and Fukunaga, "Tie-breaking strategies for
+cost-optimal best first search" (2017), and Luby, Sinclair and Zuckerman, "Optimal speedup of Las Vegas
+algorithms" (1993).
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count
+from random import Random
 from typing import NamedTuple
 
 from ...base.budget import checkpoint
@@ -17,6 +24,8 @@ from .model import PlanMove, PlanningModel
 from .relaxation import Estimate, Relaxation
 
 _BOOST = 100  # Turns that helpful moves get after each new best estimate.
+_DIVE_BOOST = 30  # The same in a dive, where they do not add up.
+_SHORTEST_DIVE = 200  # States.
 
 
 class PlanStep(NamedTuple):
@@ -35,7 +44,11 @@ class _SearchNode(NamedTuple):
     loads: dict[str, int]  # When each agent's last move ends, if agents wait only for their partners.
 
     def load(self, move: PlanMove) -> int:
-        return max([self.loads.get(name, 0) for name in move.agents], default=0)
+        latest = 0
+        for name in move.agents:  # `max` would take a fifth of the search's time.
+            if (end := self.loads.get(name, 0)) > latest:
+                latest = end
+        return latest
 
     def child(self, move: PlanMove, state: Valuation) -> "_SearchNode":
         return _SearchNode(
@@ -43,7 +56,7 @@ class _SearchNode(NamedTuple):
         )
 
 
-_Entry = tuple[int, int, int, int, _SearchNode, PlanMove]
+_Entry = tuple[int, int, int, float, _SearchNode, PlanMove]
 
 
 class BestFirst:
@@ -60,15 +73,17 @@ class BestFirst:
         longest: int | None = None,
         weight: int = 0,
         aim: Sequence[int] = (),
+        random: Random | None = None,
     ) -> None:
         """`barred` has states, with numbers of moves.
 
-        With a `weight`, it is weighted A*, and a state that is reached sooner is expanded again.
+        With a `weight`, it is weighted A*, and a state that is reached sooner is expanded again. With
+        `random`, it is a dive.
         """
         self._model, self._relaxation = model, relaxation
         self._is_end = is_end or model.is_achieved
         self._barred, self._longest, self._weight = barred, longest, weight
-        self._aim = aim
+        self._aim, self._random = aim, random
         self.expanded = 0
         self._lengths = {start: 0}
         self._pending = [_SearchNode(start, None, None, 0, {})]
@@ -120,27 +135,55 @@ class BestFirst:
         distance, unmet = estimate.distance, len(estimate.unmet)
         if self._longest is not None and node.length + max(1, distance * 2 // 3) > self._longest:
             return
-        moves = self._relaxation.applicable(node.state)
+        moves, random = self._relaxation.applicable(node.state), self._random
         checkpoint(5 * len(moves))
         if distance < self._best[0] or unmet < self._best[1]:
             self._best = min(distance, self._best[0]), min(unmet, self._best[1])
-            self._turns[:2] = (turns - _BOOST for turns in self._turns[:2])
+            *helpful, last = self._turns
+            self._turns[:2] = (last - _DIVE_BOOST if random else turns - _BOOST for turns in helpful)
         seen = self._seen.get((distance, unmet), 0)
         self._seen[distance, unmet] = seen | estimate.facts
         is_stale = not estimate.facts & ~seen
         cost = self._weight * distance + node.length if self._weight else distance
         near, greedy, novel = self._queues
         for move in moves:
-            is_helpful = bool(self._relaxation.operators[move.number] & estimate.helpful)
-            rest = node.load(move), next(self._order), node, move
+            operators = self._relaxation.operators[move.number]
+            is_helpful = bool(operators & estimate.helpful)
+            if random:
+                rest = -self.expanded, random.random(), node, move
+            else:
+                rest = node.load(move), next(self._order), node, move
             if self._weight:
                 heappush(novel, (cost, not is_helpful, *rest))
             else:
                 heappush(novel, (is_stale, 2 * cost + (not is_helpful), *rest))
             if is_helpful:
-                heappush(near, (cost, distance, *rest))
+                heappush(near, (cost, not operators & estimate.chosen if random else distance, *rest))
                 if not self._weight:
                     heappush(greedy, (2 * unmet + is_stale, cost, *rest))
+
+
+class Dives:
+    """Their lengths are 1, 2, 1, 4, 1, 2, 1, 8 and so on, times the shortest."""
+
+    is_exhausted = False
+
+    def __init__(self, model: PlanningModel, relaxation: Relaxation, start: Valuation) -> None:
+        self._new = partial(BestFirst, model, relaxation, start, random=Random(0))
+        self._dive, self._number, self._earlier = self._new(), 1, 0
+
+    @property
+    def expanded(self) -> int:
+        return self._earlier + self._dive.expanded
+
+    def plan(self, most: int) -> Steps | None:
+        """None if this dive has ended, or if `most` states have been expanded in all."""
+        length = _SHORTEST_DIVE * (self._number & -self._number)
+        if self._dive.expanded >= length:
+            self._dive, self._number, self._earlier = self._new(), self._number + 1, self.expanded
+            return None
+        plan, self.is_exhausted = self._dive.plan(min(length, most - self._earlier)), self._dive.is_exhausted
+        return plan
 
 
 def _steps(node: _SearchNode) -> Steps:

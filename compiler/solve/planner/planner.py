@@ -14,7 +14,7 @@ from ...logic.expr import Const
 from ...model.ir import Task
 from ..solver import Solver
 from .agenda import GoalAgenda
-from .best_first import BestFirst, Steps
+from .best_first import BestFirst, Dives, Steps
 from .circuit import UnsuitedError
 from .crews import Crew, CrewPolicy, crews_of
 from .drafts import Drafts, PhaseEdges, automaton, own_part
@@ -31,15 +31,18 @@ from .table_policy import TablePolicy
 
 _STINT = 100  # States that each search expands in its turn.
 _MOVES_TRIED = 200  # To tell a direct task. With 200 agents, all along the plan would be 20,000.
+_MOVES_A_STEP = 4  # Of each agent. With more, the plan shows too little of the task to call it direct.
 _GOLDEN = 0.618  # Its multiples spread a few samples evenly over a plan.
 _SMALL_TEAM = 4  # A plan for more agents takes longer to find and to certify.
 _COMPARISONS = 30  # With more in a condition to keep, its diagram may be too large to make.
 _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
+_Search = BestFirst | GoalAgenda | Dives
+
 
 class ForwardPlanner(Solver):
     makes_diagrams = False
-    _finder: BestFirst | GoalAgenda | None = None  # Of the first plan.
+    _finder: _Search | None = None  # Of the first plan.
 
     @property
     def patience(self) -> int:
@@ -109,8 +112,9 @@ class ForwardPlanner(Solver):
         return [start for start in starts if start]
 
     @cached_property
-    def _searches(self) -> list[BestFirst | GoalAgenda]:
-        return [kind(self._model, self._relaxation, self._starts[0]) for kind in (BestFirst, GoalAgenda)]
+    def _searches(self) -> list[_Search]:
+        kinds = BestFirst, GoalAgenda, Dives
+        return [kind(self._model, self._relaxation, self._starts[0]) for kind in kinds]
 
     @cached_property
     def _first_plan(self) -> Steps | None:
@@ -120,7 +124,7 @@ class ForwardPlanner(Solver):
             whole = self._searches[0]
             while not whole.is_exhausted and whole.expanded < current().effort.planner_states:
                 going = (each for each in self._searches if not each.is_exhausted)
-                search = min(going, key=lambda each: each.expanded // _STINT)
+                search = min(going, key=lambda each: each.expanded // _STINT + 2 * isinstance(each, Dives))
                 if (plan := search.plan((search.expanded // _STINT + 1) * _STINT)) is not None:
                     plan, self._finder = without_needless(self._model, self._starts[0], plan), search
                     with suppress(UnsuitedError):
@@ -137,7 +141,7 @@ class ForwardPlanner(Solver):
         meter, plans = current().meter, [plan]
         most = meter.work + effort.shortening_work
         estimate = relaxation.estimate(start)
-        for search in (each for each in self._searches if each is not self._finder):
+        for search in (each for each in self._searches[:2] if each is not self._finder):
             other = (
                 search.plan(search.expanded + effort.shortening_states)
                 if estimate and len(plan) > estimate.distance
@@ -171,6 +175,8 @@ class ForwardPlanner(Solver):
     def _is_direct(self, plan: Steps) -> bool:
         """Whether all along the plan, each enabled move of the relaxed plan nears the goal."""
         model, relaxation, left = self._model, self._relaxation, _MOVES_TRIED
+        if len(model.usable) > _MOVES_A_STEP * len(plan) * len(model.team):
+            return False
         states = states_of(self._starts[0], plan)
         for state in (states[at] for at in sorted(range(len(plan)), key=lambda at: at * _GOLDEN % 1)):
             estimate = relaxation.estimate(state)
