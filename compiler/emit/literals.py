@@ -1,6 +1,8 @@
 """Writes values as Python source. All text goes through `repr`, so none can become code."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, cast
 
 from ...runtime.data import Edge, Event, Offer, Share
@@ -10,6 +12,8 @@ from ...runtime.guards import BOOLEAN, AtLeast
 WIDTH = 100
 _INDENT = "    "
 _RUN_ON = (Edge, Event, Offer, Share, AtLeast)  # With a line for each field, they would be mostly space.
+# Up to a comma at which a line may be cut, which is outside any string or range.
+_WORD = r"""(?! )(?:"(?:[^"\\]+|\\.)*+"|'(?:[^'\\]+|\\.)*+'|range\(.*?\)|[^,]|,(?! ))+,?"""
 
 
 class Literals:
@@ -32,37 +36,17 @@ class Literals:
         """`prefix` and the value, broken into lines where it is too wide."""
         indent = _INDENT * depth
         line = f"{indent}{prefix}{self._line(value)}"
-        parts = self._parts(value) if len(line) >= WIDTH else None
-        if parts is None:
+        if len(line) < WIDTH or not self._has_parts(value):
             return line
-        opening, items, closing = parts
-        if isinstance(value, _RUN_ON) or (
-            opening == "(" and any(isinstance(each, Mapping) for _, each in items)
-        ):
-            first, *rest = _filled(self._words(value, prefix, ""), indent + _INDENT)
+        if isinstance(value, _RUN_ON) or _is_guard(value):
+            first, *rest = _filled(re.findall(_WORD, line), indent + _INDENT)
             return "\n".join([first.removeprefix(_INDENT), *rest])
+        opening, items, closing = self._parts(value)
         if opening in "({" and all(isinstance(item, (str, int)) or item is BOOLEAN for _, item in items):
             body = _filled([f"{key}{self._line(item)}," for key, item in items], indent + _INDENT)
         else:
             body = [f"{self.source(item, key, depth + 1)}," for key, item in items]
         return "\n".join([f"{indent}{prefix}{opening}", *body, f"{indent}{closing}"])
-
-    def _words(self, value: Any, before: str, after: str) -> list[str]:
-        """The value's one line, cut after each comma."""
-        parts = self._parts(value)
-        if parts is None or not parts[1]:
-            return [f"{before}{self._line(value)}{after}"]
-        opening, items, closing = parts
-        comma = "," if opening == "(" and len(items) == 1 else ""
-        starts, ends = (
-            [before + opening, *[""] * (len(items) - 1)],
-            [*[","] * (len(items) - 1), comma + closing + after],
-        )
-        return [
-            word
-            for start, (key, item), end in zip(starts, items, ends, strict=True)
-            for word in self._words(item, start + key, end)
-        ]
 
     def _line(self, value: Any) -> str:
         if isinstance(value, str):
@@ -74,23 +58,23 @@ class Literals:
         return self._lines[id(value)][0]
 
     def _new_line(self, value: Any) -> str:
-        parts = self._parts(value)
-        if parts is None:
+        if not self._has_parts(value):
             name = self._name(value)
             if name:
                 self.used.add(name)
             return name or repr(value)
-        opening, items, closing = parts
+        opening, items, closing = self._parts(value)
         comma = "," if opening == "(" and len(items) == 1 else ""
-        return opening + ", ".join(key + self._line(item) for key, item in items) + comma + closing
+        return opening + ", ".join([key + self._line(item) for key, item in items]) + comma + closing
 
     def _name(self, value: Any) -> str | None:
         is_boolean_domain = value == BOOLEAN and value[0] is False
         return "BOOLEAN" if is_boolean_domain else self._names.get(id(value))
 
-    def _parts(self, value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
-        if isinstance(value, (str, int, float, range)) or value is None or self._name(value):
-            return None
+    def _has_parts(self, value: Any) -> bool:
+        return not (isinstance(value, (str, int, float, range)) or value is None or self._name(value))
+
+    def _parts(self, value: Any) -> tuple[str, list[tuple[str, Any]], str]:
         if isinstance(value, (tuple, list)):
             return "(", [("", item) for item in cast("tuple[Any, ...]", value)], ")"
         if isinstance(value, Mapping):
@@ -99,6 +83,11 @@ class Literals:
         constructor = type(value).__name__
         self.used.add(constructor)
         return f"{constructor}(", [(f"{name}=", item) for name, item in given_fields(value)], ")"
+
+
+def _is_guard(value: object) -> bool:
+    parts = cast("Sequence[object]", value) if isinstance(value, (tuple, list)) else ()
+    return any(isinstance(each, Mapping) for each in parts)
 
 
 def _filled(words: list[str], indent: str) -> list[str]:
@@ -111,6 +100,7 @@ def _filled(words: list[str], indent: str) -> list[str]:
     return lines
 
 
+@lru_cache(maxsize=4096)
 def text_literal(text: str) -> str:
     quoted = repr(str(text))
     return quoted if '"' in text else f'"{quoted[1:-1]}"'

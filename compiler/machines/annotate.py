@@ -5,7 +5,7 @@ abstract interpretation first finds, for each state, the values that each variab
 What a guard asks beyond those must be brought about, and the events say by whom.
 """
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -224,11 +224,13 @@ class _Describer:
         offers = state.fixed_offers
 
         def is_left_to_it(makers: _Makers) -> bool:
-            is_offered = any(move.event.action in asked for move in makers.own)
-            return is_offered and offers is not None and (len(offers) == 1 or not makers.others)
+            is_alone = offers is not None and (len(offers) == 1 or not makers.others)
+            return is_alone and any(move.event.action in asked for move in makers.own)
 
-        for term in (term for guard in guards for term in guard if self._openings.may_hold(later, term)):
-            found = needs(term)
+        terms: Iterable[Term] = (t for guard in guards for t in guard if self._openings.may_hold(later, t))
+        if offers is None:  # Nothing is left to it, so a condition that many terms read is opened once.
+            terms = ({name: values} for name, values in dict.fromkeys(e for t in terms for e in t.items()))
+        for found in map(needs, terms):
             if not any(is_left_to_it(makers) for _, _, makers in found):
                 yield from (((name, values), makers.others) for name, values, makers in found)
 

@@ -28,6 +28,8 @@ _MISUSED_WORDS = {
     "try": "it stands just after `:`, as in `goal: try <<a>> F p`",
     "equilibrium": "it stands only at the top: `check: equilibrium FORMULA`",
 }
+_DECLARING = {tree.Const, tree.Def, tree.Action, tree.Agents, tree.Variables, tree.Set}
+_NAMING = {*_DECLARING, tree.Name, tree.Call, tree.Quantified}
 
 Index = tuple[Value, ...]
 _Nodes = Sequence[tuple[object, frozenset[str]]]
@@ -76,7 +78,7 @@ def member_name(family: str, index: Index) -> str:
 
 
 def find_names(program: Statements, report: ErrorLog) -> Names:
-    nodes = list(tree.walk(program.statements))
+    nodes = _naming(program.statements)
     names = _declare_all(nodes, program.library, report.error)
     unsure: set[str] = set()  # A statement with a syntax error may be meant to declare any of its words.
     for parsed in program.files.values():
@@ -93,11 +95,17 @@ def find_names(program: Statements, report: ErrorLog) -> Names:
 
 def declared_names(statements: Iterable[tree.Statement], library: Iterable[tree.Def]) -> Names:
     """What statements declare, whatever is wrong with them. A name's first declaration counts."""
-    return _declare_all(list(tree.walk(tuple(statements))), library, lambda *_, **_facts: None)
+    return _declare_all(_naming(tuple(statements)), library, lambda *_, **_facts: None)
+
+
+def _naming(statements: tuple[tree.Statement, ...]) -> _Nodes:
+    """The nodes that declare or use a name."""
+    return [each for each in tree.walk(statements) if type(each[0]) in _NAMING]
 
 
 def _declare_all(nodes: _Nodes, library: Iterable[tree.Def], report: Callable[..., object]) -> Names:
     names = Names({ENVIRONMENT: Meaning(NameKind.AGENT, None, members={(): ENVIRONMENT})})
+    nodes = [each for each in nodes if type(each[0]) in _DECLARING]
     for node, bound in nodes:
         for name, kind in _declared(node, bound):
             _declare(names, name, kind, report)

@@ -15,6 +15,7 @@ from ...logic.expr import (
     Expr,
     Op,
     Value,
+    Var,
     all_of,
     any_of,
     negate,
@@ -92,7 +93,15 @@ def comparison(op: Op, left: TypedExpr, right: TypedExpr) -> TypedExpr:
     if left.type is Type.BOOLEAN:
         same = logical(Op.IFF, (left.expr, right.expr))
         return TypedExpr(same if op is Op.EQ else negate(same))
+    if isinstance(left.expr, Var) and isinstance(right.expr, Const):
+        return _compared(op, left.expr, right.expr)
     return TypedExpr(Apply(op, (left.expr, right.expr)))
+
+
+@lru_cache(maxsize=4096)
+def _compared(op: Op, left: Var, right: Const) -> TypedExpr:
+    """Copies that are one object are hashed once, and found equal at a glance."""
+    return TypedExpr(Apply(op, (left, right)))
 
 
 def logical(op: Op, args: Sequence[Expr]) -> Expr:

@@ -71,10 +71,12 @@ def _someone_wins(
     for attempt, numbers in entered.items():
         alike.setdefault(numbers, []).append(made[attempt])
     won = [any_of(completes[attempt] for attempt in rivals) for rivals in contests]
-    return tuple(
-        Apply(Op.IMPLIES, (any_of(attempts), any_of(won[number] for number in numbers)))
-        for numbers, attempts in alike.items()
-    )
+
+    def any_won(numbers: Sequence[int]) -> Expr:
+        """Not flattened, since each list would be copied for each way in which the sets overlap."""
+        return Apply(Op.OR, tuple(won[number] for number in numbers)) if numbers[1:] else won[numbers[0]]
+
+    return tuple(Apply(Op.IMPLIES, (any_of(some), any_won(numbers))) for numbers, some in alike.items())
 
 
 def _delays(agents: Sequence[str], made: Mapping[Attempt, Expr]) -> dict[str, Expr]:
