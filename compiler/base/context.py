@@ -44,7 +44,7 @@ class Spending:
     seconds_by_stage: dict[str, float] = Factory(dict[str, float])
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Context:
     effort: Effort = Factory(Effort)
     memory: int = DEFAULT_MEMORY  # Bytes, of which the diagrams get a share.

@@ -6,7 +6,7 @@ from typing import Literal
 from attrs import field, frozen
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Source:
     """The text of one input, with line ends as `\\n`, under the name that messages show."""
 

@@ -8,7 +8,7 @@ from attrs import field, frozen
 from .diagnostics import Source
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class TaskSource(Source):
     defines: Mapping[str, int]
     folder: Path

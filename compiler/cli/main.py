@@ -1,5 +1,6 @@
 """The `teamc` process: its streams, its last resorts and its exit. It loads in very little memory."""
 
+import atexit
 import gc
 import io
 import os
@@ -11,7 +12,7 @@ from ..base.memory import room
 
 _BAD_INPUT, _UNKNOWN, _OUR_BUG = 2, 3, 70
 _INTERRUPTED, _BROKEN_PIPE = 130, 141  # As a shell reports these signals.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # Trees and formulas are many small objects, and have no cycles.
+_OBJECTS_BETWEEN_COLLECTIONS = 400_000  # Trees and formulas are many small objects, and have no cycles.
 _LARGEST_LIBRARY = 256 << 20
 _TOO_TIGHT = "the memory limit was reached: `ulimit -v` or `ulimit -d` leaves too little"
 
@@ -32,13 +33,14 @@ def run() -> NoReturn:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     if room() is not None:
         os._exit(_confined_status())
+    # This runs after the handlers of any library, and spares tearing down each module.
+    atexit.register(lambda: os._exit(status))
     status = _status()
     from ..driver.supervisor import is_work_left_behind
 
     # A normal exit would flush a broken stream again, or tear down a library around work that is inside it.
     if status in (_BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE) or is_work_left_behind():
         os._exit(status)
-    gc.freeze()  # Or the exit would search everything for cycles.
     sys.exit(status)
 
 

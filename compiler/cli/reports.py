@@ -188,8 +188,13 @@ def _formula_text(task: Task | None, result: Result) -> str:
     return f"  {text[:_LONGEST_FORMULA]}{'...' if len(text) > _LONGEST_FORMULA else ''}"
 
 
-def _result_json(task: Task | None, result: Result, explanation: "Explanation | None") -> dict[str, object]:
+def _explanation_json(task: Task, explanation: "Explanation") -> dict[str, object]:
     from .explanation import explanation_json
+
+    return explanation_json(task, explanation)
+
+
+def _result_json(task: Task | None, result: Result, explanation: "Explanation | None") -> dict[str, object]:
     from .runs import run_json
 
     def described(machines: Mapping[str, Machine]) -> dict[str, object]:
@@ -215,7 +220,7 @@ def _result_json(task: Task | None, result: Result, explanation: "Explanation | 
         "winners": list(result.winners),
         "losers": list(result.losers),
         "run": task and result.run and run_json(task, result.run),
-        "explanation": task and explanation and explanation_json(task, explanation),
+        "explanation": task and explanation and _explanation_json(task, explanation),
     }
 
 

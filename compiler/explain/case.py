@@ -27,7 +27,7 @@ from ..solve.uniform.greedy import greedy
 from .runs import Example, breaking, example, satisfying
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Case:
     game: Game
     team: tuple[str, ...]

@@ -75,7 +75,7 @@ class Explanation:
     is_complete: bool = True  # False if a limit cut the search short.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Finding:
     """An explanation whose mends are yet to be tried. Of each group, the first that works is kept."""
 

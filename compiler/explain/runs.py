@@ -17,7 +17,7 @@ from ..logic.ltl.translate import translate
 from ..model.ir import Run
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Example:
     run: Run
     transitions: tuple[Bdd, ...]  # One for each step in which something is chosen.

@@ -26,7 +26,7 @@ from .tracking import with_goal, with_laps
 Verdict = Certificate | Violation | None  # None if all machines would be too large.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Design:
     offering: Offering
     observers: Sequence[Observer]

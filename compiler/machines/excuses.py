@@ -32,7 +32,7 @@ from .outputs import Output, asking
 from .quotient import MachineSizeError, quotient
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Excuse:
     """One state of an automaton that reads the full view. State 0 is before the first."""
 

@@ -12,7 +12,7 @@ from ..logic.bdd import Bdd, Manager, and_exists
 from ..solve.strategy import Strategy
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Observer:
     """A *local state* is a view, with the next values of `memories`: those after reading it."""
 

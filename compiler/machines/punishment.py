@@ -34,7 +34,7 @@ from .outputs import Output, asking, offers_of, resting_action, working
 from .quotient import MachineSizeError, quotient
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class _Alarm:
     """Deviations that call for one punishment."""
 

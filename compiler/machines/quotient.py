@@ -23,7 +23,7 @@ class MachineSizeError(Exception):
     """This way of making machines would give too large ones."""
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class QuotientState:
     """Node 0 is before the first view."""
 

@@ -65,7 +65,7 @@ def solo_designs(strategy: FrugalStrategy) -> Iterator[Design]:
     yield design(narrow, ())
 
 
-@frozen(eq=False, kw_only=True)
+@frozen(eq=False, repr=False, kw_only=True)
 class SoloDesign(Design):
     shares: Sequence[Acceptance]  # Of each member. With none, each is held to its offers.
     excuses: Sequence[_Excuses]  # To be tried in turn, if the offers may miss a share.

@@ -99,7 +99,7 @@ def _keepable(arena: Arena) -> list[tuple[Acceptance, ...]]:
     return list(dict.fromkeys([parts, *((part,) for part in parts)]))
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class _Hoping(Arena):
     """The team wins unless the assumptions are kept and the goal is missed, but may not give the goal up."""
 

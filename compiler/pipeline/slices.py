@@ -15,7 +15,7 @@ from ..model.results import Result
 from ..model.slicing import sliced
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Slice:
     whole: Game
     game: Game

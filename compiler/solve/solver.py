@@ -24,7 +24,7 @@ class Refutation(StrEnum):
     MEMORYLESS = "no choice of an action for each view wins"
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class GoalProblem:
     """Whether the team has a uniform strategy for the goal. Automata and diagrams are made on demand."""
 

@@ -48,7 +48,7 @@ def _consulted(rule: Rule) -> tuple[Memory, ...]:
         reads = wider
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Strategy:
     arena: Arena
     rules: Rules
@@ -122,7 +122,7 @@ class Strategy:
         return safe & ~Cycles(self.system, safe).starts(complement(goal.acceptance), goal.marks)
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class FrugalStrategy(Strategy):
     """For a goal that is too large to follow whole. Each agent's machine is made apart."""
 

@@ -46,7 +46,7 @@ def on_every_path(space: Space, op: Op, operands: Sequence[Bdd], asked: Bdd) -> 
     return on_some_path(space, dual, (last,), asked).negated(space.states)
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Coalition:
     """A team that sees everything. It wins by a move that has no next state, or none that counts."""
 

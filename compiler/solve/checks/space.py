@@ -15,7 +15,7 @@ from ...logic.bdd import Bdd, and_exists, within
 from ...logic.ltl.acceptance import ACCEPT
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Space:
     game: Game
 

@@ -31,7 +31,7 @@ from .cone import cone_of
 from .runs import ExcusedRuns
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Threat:
     """What the others can do to one agent, in the part of the game that bears on its goal."""
 
@@ -39,7 +39,7 @@ class Threat:
     deterring: Bdd  # Their moves that lead there, whatever it does.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class EquilibriumRun:
     """A run of the contest's system, on which exactly the `losers` miss their goals."""
 

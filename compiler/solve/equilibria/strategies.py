@@ -20,7 +20,7 @@ from .contest import Contest, with_goal
 Progress = tuple[int, ...]  # The state of each automaton of a goal.
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class _Confined(Arena):
     forbidden: Bdd = field(kw_only=True)
 

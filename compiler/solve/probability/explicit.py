@@ -18,7 +18,7 @@ Values = NDArray[np.float64]
 _BYTES_PER_TRANSITION = 120  # At the peak, with room for the diagrams.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class ExplicitGame:
     states: Numbering
     moves: Numbering

@@ -16,7 +16,7 @@ from ...logic.bdd import Bdd, Manager, support, within
 from ...logic.ltl.automaton import Inf, Monitor
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Arena:
     game: Game
     team: tuple[Player, ...]
@@ -154,7 +154,7 @@ def arena_for(game: Game, team: Iterable[str], monitor: Monitor, start: Bdd | No
     return Arena(game, tuple(game.players[name] for name in team), goal, system, goal.memories, None)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Plan:
     """Advice from a game in which the team sees everything."""
 
@@ -179,7 +179,7 @@ class Plan:
         return within(self.arena.system.initial, self.region)
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Rule:
     """One agent's part of a strategy: exactly one action for each view and next value of `memories`."""
 

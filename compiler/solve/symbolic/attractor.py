@@ -17,7 +17,7 @@ from ...logic.ltl.automaton import Fin, Inf
 from .arena import Arena, Plan
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Ranking:
     plan: Plan
     prompt: Predecessor  # The game in which nobody is delayed.

@@ -15,7 +15,7 @@ Node = TypeVar("Node", bound=Hashable)
 Successors = Iterable[tuple[Bdd, Node]]  # Each view that may come next, and the node for it.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Beliefs(Generic[Node]):
     """`nodes[n]` is state `n + 1` of `edges`. State 0 is before the first view."""
 

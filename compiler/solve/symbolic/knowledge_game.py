@@ -36,7 +36,7 @@ class _TooWideError(Exception):
     pass
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Pooled:
     is_lost: bool
     plan: Plan | None

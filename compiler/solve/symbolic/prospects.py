@@ -11,7 +11,7 @@ from ...logic.bdd import Bdd
 from .arena import Arena
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Prospects:
     arena: Arena  # With no memory but the goal's.
     is_exact: bool = False  # Whether `live` must hold nothing else, whatever that costs.
