@@ -62,22 +62,22 @@ class Events:
         crowded = [name for name in view if len(self._writers[name]) > _MOST_WRITERS]
         indices = {index for name in view if name not in crowded for index in self._writers[name]}
         indices.update(index for agent in agents for index in self._by_agent.get(agent, ()))
-        events = [event for index in sorted(indices) for event in self._projected(index, view)]
+        cover = ViewCover(self._task, view)
+        events = [event for index in sorted(indices) for event in self._projected(index, view, cover)]
         return (*_merged(events, agents), *map(self._summary, crowded))
 
-    def _projected(self, index: int, view: Container[str]) -> list[Event]:
+    def _projected(self, index: int, view: Container[str], cover: ViewCover) -> list[Event]:
         write = self._writes[index]
         seen = tuple(name for name in write.reads if name in view)
         if (index, seen) not in self._known:
-            self._known[index, seen] = list(self._cases(write, frozenset(seen)))
+            self._known[index, seen] = list(self._cases(write, view, cover))
         return self._known[index, seen]
 
-    def _cases(self, write: StepWrite, view: frozenset[str]) -> Iterator[Event]:
+    def _cases(self, write: StepWrite, view: Container[str], cover: ViewCover) -> Iterator[Event]:
         """One event, or one for each result of an effect such as `x := min(x + 1, 2)`."""
         assignments = {name: value for name, value in write.assignments.items() if name in view}
         if not assignments:
             return
-        cover = ViewCover(self._task, view)
         adds = {name: step for name, value in assignments.items() if (step := added(name, value)) is not None}
         known = {n: value for n, value in assignments.items() if n not in adds and cover.can_list(value)}
         if cover.count(variables_of(*known.values())) > MOST_CASES:

@@ -61,10 +61,11 @@ def _decision(problem: GoalProblem) -> Solver:
 
 def _has_a_long_goal(problem: GoalProblem) -> bool:
     task = problem.game.task
-    if not problem.for_machines or not problem.team or task.fairness or not _is_plain_to_see(problem):
+    if not problem.for_machines or not problem.team or task.fairness or not problem.formula:
         return False
     monitor = problem.monitor
-    return len(monitor.parts) >= current().effort.fewest_parts_shared and kind_of(monitor) != "finishing"
+    is_long = len(monitor.parts) >= current().effort.fewest_parts_shared
+    return is_long and _is_plain_to_see(problem) and kind_of(monitor) != "finishing"
 
 
 def _frugal(problem: GoalProblem) -> Solver:

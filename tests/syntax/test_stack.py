@@ -6,7 +6,7 @@ from support.places import ROOT
 from teamc.compiler.base.diagnostics import Source
 from teamc.compiler.syntax.parsing import END
 from teamc.compiler.syntax.team.parser import parse_team, team_parser
-from teamc.compiler.syntax.team.stack import Stack
+from teamc.compiler.syntax.team.stack import Stack, raw_tokens
 
 TASKS = sorted([*ROOT.glob("stdlib/**/*.team"), *ROOT.glob("tests/cases/*.team")])
 
@@ -36,3 +36,15 @@ def test_the_tree_and_the_expected_tokens_are_larks(path, monkeypatch):
         root = public.feed_token(token)
     assert fed[-1].type == END
     assert ours.values == [root]
+
+
+def test_the_tokens_are_larks():
+    texts = [path.read_text(encoding="utf-8") for path in TASKS[:8]]
+    text = "\r\n".join([*texts, 'a̅ \n ̅ é 1.5 .5 1..2 "x # y" " $ ⊤\t<->->- ∧ # ¬\n\n goal'])
+
+    def facts(tokens):
+        return [
+            (each.type, each.value, each.start_pos, each.end_pos, each.line, each.column) for each in tokens
+        ]
+
+    assert facts(raw_tokens(team_parser(), text)) == facts(team_parser().lex(text))

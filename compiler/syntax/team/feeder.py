@@ -13,7 +13,7 @@ that opens a statement. So even a half-written file has a tree.
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, islice, takewhile, tee
 from typing import Any, NamedTuple
 
@@ -94,7 +94,7 @@ class _Feeder:
         self._build = build
         self._stack = Stack(source, parser, build)
         self._start: States = tuple(self._stack.states)
-        self._after = self._stack.after
+        self._after = lru_cache(256)(self._stack.after)
         self._reads_weak_words = reads_weak_words
         self._met_weak_word = False
         self._words: dict[str, _WordReadings] = {}

@@ -17,8 +17,26 @@ States = tuple[int, ...]
 
 
 def raw_tokens(parser: Lark, text: str) -> Iterator[Token]:
-    """`Lark.lex` would compile a new lexer at each call."""
-    return cast(Any, parser).parse_interactive(text, "start").lexer_thread.lex(None)
+    """As lark's lexer gives them, in half the time. The grammar has a terminal for any character."""
+    lexer = cast(Any, parser).parser.lexer
+    (pattern,), ignored = lexer.scanner._mres, lexer.ignore_types
+    types: dict[str, str] = {}
+    line, line_end = 1, -1
+    for found in pattern.finditer(text):
+        word = found[0]
+        if (kind := types.get(word)) is None:
+            spelled = lexer.callback.get(kind := found.lastgroup)
+            kind = types[word] = spelled(Token(kind, word)).type if spelled else kind
+        if kind not in ignored:
+            start, end = found.span()
+            yield Token(kind, word, start, line, start - line_end, None, None, end)
+        if "\n" in word:
+            line, line_end = line + word.count("\n"), found.start() + word.rindex("\n")
+
+
+def _passes_on(rule: Any) -> bool:
+    """Whether it is a rule that only passes its child on."""
+    return not isinstance(rule, int) and len(rule.expansion) == 1 and rule.options.expand1 and not rule.alias
 
 
 class Mark(NamedTuple):
@@ -44,6 +62,7 @@ class Stack:
         self._build = build
         self._starts: list[int] = []  # Of each value, in the text.
         self._end = 0
+        self._passed: dict[tuple[int, int, str], int] = {}
 
     def feed(self, token: Token) -> bool:
         """Whether the token can come next. After the end of the file, the one value left is the root."""
@@ -57,8 +76,9 @@ class Stack:
                 self._end = token.end_pos or 0
                 return True
             size = len(target.expansion)
-            if size == 1 and target.options.expand1 and not target.alias:  # It only passes its child on.
-                states[-1] = table[states[-2]][target.origin.name][1]
+            if size == 1 and _passes_on(target):
+                key = states[-2], states[-1], terminal
+                states[-1] = self._passed.get(key) or self._passed.setdefault(key, self._past_levels(*key))
                 continue
             self._reduce(target, len(self.values) - size)
             del states[len(states) - size :]
@@ -93,6 +113,12 @@ class Stack:
         self.states[:], self.values[:], self._starts[:], self._end, lists = mark
         for children, length in lists:
             del children[length:]
+
+    def _past_levels(self, below: int, state: int, terminal: str) -> int:
+        """The state after all the levels of precedence that have nothing to do with an operand."""
+        while (move := self._table[state].get(terminal)) and _passes_on(move[1]):
+            state = self._table[below][move[1].origin.name][1]
+        return state
 
     def _reduce(self, rule: Any, first: int) -> None:
         start = self._starts[first] if rule.expansion else self._end

@@ -1,7 +1,7 @@
 """The tree of a `.team` file. Named tuples, because there are many and they must import fast."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 from ...base.diagnostics import Span
 
@@ -282,15 +282,14 @@ Statement = (
 
 def walk(root: object) -> Iterator[tuple[object, frozenset[str]]]:
     """Every node in the order of the text, with the local names that are bound around it."""
-    pending: list[tuple[object, frozenset[str]]] = [(root, frozenset())]
+    pending: list[tuple[Any, frozenset[str]]] = [(root, frozenset())]
     while pending:
         node, bound = pending.pop()
         yield node, bound
         if isinstance(node, Def):
             bound |= {parameter.text for parameter in node.parameters}
-        elif isinstance(node, Quantified | Each | Loop):
+        elif isinstance(node, (Quantified, Each, Loop)):
             bound |= {binder.variable.text for binder in node.binders.each}
         if isinstance(node, Loop):
             bound |= {statement.name.text for statement in node.body if isinstance(statement, Const)}
-        children = reversed(cast(tuple[object, ...], node))
-        pending.extend((cast(object, child), bound) for child in children if isinstance(child, tuple))
+        pending += [(child, bound) for child in reversed(node) if issubclass(child.__class__, tuple)]
