@@ -48,14 +48,19 @@ class Manager:
         self._freed = 0
         self._counted = 0  # The nodes that have been charged as work.
         self.images = 0  # Taken so far. Unlike the nodes made, that is the same in every run.
+        self._literals: dict[int, tuple[Bdd, Bdd]] = {}  # Each variable false, and true.
         self.true = self._inner.true()
         self.false = self._inner.false()
 
     def variable(self, number: int) -> Bdd:
+        return (self._literals.get(number) or self._new_literals(number))[True]
+
+    def _new_literals(self, number: int) -> tuple[Bdd, Bdd]:
         missing = number + 1 - self._inner.num_vars()
         if missing > 0:
             self._inner.add_vars(missing)
-        return self._inner.var(number)
+        variable = self._inner.var(number)
+        return self._literals.setdefault(number, (~variable, variable))
 
     def cube(self, numbers: Iterable[int]) -> Bdd:
         """The set of variables, as the quantifiers take it."""
@@ -64,7 +69,7 @@ class Manager:
     def assignment(self, values: Mapping[int, bool]) -> Bdd:
         result = self.true
         for number in sorted(values, reverse=True):
-            result &= self.variable(number) if values[number] else ~self.variable(number)
+            result &= (self._literals.get(number) or self._new_literals(number))[values[number]]
         return result
 
     def all_of(self, members: Iterable[Bdd]) -> Bdd:
