@@ -10,6 +10,7 @@ from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
 from ..logic.expr import FALSE, TRUE, Apply, Expr, Op, Var, apply, bounded, negate, strong_release
 from . import parsing
 from .bounds import bounds_fault
+from .parser_cache import parser
 from .past import is_past_binary, is_past_unary, past_hint
 
 MOST_NESTED = 100
@@ -44,7 +45,7 @@ def parse_ltl(source: Source) -> Expr:
 
 def _tree(source: Source) -> Tree[Token]:
     try:
-        return parsing.parse(source, parsing.parser("ltl", lexer="basic"), _WORDS)
+        return parsing.parse(source, parser("ltl", lexer="basic"), _WORDS)
     except InputError as error:
         (found,) = error.diagnostics
         message = found.message.replace("the end of the file", "the end of the formula")

@@ -1,83 +1,17 @@
-"""What the three front ends share: cached LALR parsers, and syntax errors in words."""
+"""What the three front ends share: parsing with limits, and syntax errors in words."""
 
-import hashlib
-import os
 import re
-import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from functools import cache
-from io import BytesIO
-from pathlib import Path
 from typing import Any, cast
 
-import lark
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
-from platformdirs import user_cache_path
 
-from ... import grammar
 from ..base.diagnostics import Diagnostic, InputError, Label, Source, Span
 
 END = "$END"
 MOST_OPEN_BRACKETS = 50_000  # Programs that write ISPL often bracket each link of a long chain.
-_DIGEST_SIZE = hashlib.sha256().digest_size
 _LONGEST_QUOTE = 40
 _MOST_EXPECTED = 12
-
-
-@cache
-def parser(grammar_name: str, *other_starts: str, **options: Any) -> Lark:
-    """The LALR parser of `grammar/NAME.lark`, built once and then kept in memory and on disk."""
-    text = Path(grammar.__file__).with_name(f"{grammar_name}.lark").read_text(encoding="utf-8")
-    options = {"parser": "lalr", "start": ["start", *other_starts], **options}
-    try:
-        folder = _cache_folder()
-    except (OSError, RuntimeError):  # The latter says that there is no home.
-        return Lark(text, **options)
-
-    # A transformer is stored with the tables, as the name of its class, so it must have no state.
-    named = {**options, "transformer": options.get("transformer").__class__.__qualname__}
-    key = hashlib.sha256(repr((text, named, lark.__version__, sys.version_info[:2])).encode()).hexdigest()
-    stored = folder / f"{grammar_name}-{key[:16]}.parser"
-    # Lark's own cache is written in place and has no checksum.
-    if tables := _read(stored):
-        return Lark.load(BytesIO(tables))  # pyright: ignore[reportUnknownMemberType]
-    built, saved = Lark(text, **options), BytesIO()
-    built.save(saved)  # pyright: ignore[reportUnknownMemberType]
-    _write(stored, saved.getvalue())
-    return built
-
-
-def _cache_folder() -> Path:
-    """The cache is a pickle, so whoever can write it can run code as this user."""
-    folder = user_cache_path("teamc", appauthor=False)
-    if not folder.is_absolute():
-        raise NotADirectoryError(f"{folder} would depend on the current folder")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    status = folder.stat()
-    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-        raise PermissionError(f"others can write to {folder}")
-    return folder
-
-
-def _read(stored: Path) -> bytes | None:
-    try:
-        content = stored.read_bytes()
-    except OSError:
-        return None
-    digest, tables = content[:_DIGEST_SIZE], content[_DIGEST_SIZE:]
-    return tables if hashlib.sha256(tables).digest() == digest else None
-
-
-def _write(stored: Path, tables: bytes) -> None:
-    """Other builds see the whole file or none. Failing to write it costs only time."""
-    draft = stored.with_suffix(f".{os.urandom(8).hex()}")
-    with suppress(OSError):
-        try:
-            draft.write_bytes(hashlib.sha256(tables).digest() + tables)
-            draft.replace(stored)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def parse(source: Source, parser: Lark, words: Mapping[str, str] = {}) -> Tree[Token]:

@@ -6,7 +6,8 @@ from lark import Token
 
 from ..base.budget import checkpoint
 from ..base.diagnostics import Source
-from .parsing import parse, parser
+from .parser_cache import parser
+from .parsing import parse
 from .terms import NAME, Term, TermBuilder, explaining, joined, leaf
 
 CHAIN = "chain"  # Operands, with an operator leaf between each two.

@@ -9,7 +9,7 @@ from support.places import ROOT, SHARED, needs_shared
 from teamc.compiler.base.diagnostics import InputError, Source
 from teamc.compiler.loading import MOST_BYTES, load, loads
 from teamc.compiler.logic.printing import show
-from teamc.compiler.syntax import parsing
+from teamc.compiler.syntax import parser_cache, parsing
 
 TASK = "# Café\nconst N = 2\nagents a[1..N]\nprops p\naction go by a {\n  post p\n}\ngoal: F p\n"
 
@@ -127,7 +127,7 @@ def cache(tmp_path, monkeypatch):
 
 
 def parses():
-    fresh = parsing.parser.__wrapped__("team")
+    fresh = parser_cache.parser.__wrapped__("team")
     return parsing.parse(Source("text", "props p"), fresh).children[0].data == "props"
 
 

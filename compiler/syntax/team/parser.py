@@ -6,7 +6,8 @@ from typing import Any, Literal
 from lark import Lark, Token
 
 from ...base.diagnostics import InputError, Source, Span
-from ..parsing import parser, token_span
+from ..parser_cache import parser
+from ..parsing import token_span
 from . import tree
 from .feeder import Parsed, parse_tokens
 from .spellings import MAIN_SPELLING, joined_operators
