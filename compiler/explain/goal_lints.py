@@ -11,6 +11,7 @@ from ..logic.printing import show
 from ..logic.temporal import temporal_nodes
 from ..model.ir import Query, Question
 from ..model.results import Options, Result
+from ..pipeline.slices import slice_of
 from .races import races
 from .reach import is_never
 from .wording import quoted, warning
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
 def goal_lints(
     game: Game, query: Query, result: Result, options: Options, reread: "Reread | None"
 ) -> Iterator[Diagnostic]:
-    if not isinstance(query.formula, Const) and within(game.system.initial, _settled(game, query.formula)):
+    part = slice_of(game, query)  # The solver has explored it.
+    home, asked = (game, query) if has_state_formula(query.formula) else (part.game, part.query)
+    if not isinstance(query.formula, Const) and within(home.system.initial, _settled(home, query.formula)):
         hint = "the team need do nothing; check the starting values"
         yield warning("true-at-start", f"`{query.name}` is already met at the start", query.span, hint=hint)
         return
-    yield from list(_vacuous(game, query)) or _pays_for_breach(game, query)
+    yield from list(_vacuous(home, asked)) or _pays_for_breach(home, asked)
     if reread and query.question is Question.STRATEGY and game.task.lockstep:
         yield from races(game, query, result, options, reread)
 

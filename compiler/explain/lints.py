@@ -4,8 +4,9 @@ Every build and check runs these, so most are one operation on the reachable sta
 has already found. A warning about a family needs all its members: in a relay, `open[0]` never changes.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,10 +16,12 @@ from ..base.diagnostics import Diagnostic, Span
 from ..game.game import Game
 from ..game.system import read
 from ..logic.bdd import OutOfNodesError, within
-from ..logic.expr import FALSE, Expr, variables_of
+from ..logic.expr import FALSE, Expr, Value, variables_of
 from ..model.ir import WAIT, Action, Query, Task, Variable
 from ..model.results import Options, Result, Verdict
+from ..model.slicing import starting_values
 from ..pipeline.pipeline import is_unexplored
+from ..pipeline.slices import slice_of
 from .goal_lints import goal_lints
 from .reach import is_never, varying
 from .steps import effects, read_by
@@ -64,10 +67,13 @@ def _by_declaration(members: Iterable[_Declared]) -> Iterable[tuple[Span | None,
     return families.items()
 
 
-def _whole_families(task: Task, test: Callable[[str], bool]) -> Iterator[tuple[Span | None, list[str]]]:
+def _whole_families(
+    task: Task, test: Callable[[str], bool], first: Container[str] = ()
+) -> Iterator[tuple[Span | None, list[str]]]:
     for span, variables in _by_declaration(task.variables):
-        if all(test(variable.name) for variable in variables):
-            yield span, [variable.name for variable in variables]
+        names = [variable.name for variable in variables]
+        if all(map(test, sorted(names, key=lambda name: name not in first))):
+            yield span, names
 
 
 def _are(names: Sequence[str]) -> str:
@@ -104,15 +110,25 @@ def _never_read(task: Task) -> Iterator[Diagnostic]:
             yield warning("never-read", f"{_are(names)} never read", span, hint=hint)
 
 
+def _actions(task: Task) -> dict[str, Action]:
+    return {action.name: action for agent in task.agents for action in agent.actions if action.name != WAIT}
+
+
 def _idle_parts(game: Game) -> Iterator[Diagnostic]:
-    """A variable that only a never-enabled action would change gets no warning of its own."""
-    task, system = game.task, game.system
-    actions = {
-        action.name: action for agent in task.agents for action in agent.actions if action.name != WAIT
-    }
+    """A variable that only a never-enabled action would change gets no warning of its own.
+
+    The solver has found the states of the slice, so the whole game is asked only about what that lacks.
+    """
+    task = game.task
+    part = slice_of(game, task.queries[0]).game if task.queries else game
+    actions, kept = _actions(task), _actions(part.task)
     reported: set[str] = set()
+
+    def is_never_enabled(name: str) -> bool:
+        return is_never(part, kept[name].enabled) if name in kept else is_never(game, actions[name].enabled)
+
     for span, family in _by_declaration(actions.values()):
-        never = [action for action in family if is_never(game, action.enabled)]
+        never = [action for action in family if is_never_enabled(action.name)]
         # A `pre` that is false for some indices is a way to leave those members out.
         never = never if len(never) == len(family) else [a for a in never if a.enabled != FALSE]
         if never:
@@ -120,25 +136,33 @@ def _idle_parts(game: Game) -> Iterator[Diagnostic]:
             hint = f"{quoted(never[0].enabled)} is false in every reachable state"
             yield warning("never-enabled", f"{_are([a.name for a in never])} never enabled", span, hint=hint)
 
-    start = read(system.initial, system.state)
+    def home(name: str) -> Game:
+        return part if name in part.task.variable else game
+
+    @cache
+    def start(game: Game) -> dict[str, Value]:
+        return read(game.system.initial, game.system.state)
 
     def is_constant(name: str) -> bool:
-        return name not in reported and within(system.reachable, game.blocks[name].equals(start[name]))
+        own = home(name)
+        return name not in reported and within(
+            own.system.reachable, own.blocks[name].equals(start(own)[name])
+        )
 
-    for span, names in _whole_families(task, is_constant):
+    for span, names in _whole_families(task, is_constant, first=part.task.variable):
         message = f"{listed(names)} never {'change' if names[1:] else 'changes'}"
-        hint = f"`{value_text(names[0], start[names[0]])}` is true in every reachable state"
+        hint = f"`{value_text(names[0], start(home(names[0]))[names[0]])}` is true in every reachable state"
         yield warning("never-changes", message, span, hint=hint)
 
 
 def _seen_by_accident(game: Game) -> Iterator[Diagnostic]:
-    task, system = game.task, game.system
-    if system.count(system.initial) == 1:
+    task = game.task
+    if len(starting_values(task)) == len(task.variables):
         return
     from ..syntax.team.tree import Sees, Word
     from . import text
 
-    unknown = set(varying(game, system.initial))
+    unknown = set(varying(game, game.system.initial))
     declared = (*task.agents, *task.variables, *(action for agent in task.agents for action in agent.actions))
     sources = dict.fromkeys([task.source, *(each.span.source for each in declared if each.span)])
 

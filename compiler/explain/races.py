@@ -25,11 +25,11 @@ def races(
     game: Game, query: Query, result: Result, options: Options, reread: "Reread"
 ) -> Iterator[Diagnostic]:
     """Tries the goal, or the machines that were built for it, with such attempts made `exclusive`."""
-    task, system, condition = game.task, game.system, game.encoder.condition
+    task = game.task
     contested: dict[str, dict[str, Action]] = {}
     for name, first, second in _rivals(task):
         both = all_of([first.enabled, second.enabled, first.completes, second.completes])
-        if system.after_steps(system.reachable & condition(both)).satisfiable():
+        if game.system.after_steps(game.system.reachable & game.encoder.condition(both)).satisfiable():
             contested.setdefault(name, {}).update({first.name: first, second.name: second})
     if not contested:
         return

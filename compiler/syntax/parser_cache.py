@@ -39,20 +39,20 @@ def parser(grammar_name: str, *other_starts: str, **options: Any) -> Lark:
     stored = folder / f"{grammar_name}-{key[:16]}.parser"
     # Lark's own cache is written in place, has no checksum, and takes three times as long to load.
     if tables := _read(stored):
-        return _Unpickler(BytesIO(tables)).load()
+        return _ParserUnpickler(BytesIO(tables)).load()
     built, saved = Lark(text, **options), BytesIO()
     vars(built).pop("grammar")  # Its tree is large, and parsing does not read it.
-    _Pickler(saved).dump(built)
+    _ParserPickler(saved).dump(built)
     _write(stored, saved.getvalue())
     return built
 
 
-class _Pickler(pickle.Pickler):
+class _ParserPickler(pickle.Pickler):
     def persistent_id(self, obj: object) -> str | None:
         return next((name for name, each in _SINGLETONS.items() if obj is each), None)
 
 
-class _Unpickler(pickle.Unpickler):
+class _ParserUnpickler(pickle.Unpickler):
     def persistent_load(self, pid: str) -> object:
         return _SINGLETONS[pid]
 
