@@ -305,9 +305,9 @@ class Product:
     def reached(self, inside: Bdd) -> Bdd:
         """The states at the end of some path, of any actions, that stays `inside`."""
         for bound, states in self._closures.items():
-            if within(states, inside) and not meets(
-                self.unhurried.graph.after(states) | self.free.initial, inside & ~bound
-            ):
+            more = inside & ~bound
+            is_within = within(states, inside) and not meets(self.free.initial, more)
+            if is_within and not self.unhurried.graph.leads(states, more):
                 return states
         states = self._closures[inside] = self._closure(self.unhurried, inside)
         return states

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING
 from attrs import frozen
 
 from ..base.context import current
-from ..logic.bdd import Bdd, and_exists, meets, within
+from ..logic.bdd import Bdd, and_exists, meets, support, within
 from ..logic.ltl.acceptance import REJECT, assume, both, clauses_of, complement, leaves_of, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
 from .end_components import Course, at_rest
@@ -64,7 +64,7 @@ class Cycles:
         """Every good cycle lies in one of these."""
         if self._is_impossible(acceptance, marks):
             return
-        resting = self.region & accepts_at_rest(self._manager, acceptance, marks)
+        resting = self._may_rest & accepts_at_rest(self._manager, acceptance, marks)
         resting &= self.resting if resting.satisfiable() else resting
         if resting.satisfiable():
             still, confined = self._still, self._still if self._has_draws else None
@@ -91,10 +91,33 @@ class Cycles:
         return at_rest(self.system) if self._has_draws else self.system
 
     @cached_property
+    def _may_rest(self) -> Bdd:
+        """Holds the `resting` states. Of a wide task, it asks each agent alone if it can fairly stand still."""
+        system, manager = self._still, self._manager
+        if not system.turns:
+            return self.region
+        cube = system.turns.cube
+
+        @cache
+        def still(part: Conjunct) -> Bdd:
+            written = (block for block in system.state if not part.reads.isdisjoint(block.next))
+            unchanged = manager.all_of(block.unchanged for block in written)
+            return and_exists(part.diagram, unchanged, cube(system.next))
+
+        def alone(fair: Bdd) -> Bdd:
+            manager.checkpoint()
+            own = support(fair) & system.input_bits
+            for part in (part for part in system.conjuncts if not part.reads.isdisjoint(own)):
+                fair = and_exists(fair, still(part), cube(system.input_bits - own))
+            return fair.exists(cube(own))
+
+        return manager.all_of([self.region, *map(alone, system.fairness)])
+
+    @cached_property
     def resting(self) -> Bdd:
         """The states in which a fair run can stay for ever."""
         system = self._still
-        resting = system.graph.edges.product(self.region & system.unchanged, system.next)
+        resting = system.graph.edges.product(self._may_rest & system.unchanged, system.next)
         if system.turns:  # The loops would list the joint actions.
 
             def looping(states: Bdd, fair: Bdd) -> Bdd:
@@ -142,7 +165,10 @@ class Cycles:
         state = system.now | system.next
 
         def occurs(change: Bdd) -> bool:
-            return system.graph.edges.product(self.region & change, state).satisfiable()
+            product = system.graph.edges.product
+            return all(
+                product(some & change, state).satisfiable() for some in (self._manager.true, self.region)
+            )
 
         pairs = ((old, system.primed(old)) for old in turns.milestones)
         steady = [old.equiv(new) for old, new in pairs if not (occurs(old & ~new) and occurs(new & ~old))]

@@ -14,6 +14,7 @@ from .relation import Conjunct, Relation
 # From a set that is so many times the relation's weight, one step of the team costs more than many solos.
 _TEAM_STEP_SHARE = 1.75
 _SQUARED_NODES_A_ROUND = 8
+_AIMED_GROWTH = 3  # An aim that makes a set so many times larger costs more than it saves.
 
 
 @frozen(eq=False)
@@ -46,9 +47,9 @@ class Graph:
         self.manager.images += 1
         return self.edges.product(self.primed(states), self.next)
 
-    def is_closed(self, states: Bdd) -> bool:
-        """Whether no edge leaves the states. For a wide task it often costs far less than `after`."""
-        return not self._moved(states, ~states, backward=False).satisfiable()
+    def leads(self, states: Bdd, targets: Bdd) -> bool:
+        """Whether an edge goes from the states to a target. If the task is wide, `after` often costs more."""
+        return self._moved(states, targets, backward=False).satisfiable()
 
     def _moved(self, states: Bdd, targets: Bdd, *, backward: bool) -> Bdd:
         """The targets that are one step from these states."""
@@ -56,7 +57,10 @@ class Graph:
             return targets
         if backward:
             return self.before(states) & targets
-        return self.after(states & self.primed(self.aim(states, targets)) if self.aim else states) & targets
+        if self.aim:
+            aimed = states & self.primed(self.aim(states, targets))
+            states = aimed if aimed.node_count() <= _AIMED_GROWTH * states.node_count() else states
+        return self.after(states) & targets
 
     def layers(self, start: Bdd, inside: Bdd | None = None, *, backward: bool = False) -> Iterator[Bdd]:
         """The states at distance 0, 1, 2, ... from `start`, along paths that stay `inside`."""

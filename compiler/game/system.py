@@ -183,7 +183,8 @@ class System:
         variable = self.manager.variable
         old_bit = {new: old for old, new in self.pairs}
         for part in conditions:
-            for old, new in ((variable(old_bit[bit]), variable(bit)) for bit in part.reads if bit in old_bit):
+            compared = (bit for bit in part.reads if old_bit.get(bit) in part.reads)
+            for old, new in ((variable(old_bit[bit]), variable(bit)) for bit in compared):
                 if not meets(part.diagram, old & ~new):
                     yield old, new
                 elif not meets(part.diagram, new & ~old):

@@ -139,8 +139,9 @@ def test_turns_give_the_products_of_the_whole_conjuncts(always_wide, seed):
         block.at(1, next=True).equiv(condition(game.system.next | {*block.now})) for block in blocks
     ).restricted(condition(system.now | {*player.action.now}) for player in players)
     plain = evolve(system, turns=None, origin=None)
-    assert system.reachable == plain.reachable and system.graph.is_closed(plain.reachable)
-    assert system.graph.is_closed(system.initial) == (system.initial == plain.reachable)
+    assert system.reachable == plain.reachable
+    assert not system.graph.leads(plain.reachable, ~plain.reachable)
+    assert system.graph.leads(system.initial, ~system.initial) == (system.initial != plain.reachable)
     every = system.step_bits | system.next
     for quantified in (some(every), system.step_bits, system.outcome_bits, system.next | some(every)):
         operand = condition(random.choice([every, system.now, system.next]))

@@ -120,7 +120,7 @@ class Widening:
             is_safe = not meets(self._prospects.seen, self._bad) or (
                 not meets(graph.after(reached), self._bad)
                 if excused.satisfiable()
-                else graph.is_closed(reached)
+                else not graph.leads(reached, ~reached)
             )
             if not is_safe or meets(reached, offering.doomed):
                 self._recover()

@@ -2,6 +2,7 @@
 
 Leaving a landmark that nobody else covers undoes it. So may leaving one that a later teammate covers too,
 as both could leave at once. So the first agent on a landmark stays, and the others are free to go.
+In a wide task it is the last that stays: a diagram that reads an agent's landmark before its rivals' is small.
 """
 
 from collections.abc import Iterable
@@ -25,8 +26,9 @@ def spoiling(game: Game, team: Iterable[Player], wanted: Iterable[tuple[Expr, Bd
         effects.setdefault(update.guard, {}).update(update.assignments)
     exclusive = set(walk(*task.constraints))
     found: dict[Chose, Bdd] = {}
-    later: set[str] = set()  # The variables that later agents write.
-    for agent in reversed([task.agent[player.name] for player in team]):
+    later: set[str] = set()  # The variables of the agents that may leave before this one.
+    yielding = sorted(team, key=lambda player: player.place) if game.is_wide else list(team)[::-1]
+    for agent in (task.agent[player.name] for player in yielding):
         own = {name for action in agent.actions for name in action.writes}
         unsure = manager.cube(now_bits(game.blocks[name] for name in later - own))
         for action in agent.actions:
