@@ -2,23 +2,26 @@
 
 Each fair run of the task is one of each part, so what holds on all runs of all parts holds of the whole.
 But a part's proof ends when its own machines accept, and the whole episode may go on. So a finishing machine
-must then stay as it is, and `F (a & b)` is `F a & F b` only if neither is ever undone.
+must then stay as it is, and `F (a & b)` is `F a & F b` only if neither is ever undone. Or else each part's
+machines must accept just while its target holds, and following them must keep it so.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from attrs import evolve
 
 from ...runtime.guards import AtLeast, Condition, Guard
 from ...runtime.machine import Machine, Offer, State
 from ..game.game import encode
+from ..logic.bdd import meets
 from ..logic.expr import Expr, Op, apply
 from ..logic.ltl.buchi_type import translate_goal
 from ..model.independence import TaskPart
 from ..model.ir import Task
 from ..model.results import Certificate
 from .certifier import Claim
+from .product import Product
+from .tables import table_of
 from .violation import Guarantee
 
 
@@ -31,10 +34,14 @@ def composed(
     if len({machine.kind for machine in own}) != 1 or Guarantee.COMPLETE not in guarantees:
         return None
     ends = (state for machine in own if machine.kind == "finishing" for state in machine.states)
-    if any(state.accepting and state.edges for state in ends):
+    kinds = {(part.task, part.enough, part.target) for part in parts}
+    if not all(each.queries[0].team for each in certificates):
         return None
-    is_enough = cache(_is_enough)
-    if not all(part.task.queries[0].team and is_enough(part.task, part.enough) for part in parts):
+    if any(state.accepting and state.edges for state in ends):
+        is_sound = all(_pays_for(target, each, enough, certificates[each]) for each, enough, target in kinds)
+    else:
+        is_sound = all(_is_enough(each, enough) for each, enough, _ in kinds)
+    if not is_sound:
         return None
     machines = {
         part.names[name]: _renamed(machine, part.names, task)
@@ -53,6 +60,18 @@ def _is_enough(task: Task, enough: Expr) -> bool:
         return True
     claim = Claim(encode(task), (), translate_goal(apply(Op.IMPLIES, needed, enough)))
     return isinstance(claim.certify(()), Certificate)
+
+
+def _pays_for(target: Expr | None, task: Task, enough: Expr, certificate: Certificate) -> bool:
+    """Whether the machines all accept just while the target holds, and following them meets this formula."""
+    if not target:
+        return False
+    game = encode(task)
+    tables = [table_of(game, machine) for machine in certificate.machines.values()]
+    product = Product(game, translate_goal(enough), tables)
+    paid, holds = product.all_in(product.accepting), game.encoder.condition(target)
+    wrong = (paid & ~holds) | (holds & ~paid & ~product.goal.lost)
+    return not meets(product.free.reachable, wrong) and not next(product.failures(), None)
 
 
 def _renamed(machine: Machine, names: Mapping[str, str], task: Task) -> Machine:

@@ -92,7 +92,7 @@ class Cycles:
 
     @cached_property
     def _may_rest(self) -> Bdd:
-        """Holds the `resting` states. Of a wide task, it asks each agent alone if it can fairly stand still."""
+        """Holds the `resting` states. In a wide task, each agent must be able to stand still by itself."""
         system, manager = self._still, self._manager
         if not system.turns:
             return self.region

@@ -17,6 +17,7 @@ from ..base.budget import checkpoint
 from ..base.recursion import deeply_recursive
 from ..logic.expr import (
     FALSE,
+    TEMPORAL,
     TRUE,
     Apply,
     Chose,
@@ -27,17 +28,19 @@ from ..logic.expr import (
     all_of,
     apply,
     children,
+    negate,
     operands,
     rewrite,
     walk,
 )
 from .families import family_of
 from .folding import folder
-from .ir import WAIT, Action, Agent, ChoiceKind, Query, Question, Task, Update
+from .ir import BOOLEAN, WAIT, Action, Agent, ChoiceKind, Query, Question, Task, Update, Variable
 
 # Over `a & b`, each implies itself over `a` and over `b`. All but `F` are also implied by those.
 _SPREADING = frozenset({Op.AND, Op.ALWAYS, Op.NEXT, Op.EVENTUALLY})
 _ONE_OR_NONE = (Const(1), Const(0))
+_OTHERS = "others"  # A part's own names are all numbered.
 
 _Node = Expr | str  # Or the name of a member of the team.
 
@@ -48,6 +51,24 @@ class TaskPart:
     enough: Expr  # These formulas of all the parts imply the whole goal.
     names: Mapping[str, str]  # What each of its names is in the whole task.
     is_sealed: bool  # Its members do and see nothing outside it, and no other member sees into it.
+    target: Expr | None  # Its share of `a`, if the whole goal is `F a` and else only `G` of plain conditions.
+
+    def among_others(self) -> Task:
+        """With one more member for all the other parts, so that the target must last until that is done."""
+        task, (query,) = self.task, self.task.queries
+        assert self.target
+        done, finishes = Var(_OTHERS), Chose(_OTHERS + " agent", "finish")
+        actions = (Action(WAIT, TRUE), Action(finishes.action, TRUE, (), finishes, (_OTHERS,)))
+        kept = (each for each in operands(Op.AND, query.formula) if _is_plain(Op.ALWAYS, each))
+        formula = all_of((apply(Op.EVENTUALLY, all_of((self.target, done))), *kept))
+        return evolve(
+            task,
+            variables=(*task.variables, Variable(_OTHERS, BOOLEAN)),
+            initial=all_of((task.initial, negate(done))),
+            agents=(*task.agents, Agent(finishes.agent, actions, (_OTHERS,))),
+            updates=(*task.updates, (Update(finishes, ((_OTHERS, TRUE),)),)),
+            queries=(evolve(query, formula=formula, team=(*query.team, finishes.agent)),),
+        )
 
 
 class Cones:
@@ -78,9 +99,13 @@ class Cones:
         if not cone_of:
             return []
         watchers = self._watchers if len(members) == len(self._task.agent) else _seen(self._task, members)
-        formulas = _shares(formula, {each: id(cone_of[each]) for each in conjuncts})
+        part_of = {each: id(cone_of[each]) for each in conjuncts}
+        formulas, targets = _shares(formula, part_of), _shares(_target(formula), part_of)
         cones = {id(cone): cone for cone in cone_of.values()}
-        return [self._part(cones[key], members, *pair, watchers) for key, pair in formulas.items()]
+        return [
+            self._part(cones[key], members, *pair, targets[key][0] if key in targets else None, watchers)
+            for key, pair in formulas.items()
+        ]
 
     @cached_property
     def _watchers(self) -> Counter[str]:
@@ -138,7 +163,13 @@ class Cones:
                 yield from (each for name, value in update.assignments for each in (Var(name), value))
 
     def _part(
-        self, cone: Sequence[_Node], team: frozenset[str], needed: Expr, enough: Expr, watchers: Counter[str]
+        self,
+        cone: Sequence[_Node],
+        team: frozenset[str],
+        needed: Expr,
+        enough: Expr,
+        target: Expr | None,
+        watchers: Counter[str],
     ) -> TaskPart:
         checkpoint()
         task, nodes = self._task, set(cone)
@@ -185,7 +216,7 @@ class Cones:
             for agent, own in zip(agents, part.agents, strict=True)
             if agent.name in team
         )
-        return TaskPart(part, cut(enough), number.originals, is_sealed)
+        return TaskPart(part, cut(enough), number.originals, is_sealed, target and cut(target))
 
     def _in_order(self, names: Iterable[str]) -> list[str]:
         return sorted(names, key=self._place.__getitem__)
@@ -267,6 +298,22 @@ def _conjuncts(formula: Expr) -> Iterator[Expr]:
                 pending += reversed(node.args)
             else:
                 yield node
+
+
+def _is_plain(op: Op, formula: Expr) -> bool:
+    """Whether it is this operator on a condition."""
+    if not (isinstance(formula, Apply) and formula.op is op):
+        return False
+    return not any(isinstance(node, Apply) and node.op in TEMPORAL for node in walk(*formula.args))
+
+
+def _target(formula: Expr) -> Expr:
+    """The `a` of `F a & G b & G c`, or else `TRUE`."""
+    match [each for each in operands(Op.AND, formula) if not _is_plain(Op.ALWAYS, each)]:
+        case [Apply(_, (target,)) as only] if _is_plain(Op.EVENTUALLY, only):
+            return target
+        case _:
+            return TRUE
 
 
 def _shares(formula: Expr, part_of: Mapping[Expr, int]) -> dict[int, tuple[Expr, Expr]]:

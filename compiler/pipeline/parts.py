@@ -3,8 +3,8 @@
 Parts that differ only in their names are solved once. They settle the query if all hold or one surely fails.
 """
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from ..game.block import bits_for
 from ..game.game import Game
 from ..logic.expr import Modal, Modality, has_state_formula
 from ..model.ir import Query, Question, Task
-from ..model.results import Options, Plans, Result, Verdict
+from ..model.results import Certificate, Options, Plans, Result, Verdict
 from ..solve.solver import Refutation
 from . import pipeline
 from .slices import encoded
@@ -104,14 +104,35 @@ def _synthesised(task: Task, query: Query, parts: "Sequence[TaskPart]", options:
     # A shield offers all that stays safe, and so also what the parts leave out.
     if verdict.kind == "safety" and not all(part.is_sealed for part in parts):
         return None
-    tasks = dict.fromkeys(part.task for part in parts)
-    results = {each: pipeline.synthesise(encoded(each), each.queries[0], options) for each in tasks}
-    certificates = {each: result.certificate for each, result in results.items() if result.certificate}
-    with stage("certifying"):
-        certificate = len(certificates) == len(results) and composed(task, query.team, parts, certificates)
-    if not certificate:
+    tasks = {part.task: part for part in parts}
+
+    def joined(build: "Callable[[TaskPart], Result]") -> tuple[Certificate, Iterable[Result]] | None:
+        results = {each: build(part) for each, part in tasks.items()}
+        proofs = {each: result.certificate for each, result in results.items() if result.certificate}
+        with stage("certifying"):
+            certificate = len(proofs) == len(results) and composed(task, query.team, parts, proofs)
+        return (certificate, results.values()) if certificate else None
+
+    found = joined(lambda part: _built(part.task, options))
+    if not found and all(part.target for part in parts):
+        found = joined(partial(_built_among_others, options=options))
+    if not found:
         return None
-    plans = max((result.plans or Plans.ONE for result in results.values()), key=list(Plans).index)
+    certificate, results = found
+    plans = max((result.plans or Plans.ONE for result in results), key=list(Plans).index)
     probability = 1.0 if task.chances else None
     built = evolve(verdict, machines=certificate.machines, certificate=certificate)
     return described(task, evolve(built, plans=plans, probability=probability))
+
+
+def _built(task: Task, options: Options) -> Result:
+    return pipeline.synthesise(encoded(task), task.queries[0], options)
+
+
+def _built_among_others(part: "TaskPart", options: Options) -> Result:
+    """These machines give their pay back when their work is undone."""
+    result, (query,) = _built(part.among_others(), options), part.task.queries
+    if not result.certificate:
+        return result
+    own = {name: result.certificate.machines[name] for name in query.team}
+    return evolve(pipeline.verify(encoded(part.task), query, own), plans=result.plans)

@@ -13,10 +13,12 @@ from oracle.verdicts import allowed_verdicts
 from support.compiling import decide, working_at
 from support.random_tasks import random_task
 from teamc.compiler.base.effort import Effort
+from teamc.compiler.certify.composition import composed
 from teamc.compiler.loading import loads
 from teamc.compiler.model.independence import Cones
 from teamc.compiler.model.results import Options
 from teamc.compiler.pipeline import parts, pipeline
+from teamc.runtime import Edge, Machine, Offer, State
 
 APART = Effort(bits_solved_as_one=0, parts_built_as_one=1)
 WORKERS = """agents a[1..2]  props done[1..2]
@@ -85,10 +87,60 @@ def test_each_worker_gets_its_own_machine(goal):
     assert [each.states[0].action for each in result.machines.values()] == ["work[1]", "work[2]"]
 
 
-def test_what_can_be_undone_must_hold_at_once():
-    text = f"{WORKERS}{UNDO}goal: F (done[1] & done[2])"
-    assert from_parts(parts.decide, text).verdict == "holds"
-    assert from_parts(parts.synthesise, text) is None
+STAIRS = """agents a[1..2]  var x[1..2]: 0..3 = 0
+for i in 1..2 {
+  action up[i] by a[i] { pre x[i] < 3  post x[i] := x[i] + 1 }
+  action down[i] by a[i] { pre x[i] > 0  post x[i] := x[i] - 1 }
+}
+"""
+
+
+@pytest.mark.parametrize("timing", ["async", "lockstep"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        f"{WORKERS}{UNDO}goal: F (done[1] & done[2])",
+        f"{STAIRS}goal: F (x[1] == 2 & x[2] == 1) & G (x[1] != 3 & x[2] != 3)",
+    ],
+    ids=["workers", "stairs"],
+)
+def test_what_can_be_undone_must_hold_at_once(task, timing):
+    text = f"timing {timing}\n{task}"
+    result = from_parts(parts.synthesise, text)
+    checked(text, result)
+    assert all(any(s.accepting and s.edges for s in each.states) for each in result.machines.values())
+
+
+def test_two_moments_that_can_be_undone_are_left_to_the_whole_task():
+    assert from_parts(parts.synthesise, f"{STAIRS}goal: F (x[1] == 1 & x[2] == 1) & F x[1] == 2") is None
+
+
+@pytest.mark.parametrize(
+    ("resting", "refunded", "paid", "is_sound"),
+    [
+        ("wait", [0, 3], [1, 2], True),
+        ("wait", [0], [1, 2], False),
+        ("up", [0, 3], [1, 2], False),
+        ("wait", [0, 2, 3], [1], False),
+    ],
+    ids=["right", "paid off the target", "offered to leave", "unpaid on the target"],
+)
+def test_a_part_must_pay_just_while_its_target_holds(resting, refunded, paid, is_sound):
+    task = loads(f"{STAIRS}goal: F all(i in 1..2: x[i] >= 1 & x[i] <= 2)")
+    found = Cones(task).parts(task.queries[0].team, task.queries[0].formula, 1)
+    own = {old.partition("[")[0]: new for new, old in found[0].names.items()}
+    x, (query,) = own["x"], found[0].task.queries
+    states = [
+        State(
+            "",
+            offers=[Offer(own["up"], [{x: 0}]), Offer(own["down"], [{x: 3}])],
+            edges=[Edge([{x: tuple(paid)}], 1)],
+        ),
+        State(own[resting], accepting=True, edges=[Edge([{x: tuple(refunded)}], 0, reward=-1)]),
+    ]
+    machines = {query.team[0]: Machine(query.team[0], "finishing", {x: range(4)}, states)}
+    alone = pipeline.verify(pipeline.open_game(found[0].task, Options()), query, machines).certificate
+    assert bool(composed(task, task.queries[0].team, found, {found[0].task: alone})) == is_sound
 
 
 def test_pulses_that_never_meet_are_left_to_the_whole_task():

@@ -2,7 +2,7 @@
 
 Leaving a landmark that nobody else covers undoes it. So may leaving one that a later teammate covers too,
 as both could leave at once. So the first agent on a landmark stays, and the others are free to go.
-In a wide task it is the last that stays: a diagram that reads an agent's landmark before its rivals' is small.
+In a wide task the last one stays, as a diagram that reads an agent's landmark before its rivals' is small.
 """
 
 from collections.abc import Iterable
