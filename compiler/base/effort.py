@@ -68,6 +68,7 @@ class Effort:
     neighbouring_moves: int = 10_000  # Tried round a plan, in the search for a short cut.
     plan_widening_work: int = 300_000
     widened_states: int = 200  # Of a plan that is to be widened, and again of what is added.
+    twinned_plan_size: int = 5_000  # Steps, times the other moves that do what one of them does.
     # The work that diagrams get before the planner's machines are taken.
     patience_for_verdict: int = 300_000
     patience: int = 1_000_000

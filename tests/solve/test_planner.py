@@ -17,7 +17,12 @@ from support.random_chance import with_chance
 from support.random_tasks import random_task
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
+from teamc.compiler.logic.ltl.buchi_type import translate_goal
 from teamc.compiler.model.interpret import evaluate
+from teamc.compiler.solve.planner import best_first
+from teamc.compiler.solve.planner.model import PlanningModel
+from teamc.compiler.solve.planner.relaxation import Relaxation
+from teamc.compiler.solve.planner.shortening import states_of
 from teamc.runtime import Team
 
 # Only both carts together can take a crate from one end to the other.
@@ -49,7 +54,7 @@ def test_builds_and_verdicts_agree_with_brute_force():
         if verdict == "holds":
             checked(text)
         found[verdict] += 1
-    assert found["holds"] >= 15
+    assert found["holds"] >= 15 and found["fails"] >= 2
 
 
 def test_it_finds_each_plan_that_one_agent_has():
@@ -61,9 +66,32 @@ def test_it_finds_each_plan_that_one_agent_has():
         text = "\n".join(x for x in lines.split("\n") if not x.startswith(others) and "environment" not in x)
         if "X" not in text and "unknown" not in text and Game(text).kind == "finishing":
             (verdict,) = allowed_verdicts(Game(text))
-            assert decide(text, effort=PLANNER).verdict == verdict.replace("fails", "unknown"), text
+            assert decide(text, effort=PLANNER).verdict in (verdict, verdict.replace("fails", "unknown")), (
+                text
+            )
             found[verdict] += 1
     assert min(found.values()) >= 5
+
+
+@pytest.mark.parametrize(
+    ("lines", "verdict"),
+    [
+        ("action p by a { pre y == 2  post x := 1 }  action q by b { pre x == 1  post y := 2 }", "fails"),
+        ("action p by a { pre y == 0  post x := 1 }  action q by a { pre x == 0  post y := 1 }", "fails"),
+        # In each of these, two at once do what neither can alone.
+        ("action p by a { pre y == 0  post x := 1 }  action q by b { pre x == 0  post y := 1 }", "unknown"),
+        ("init x := 1  action p by a { post y += 3 }  action q by b { post y -= 2 }", "unknown"),
+        ("action p by a, b {}  rule { when !(!did(a, p) | !did(b, p))  post x := 1, y := 1 }", "unknown"),
+    ],
+)
+def test_it_refutes_only_what_moves_at_once_cannot_do_either(lines, verdict):
+    text = f"""
+        timing lockstep  agents a, b  var x, y: 0..2 = 0  a, b sees everything
+        {lines}
+        goal: F (x == 1 & y == 1)
+    """
+    assert decide(text, effort=PLANNER).verdict == verdict
+    assert set(allowed_verdicts(Game(text))) == {verdict.replace("unknown", "holds")}
 
 
 def test_with_chance_it_agrees_with_brute_force():
@@ -193,6 +221,50 @@ def test_more_effort_offers_more_plans():
     narrow, wide = (checked(text, effort) for effort in (evolve(PLANNER, widened_states=1), PLANNER))
     assert len(narrow.machines["a"].offers(0, {"at": 0})) == 1
     assert set(wide.machines["a"].offers(0, {"at": 0})) == {"left", "right"}
+
+
+@pytest.mark.parametrize("listed", [1, 200], ids=["in-order", "in-a-table"])
+def test_a_job_is_offered_to_all_who_can_do_the_same(listed):
+    text = """
+        agents a, b, c  var pot: 0..2 = 0  props lit, tall  a, b, c sees everything
+        action light by a, b { pre !lit  post lit }
+        action reach by c { pre tall  post lit }
+        action grow by c { pre pot == 2  post tall }
+        action stir by a, b { pre lit & pot < 2  post pot += 1 }
+        goal: F pot == 1
+    """
+    machines = checked(text, evolve(PLANNER, widened_states=listed)).machines
+    cold, hot = ({"pot": 0, "lit": lit, "tall": False} for lit in (False, True))
+    assert [machines[name].offers(0, cold) for name in "abc"] == [("light",), ("light",), ("wait",)]
+    assert sum("stir" in machines[name].offers(0, hot) for name in "ab") == 1  # Both would overdo it.
+
+
+def test_dives_start_again_until_one_gets_past_the_dead_ends(monkeypatch):
+    """Nobody may step on paint, so the floor must be painted from the far end."""
+    text = """
+        timing lockstep  const N = 2  agents a  a sees everything
+        var x, y: 0..N = 0  props wet[0..N, 0..N]
+        for i in 0..N, j in 0..N { for d in -1..1 where d != 0 {
+          for k in j + d..j + d where k >= 0 & k <= N {
+            action walk[i, j, k] by a { pre x == i & y == j & !wet[i, k]  post y := k }
+            action paint[i, j, k] by a { pre x == i & y == j  post wet[i, k] }
+          }
+          for k in i + d..i + d where k >= 0 & k <= N {
+            action cross[i, j, k] by a { pre x == i & y == j & !wet[k, j]  post x := k }
+          }
+        } }
+        goal: F all(i in 0..N, j in 1..N: wet[i, j])
+    """
+    task = loads(text)
+    (goal,) = task.queries
+    model = PlanningModel(task, goal.team, goal.formula, translate_goal(goal.formula))
+    (start,), relaxation = model.starts(), Relaxation(model)
+    monkeypatch.setattr(best_first, "_SHORTEST_DIVE", 2)  # Too short for any plan, until they have grown.
+    dives, plan = best_first.Dives(model, relaxation, start), None
+    while not plan and dives.expanded < 3000:
+        plan = dives.plan(3000)
+    assert plan and model.is_achieved(plan[-1].state)
+    assert all(step.move.is_enabled(state) for state, step in zip(states_of(start, plan), plan, strict=False))
 
 
 def test_one_plan_and_joint_machines():

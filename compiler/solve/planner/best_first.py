@@ -25,7 +25,7 @@ from .relaxation import Estimate, Relaxation
 
 _BOOST = 100  # Turns that helpful moves get after each new best estimate.
 _DIVE_BOOST = 30  # The same in a dive, where they do not add up.
-_SHORTEST_DIVE = 200  # States.
+_SHORTEST_DIVE = 100  # States.
 
 
 class PlanStep(NamedTuple):
@@ -56,7 +56,7 @@ class _SearchNode(NamedTuple):
         )
 
 
-_Entry = tuple[int, int, int, float, _SearchNode, PlanMove]
+_Entry = tuple[int, int, int, int, _SearchNode, PlanMove]
 
 
 class BestFirst:
@@ -149,10 +149,8 @@ class BestFirst:
         for move in moves:
             operators = self._relaxation.operators[move.number]
             is_helpful = bool(operators & estimate.helpful)
-            if random:
-                rest = -self.expanded, random.random(), node, move
-            else:
-                rest = node.load(move), next(self._order), node, move
+            first = -self.expanded if random else node.load(move)
+            rest = first, random.getrandbits(64) if random else next(self._order), node, move
             if self._weight:
                 heappush(novel, (cost, not is_helpful, *rest))
             else:

@@ -123,6 +123,27 @@ class PlanningModel:
         ruled = self.places(name for rule in self._rules.values() for name, _ in rule.assignments)
         return ruled.union(*(move.writes for move in self.others))
 
+    def is_separable(self) -> bool:
+        """Whether each update waits for one attempt or none, and reads nothing else that is chosen.
+
+        Then moves that complete at once write only what each would write alone.
+        """
+
+        def is_chosen(node: Expr) -> bool:
+            return isinstance(node, Chose) or (isinstance(node, Var) and node.name in self._delays)
+
+        for update in self.task.all_updates:
+            parts = operands(Op.AND, update.guard)
+            read = [part for part in parts if not is_chosen(part)] + [new for _, new in update.assignments]
+            if any(map(is_chosen, walk(*read))):
+                return False
+            if choices := [part for part in parts if isinstance(part, Chose)]:
+                first, *others = choices
+                partners = self.task.agent[first.agent].action[first.action].partners
+                if first.action == WAIT or not {Chose(name, first.action) for name in partners} >= {*others}:
+                    return False
+        return True
+
     def narrowed(self, moves: Sequence[PlanMove], target: Expr) -> "PlanningModel":
         """With only these moves, for a part of a goal that has a `target`."""
         narrow = copy(self)

@@ -4,17 +4,23 @@ A machine has no list of the steps that are done, so it must tell from its view.
 starts as the values that the step reads. While some cut has those values though the step cannot be next
 there, one more variable is added. A van that comes by twice is told "the parcel is still here" the first
 time. If no variable tells the two apart, steps are put in order until one does.
+
+A *twin* of a step is another move that sets the same values, as when any of three cooks can light the oven.
+It does no harm if both complete at once, so it can be offered wherever the step is.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from copy import copy
+from functools import cache, cached_property, partial
 
 from ...base.budget import checkpoint
+from ...base.context import current
 from ...base.recursion import deeply_recursive
 from ...logic.bitsets import members
 from ...logic.expr import Value
 from .circuit import NO, YES, Cube, UnsuitedError, meet
 from .goals import Phase
+from .model import PlanMove
 from .partial_order import PartialOrder, Ranges
 from .policy import Prompt
 
@@ -38,14 +44,32 @@ class OrderPolicy:
             for variable in sorted(set[int]().union(*(step.reads | step.writes for step in order.steps)))
             if variable < self._model.size and variable not in self._model.restless
         }
-        self.prompts: Mapping[Phase, Sequence[Prompt]] = {
-            phase: [
-                Prompt(self._moves[number], [self._cube(self._ready[number])])
-                for number in self.by_urgency()
-                if self._is_open(number, phase)
-            ]
-            for phase in order.phases[:-1]
-        }
+        self.prompts = self._prompts([(number, self._moves[number]) for number in self.by_urgency()])
+
+    @cached_property
+    def twins(self) -> Sequence[tuple[int, PlanMove]]:
+        """With the numbers of their steps, the most urgent first. None, if too many to certify."""
+        model = self._model
+        alike: dict[object, list[PlanMove]] = {}
+        for move in model.usable:
+            branches = move.effects.branches
+            if len(move.agents) == 1 and move.agents <= model.team and not any(b.groups for b in branches):
+                alike.setdefault(frozenset(branches), []).append(move)
+        twins = [
+            (number, twin)
+            for number in self.by_urgency()
+            for step, move in [(self.order.steps[number], self._moves[number])]
+            for twin in alike.get(frozenset(move.effects.branches), ())
+            if twin is not move and twin.reads <= step.reads | step.writes and twin.is_enabled(step.before)
+            if model.seen_by(twin.agents).issuperset(at for at in self._ready[number] if at < model.size)
+        ]
+        return twins if len(twins) * len(self._moves) <= current().effort.twinned_plan_size else ()
+
+    def with_twins(self) -> "OrderPolicy":
+        """Each agent's own steps come first."""
+        wider, more = copy(self), self._prompts(self.twins)
+        wider.prompts = {phase: [*own, *more[phase]] for phase, own in self.prompts.items()}
+        return wider
 
     def by_urgency(self) -> list[int]:
         """The steps with the longest chains after them come first."""
@@ -61,6 +85,16 @@ class OrderPolicy:
         seen = [number for number in self._moves if not self.order.steps[number].writes.isdisjoint(view)]
         cubes = (self._done(number, phase, view) for number in seen) if phase != last else ()
         return [(1 / (len(seen) + 1), cube) for cube in cubes if cube is not None]
+
+    def _prompts(self, moves: Sequence[tuple[int, PlanMove]]) -> Mapping[Phase, Sequence[Prompt]]:
+        return {
+            phase: [
+                Prompt(move, [self._cube(self._ready[number])])
+                for number, move in moves
+                if self._is_open(number, phase)
+            ]
+            for phase in self.order.phases[:-1]
+        }
 
     def _is_open(self, number: int, phase: Phase) -> bool:
         return all(

@@ -12,7 +12,7 @@ from ...certify.certifier import Claim
 from ...certify.in_parts import certified_in_parts
 from ...logic.expr import Const
 from ...model.ir import Task
-from ..solver import Solver
+from ..solver import Refutation, Solver
 from .agenda import GoalAgenda
 from .best_first import BestFirst, Dives, Steps
 from .circuit import UnsuitedError
@@ -130,7 +130,21 @@ class ForwardPlanner(Solver):
                     with suppress(UnsuitedError):
                         self.is_nearly_done = bool(self._order(plan))
                     return plan
+            if whole.is_exhausted and self._has_missed_nothing:
+                self.refutation = Refutation.FULL_VIEW
         return None
+
+    @property
+    def _has_missed_nothing(self) -> bool:
+        """Whether a search that has run out shows that there is no way to win.
+
+        It takes one move at a time, though two at once can swap values. The relaxation loses no value, so it
+        covers that too. And it lets an automaton read only what has changed, which is enough for `F target`.
+        """
+        model = self._model
+        is_alone = sum(len(agent.actions) > 1 for agent in model.task.agents) < 2
+        is_covered = (is_alone and model.goal.target) or not self._relaxation.estimate(self._starts[0])
+        return bool(is_covered) and model.is_separable()
 
     @cached_property
     def _plan(self) -> Steps | None:
@@ -140,17 +154,17 @@ class ForwardPlanner(Solver):
         model, relaxation, start, effort = self._model, self._relaxation, self._starts[0], current().effort
         meter, plans = current().meter, [plan]
         most = meter.work + effort.shortening_work
-        estimate = relaxation.estimate(start)
+        estimate = relaxation.estimate(start)  # A plan of just that length is seldom beaten.
         for search in (each for each in self._searches[:2] if each is not self._finder):
             other = (
                 search.plan(search.expanded + effort.shortening_states)
-                if estimate and len(plan) > estimate.distance
+                if estimate and len(plan) != estimate.distance
                 else None
             )
             if other and len(other := without_needless(model, start, other)) < len(plan):
                 plans.append(other)
         for weight in _WEIGHTS:
-            while meter.work < most and estimate and len(plans[-1]) > estimate.distance:
+            while meter.work < most and estimate and len(plans[-1]) != estimate.distance:
                 shorter = through_neighbours(model, relaxation, start, plans[-1], effort.neighbouring_moves)
                 if len(shorter) == len(plans[-1]):
                     search = BestFirst(model, relaxation, start, longest=len(shorter) - 1, weight=weight)
@@ -205,7 +219,7 @@ class ForwardPlanner(Solver):
             ways = [self._in_sequence, self._in_turn, self._by_crews, self._listed]
         elif not one_plan:
             ways[-1:-1] = [partial(self._listed, widens=True)]
-            ways[:0] = [self._widened, self._in_any_order]
+            ways[:0] = [self._widened, self._by_anyone, self._in_any_order]
         # A shorter plan may tie agents together that the first leaves apart.
         for each, way in product(dict.fromkeys(map(tuple, (plan, self._first_plan or ()))), ways):
             try:
@@ -224,6 +238,11 @@ class ForwardPlanner(Solver):
         if plan not in self._loosest:
             self._loosest[plan] = OrderPolicy(self._order(plan))
         return self._loosest[plan]
+
+    def _by_anyone(self, plan: Steps) -> PlanPolicy:
+        if not (policy := self._in_any_order(plan)).twins:
+            raise UnsuitedError
+        return policy.with_twins()
 
     def _widened(self, plan: Steps) -> PlanPolicy:
         table = StateTable(self._model, self._relaxation, self._starts)

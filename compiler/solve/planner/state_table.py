@@ -85,6 +85,7 @@ class StateTable:
             if self.model.is_achieved(state):
                 continue
             self.offers[state] = [move for number in ready if (move := order.steps[number].move)]
+            self.offers[state] += [twin for number, twin in policy.twins if number in ready]
             self.ranks[state] = sum(not cut >> number & 1 for number in steps)
             for larger in (order.with_step(cut, number) for number in ready):
                 cuts += [larger] * (larger not in seen)
