@@ -29,7 +29,9 @@ class GoalAgenda:
 
     def __init__(self, model: PlanningModel, relaxation: Relaxation, start: Valuation) -> None:
         self._model, self._relaxation, self._start = model, relaxation, start
-        self.expanded, self.is_exhausted = 0, False
+        self.expanded = 0
+        # With one condition, it would repeat the search for the whole goal.
+        self.is_exhausted = model.goal.target is not None and len(model.goal_reads) < 2
         self._work: Generator[None, None, Steps | None] | None = None
         self._blocks: dict[int, Sequence[int]] = {}  # What each fact was last seen to block.
 

@@ -124,7 +124,7 @@ class ForwardPlanner(Solver):
             whole = self._searches[0]
             while not whole.is_exhausted and whole.expanded < current().effort.planner_states:
                 going = (each for each in self._searches if not each.is_exhausted)
-                search = min(going, key=lambda each: each.expanded // _STINT + 2 * isinstance(each, Dives))
+                search = min(going, key=_turns_had)
                 if (plan := search.plan((search.expanded // _STINT + 1) * _STINT)) is not None:
                     plan, self._finder = without_needless(self._model, self._starts[0], plan), search
                     with suppress(UnsuitedError):
@@ -292,6 +292,12 @@ class ForwardPlanner(Solver):
     def _can_widen(self) -> bool:
         """Other plans would seldom look different enough to an agent that does not see everything."""
         return len(self._model.seen_by(self.problem.team)) == self._model.size
+
+
+def _turns_had(search: _Search) -> int:
+    """Dives join in late, and soon get fewer turns, since they seldom win after a long time."""
+    turns = search.expanded // _STINT
+    return max(turns + 2, 4 * (turns - 7)) if isinstance(search, Dives) else turns
 
 
 def _undoes_nothing(task: Task) -> bool:
