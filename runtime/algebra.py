@@ -18,7 +18,7 @@ def common(first: Values, second: Values) -> Sequence[Value]:
     if isinstance(first, range) and isinstance(second, range):
         return range(max(first.start, second.start), min(first.stop, second.stop))
     listed, other = (second, first) if isinstance(first, range) else (first, second)
-    return tuple(value for value in allowed(listed) if value in allowed(other))
+    return tuple(filter(allowed(other).__contains__, allowed(listed)))
 
 
 def meet(first: Term, second: Term) -> Term | None:

@@ -66,5 +66,7 @@ def _together(terms: Iterable[Term]) -> Term:
     """A term that clashes with those before it is left out, which only allows more."""
     found: Term = {}
     for term in terms:
-        found = meet(found, term) or found
+        found = (
+            meet(found, {name: values for name, values in term.items() if found.get(name) != values}) or found
+        )
     return found
