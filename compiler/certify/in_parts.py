@@ -124,15 +124,6 @@ class _FollowedProduct(Product):
                 raise LimitError(OUT_OF_WORK)
         return reached
 
-    @cached_property
-    def visited_states(self) -> Bdd:
-        """One step confirms what is known, where a search from the start would take as many as the plan."""
-        return self.following.graph.closure(self._followed)
-
-    @cached_property
-    def _followed_states(self) -> Bdd:
-        return self.visited_states
-
     def _taking(self, table: Table, block: Block, *, first: bool) -> Bdd:
         return self._taking_in(self._followed, table, block, first=first)
 
@@ -163,7 +154,7 @@ def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
     if next(product.failures(), None):
         return False
     # The real task and machines agree with the simpler ones until one of these checks fails.
-    reached = product.visited_states
+    reached = product.following.reachable
     for player, steps in product.offered.items():
         for action in (each for each in task.agent[player.name].actions if each.name in offered[player.name]):
             if not within(
