@@ -94,7 +94,8 @@ class Effort:
     first_cluster_nodes: int = _switch(2_000)
     cluster_nodes: int = _switch(40_000)
     last_cluster_nodes: int = _switch(300_000)
-    values_kept_apart: int = _switch(8)  # Of a memory or a machine, whose update then joins no cluster.
+    values_kept_apart: int = _switch(8)  # Of a memory, whose update then joins no cluster of the game's.
+    states_kept_apart: int = _switch(4)  # The same for a machine.
     piece_nodes: int = _switch(200_000)
     bits_taken_in_turns: int = _switch(9)  # Of a joint action. From here on, one agent at a time is faster.
     wide_bits: int = _switch(12)  # From here on, a solver cannot afford the joint action.

@@ -8,12 +8,13 @@ from attrs import frozen
 
 from ...runtime.guards import AtLeast, Condition, Guard, Values, allowed, entries
 from ...runtime.machine import Machine, State
+from ..base.context import current
 from ..base.diagnostics import Diagnostic, InputError
 from ..base.recursion import deeply_recursive
 from ..base.suggest import suggestion
 from ..game.block import Block, Edges, mover
 from ..game.game import Game, Player
-from ..game.relation import Conjunct, watching
+from ..game.relation import Conjunct, conjunct
 from ..logic.bdd import Bdd
 from ..model.ir import WAIT, Task
 
@@ -73,7 +74,7 @@ class Table:
             & manager.any_of(primed(views) & block.at(to, next=True) for views, to in self.moves(state))
             for state in range(len(self.rows))
         )
-        return watching(update, len(self.rows), 1)
+        return conjunct(update, phase=int(len(self.rows) >= current().effort.states_kept_apart))
 
 
 class GuardEncoder:

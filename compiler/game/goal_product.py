@@ -10,6 +10,7 @@ from functools import cached_property
 from attrs import evolve, frozen
 
 from ...runtime.machine import Kind
+from ..base.context import current
 from ..base.recursion import deeply_recursive
 from ..logic.bdd import Bdd, Manager, and_exists, support
 from ..logic.ltl.acceptance import ACCEPT, both, clauses_of, complement, leaves_of
@@ -18,7 +19,7 @@ from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf, Monitor
 from ..logic.ltl.kinds import Demand, demand_of, kind_of
 from .block import Block
 from .encoder import Encoder
-from .relation import Conjunct, watching
+from .relation import Conjunct, conjunct
 from .system import System
 
 
@@ -38,7 +39,8 @@ class Memory:
 def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None = None) -> Memory:
     """`becomes` pairs each next value with the states that lead to it."""
     update = block.manager.any_of(states & block.at(value, next=True) for value, states in becomes)
-    return Memory(block, watching(update, len(block.values), -1), owner)
+    phase = -1 if len(block.values) >= current().effort.values_kept_apart else 0
+    return Memory(block, conjunct(update, phase=phase), owner)
 
 
 @frozen(eq=False, slots=False)

@@ -35,13 +35,8 @@ class Conjunct:
     growth: float = 1  # Of a cluster: its nodes over those of the two that it was merged from.
 
 
-def conjunct(diagram: Bdd) -> Conjunct:
-    return Conjunct(diagram, support(diagram))
-
-
-def watching(update: Bdd, values: int, phase: int) -> Conjunct:
-    """The update of a variable with so many values, which follows from the state."""
-    return Conjunct(update, support(update), phase=phase * (values >= current().effort.values_kept_apart))
+def conjunct(diagram: Bdd, *, phase: int = 0) -> Conjunct:
+    return Conjunct(diagram, support(diagram), phase=phase)
 
 
 def by_place(conjuncts: Iterable[Conjunct]) -> list[Conjunct]:
