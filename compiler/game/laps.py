@@ -4,6 +4,7 @@ The chef of `tests/cases/soup.team` can tell, and bring about, both `hands == so
 its lap ends when it has seen both. The passer can tell neither, and has no duties.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
 from math import prod
@@ -55,6 +56,24 @@ def duties_of(game: Game, goal: Goal, clauses: Iterable[Acceptance]) -> list[Dut
             updates = list(dict.fromkeys(update_of[bit] for bit in sorted(inputs) if bit in update_of))
             duties.append(Duty(met, surely, _causes(game, surely, updates), frozenset(leaves_of(clause))))
     return duties
+
+
+def lap_places(game: Game, goal: Goal, leaves: Sequence[Inf | Fin]) -> list[int]:
+    """Where the bit lies that records each: after what it reads.
+
+    Many that read one variable lie beside the agents that bring them about. Above all those agents' actions,
+    a diagram would have to remember each subset of them.
+    """
+    places = [max(support(goal.marks[leaf.mark]), default=0) for leaf in leaves]
+    crowded = {
+        place for place, count in Counter(places).items() if count > current().effort.agents_studied_alone
+    }
+    for number, leaf in enumerate(leaves):
+        for duty in duties_of(game, goal, [leaf]) if places[number] in crowded else ():
+            causing = [each for each in game.players.values() if not duty.causes.isdisjoint(each.action.now)]
+            if len(causing) == 1:
+                places[number] = max(places[number], causing[0].place)
+    return places
 
 
 def _causes(game: Game, met: Bdd, updates: Sequence[Conjunct]) -> frozenset[int]:

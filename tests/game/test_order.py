@@ -6,7 +6,10 @@ from teamc.compiler.base.context import current
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.game import order, relation
 from teamc.compiler.game.game import encode
+from teamc.compiler.game.goal_product import memory, watch
+from teamc.compiler.game.laps import lap_places
 from teamc.compiler.loading import load, loads
+from teamc.compiler.logic.ltl.translate import translate
 
 NIM = """timing lockstep
 agents a, b
@@ -43,3 +46,24 @@ def test_one_piece_is_the_whole_relation_within_a_condition():
         pieces = relation.Relation(system.manager, system.conjuncts)
         assert pieces.is_split() and pieces.in_one_piece(system.reachable) is None
     assert pieces.in_one_piece(system.reachable) == whole & system.reachable
+
+
+def test_laps_of_one_variable_lie_beside_the_agents_that_make_them():
+    text = """agents r[1..10]  var station: 0..10 = 0  goal: all(i in 1..10: G F station == i)
+        for i in 1..10 { action enter[i] by r[i] { post station := i } }"""
+    game = encode(loads(text))
+    _, goal = watch(game.system, game.encoder, translate(game.task.queries[0].formula))
+    assert lap_places(game, goal, goal.recurring) == [player.place for player in game.players.values()]
+    assert lap_places(game, goal, goal.recurring[:2]) == [max(game.blocks["station"].now)] * 2
+
+
+def test_a_large_memory_stays_out_of_the_clusters_of_the_game():
+    system = encode(loads("agents a  props lit  action flip by a { post lit := !lit }")).system
+    wider, (count,) = system.with_blocks([("count", 8, -1)])
+    lit = system.state[0].equals(True)
+    turns = [(n, (count.at(n) & ~lit) | (count.at((n - 1) % 8) & lit)) for n in range(8)]
+    update = memory(count, turns).update
+    apart, whole = (wider.restricted([each]).graph for each in (update, update.diagram))
+    assert apart.edges.is_split() and not whole.edges.is_split()
+    for states in (lit & count.at(7), ~lit & count.below(3)):
+        assert apart.after(states) == whole.after(states) and apart.before(states) == whole.before(states)

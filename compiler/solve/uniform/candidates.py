@@ -12,7 +12,7 @@ from ..symbolic.arena import Arena, Plan
 from ..symbolic.attractor import Ranking
 from .eager_actions import next_work
 from .greedy import greedy
-from .projection import project
+from .projection import project, single_minded
 from .round_robin import rotas
 
 
@@ -75,6 +75,8 @@ class Guesses:
             yield greedy(plan, self._order, recalls=recalls, wishes=wishes).trimmed()
 
     def _projected(self, plan: Plan) -> Iterator[Strategy]:
+        if len(self._order) > current().effort.agents_studied_alone:
+            plan = single_minded(plan, self._order)
         for order in (self._order, self._order[::-1])[: len(self._order)]:
             if strategy := project(plan, order, self.start.rules):
                 yield strategy.trimmed()

@@ -7,6 +7,8 @@ a single state in mind, and so with a single door. The next agent then plans aro
 
 from collections.abc import Iterator, Sequence
 
+from attrs import evolve
+
 from ...base.context import current
 from ...game.block import Edges, now_bits
 from ...game.game import Player
@@ -40,6 +42,16 @@ def project(plan: Plan, order: Sequence[Player], fallback: Rules) -> Strategy | 
         rules[player.name] = Rule(action, (memory,))
         best &= (action & memory.update.diagram).exists(arena.manager.cube(memory.block.next))
     return Strategy(arena, rules)
+
+
+def single_minded(plan: Plan, order: Sequence[Player]) -> Plan:
+    """With one move in each state. If a large team may work in any order, a member has too many beliefs."""
+    arena, best = plan.arena, plan.best
+    for player in order:
+        arena.manager.checkpoint()
+        for wish in (arena.idle(player), *(~arena.manager.variable(bit) for bit in player.action.now)):
+            best &= wish | ~arena.control.states(best & wish)
+    return evolve(plan, best=best)
 
 
 def _states(arena: Arena, player: Player, best: Bdd, *, patient: bool) -> list[tuple[Bdd, Edges]] | None:
