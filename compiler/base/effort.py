@@ -105,6 +105,7 @@ class Effort:
     solo_nodes: int = _switch(2_000)
     joined_nodes: int = _switch(300_000)
 
+    large_machine: int = _switch(12)  # Its states, and also the variables that it reads.
     # Before the certifier guesses which states are reachable.
     machines_before_guessing: int = _switch(9)
     steps_before_guessing: int = _switch(6)

@@ -2,12 +2,9 @@
 
 from itertools import islice
 
-from attrs import evolve
-
 from ..game.cycles import Cycles, FairHull
-from ..game.goal_product import accepts_at_rest
-from ..game.traces import Trace, lasso
-from ..logic.bdd import Bdd, within
+from ..game.traces import Trace, lasso, path_to, steps_along, way_to
+from ..logic.bdd import Bdd, meets, within
 from ..logic.ltl.acceptance import both, clauses_of, complement
 from ..logic.ltl.automaton import Inf
 from .product import Product
@@ -20,15 +17,15 @@ def unpaid_success(product: Product) -> Trace | None:
     inside, free = ~product.goal.lost, product.free
     if product.finishes:
         inside &= ~product.all_in(product.accepting)
-    early = _early_failure(product, inside) if product.kind == "ongoing" else None
-    if not (hull := early or _unpaid(product, inside)):
+    if (product.kind == "ongoing" or product.may_guess) and (trace := _early_failure(product, inside)):
+        return trace
+    if not (hull := _unpaid(product, inside)):
         return None
     staying = free.restricted([free.primed(inside)])
-    if early or not product.has_guessed:
+    if not product.has_guessed:
         return lasso(staying, hull, free.initial & inside)
-    if path := product.replayed(hull.states, inside):
-        rest = lasso(staying, hull, path.end)
-        return evolve(rest, prefix=(*path.prefix, *rest.prefix))
+    if path := _replayed(product, hull.states, inside):
+        return path.then(lasso(staying, hull, path.end))
     product.stop_guessing()
     return unpaid_success(product)
 
@@ -49,12 +46,30 @@ def _unpaid(product: Product, inside: Bdd) -> FairHull | None:
     return product.cycles_in(states).find(wanted, marks) if states.satisfiable() else None
 
 
-def _early_failure(product: Product, inside: Bdd) -> FairHull | None:
-    """Where a machine fails in the first steps, and the goal is then met. Most incomplete ones do."""
-    system, goal = product.unhurried, product.goal
+def _early_failure(product: Product, inside: Bdd) -> Trace | None:
+    """A machine fails in the first steps, and the goal is then met. Most incomplete ones show it so."""
+    if not any(row.failed for table in product.tables for row in table.rows):
+        return None
+    system, game, goal = product.unhurried, product.machineless, product.goal
+    unseen = ~goal.lost
     for layer in islice(system.graph.layers(system.initial, inside), _EARLY_STEPS):
-        if (failed := layer & ~product.alive).satisfiable():
-            still = Cycles(system, failed & accepts_at_rest(system.manager, goal.acceptance, goal.marks))
-            if still.resting.satisfiable():
-                return still.find(goal.acceptance, goal.marks)
+        failed = layer & ~product.alive
+        if (starts := product.without_machines(failed) & unseen).satisfiable():
+            later = game.graph.closure(starts, unseen)
+            if hull := Cycles(game, later).find(goal.acceptance, goal.marks):
+                rest = lasso(game, hull, starts)
+                free, start = product.free, game.one_of((*rest.prefix, rest.end)[0])
+                staying = free.restricted([free.primed(inside)])
+                return path_to(staying, failed & start, free.initial & inside).then(rest)
+            unseen &= ~later
     return None
+
+
+def _replayed(product: Product, target: Bdd, inside: Bdd) -> Trace | None:
+    """A path that is found without the machines, if it also leads there with them."""
+    game = product.machineless
+    way = way_to(game, game.graph, game.initial, *map(product.without_machines, (target, inside)))
+    state = product.free.initial & inside & way[0] if way else game.manager.false
+    for after in way[1:]:
+        state = product.unhurried.graph.after(state & game.primed(after)) & inside
+    return Trace(tuple(steps_along(game, way)), (), state) if meets(state, target) else None

@@ -27,7 +27,7 @@ def invariant(system: System, inside: Bdd, views: Views, game: System) -> tuple[
     search = graph.growing(system.initial, inside)
     states, is_all = _after(search, effort.steps_before_guessing)
     if not is_all and states.node_count() > effort.nodes_before_guessing:
-        guess = _guess(system, states, views, vars(game).get("reachable", system.manager.true))
+        guess = _guess(system, states, views, game.known_reachable or system.manager.true)
         if guess:
             guess, is_closed = _after(graph.growing(guess | states, inside), _CLOSING_STEPS)
             if is_closed:

@@ -18,7 +18,7 @@ from ..game.game import Game, Player
 from ..game.goal_product import Goal, watch
 from ..game.partners import with_partners_meeting
 from ..game.system import System
-from ..game.traces import Trace, bottom_component, lasso, path_to, steps_along, way_to
+from ..game.traces import bottom_component, lasso, path_to
 from ..logic.bdd import Bdd, and_exists, meets, within
 from ..logic.ltl.acceptance import ACCEPT, both, complement
 from ..logic.ltl.automaton import Inf, Monitor
@@ -59,7 +59,7 @@ class Product:
             for table, block in self._each()
         )
         wider = evolve(wider, initial=system.initial & manager.all_of(firsts))
-        self.free = wider.restricted(table.update(block) for table, block in self._each())
+        self.free = wider.restricted(table.update(block, game.system) for table, block in self._each())
         self.alive = manager.all_of(b.among(t.living) for t, b in self._each())
         self.accepting: Accepting = [
             [state for state, row in enumerate(table.rows) if row.accepting] for table in self.tables
@@ -233,9 +233,7 @@ class Product:
 
     def _winnable(self, goal: Goal, states: Bdd) -> Bdd:
         """Those of the states from which some fair run, of any actions, meets this goal."""
-        return states & winnable(
-            self._watched, goal, states.exists(self._manager.cube(now_bits(self.blocks)))
-        )
+        return states & winnable(self._watched, goal, self.without_machines(states))
 
     def honesty_violations(self) -> Iterator[Violation]:
         if self.finishes:
@@ -322,14 +320,13 @@ class Product:
         self.has_guessed |= is_guess
         return states
 
-    def replayed(self, target: Bdd, inside: Bdd) -> Trace | None:
-        """A path of any actions that is found without the machines, if it also leads there with them."""
-        game, machines = self._watched, self._manager.cube(now_bits(self.blocks))
-        way = way_to(game, game.graph, game.initial, target.exists(machines), inside.exists(machines))
-        state = self.free.initial & inside & way[0] if way else self._manager.false
-        for after in way[1:]:
-            state = self.unhurried.graph.after(state & game.primed(after)) & inside
-        return Trace(tuple(steps_along(game, way)), (), state) if meets(state, target) else None
+    @property
+    def machineless(self) -> System:
+        """The game with the goal's automata, but no machines."""
+        return self._watched
+
+    def without_machines(self, states: Bdd) -> Bdd:
+        return states.exists(self._manager.cube(now_bits(self.blocks)))
 
     def stop_guessing(self) -> None:
         """What was found among states that may be unreachable must be sought again."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, reduce
 from itertools import pairwise, starmap
+from math import inf
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...runtime.guards import AtLeast, Condition, Guard, Values, allowed, entries
 from ...runtime.machine import Machine, State
@@ -15,6 +16,7 @@ from ..base.suggest import suggestion
 from ..game.block import Block, Edges, mover
 from ..game.game import Game, Player
 from ..game.relation import Conjunct, conjunct
+from ..game.system import System
 from ..logic.bdd import Bdd
 from ..model.ir import WAIT, Task
 
@@ -65,16 +67,24 @@ class Table:
         """The bit beside which its variable belongs."""
         return self.members[0].place if len(self.members) == 1 else -1
 
-    def update(self, block: Block) -> Conjunct:
-        """How a variable that holds its state follows from the next view."""
-        manager = block.manager
-        primed = mover(manager, self.reads, to_next=True)
+    def update(self, block: Block, game: System) -> Conjunct:
+        """How a variable that holds its state follows from the next view, if that can occur."""
+        manager, effort, size = block.manager, current().effort, len(self.rows)
+        primed, possible = mover(manager, self.reads, to_next=True), manager.true
+        # Above the variable, a diagram must remember which states' guards hold. Most cannot hold together.
+        is_large = min(size, len(self.reads)) >= effort.large_machine
+        if is_large and game.known_reachable:
+            seen = game.known_reachable.exists(game.all_but(self.reads))
+            possible = seen if seen.node_count() <= size * len(self.reads) else possible
         update = manager.any_of(
             block.at(state)
-            & manager.any_of(primed(views) & block.at(to, next=True) for views, to in self.moves(state))
-            for state in range(len(self.rows))
+            & manager.any_of(
+                primed(views & possible) & block.at(to, next=True) for views, to in self.moves(state)
+            )
+            for state in range(size)
         )
-        return conjunct(update, phase=int(len(self.rows) >= current().effort.states_kept_apart))
+        phase = int(size >= effort.states_kept_apart)
+        return evolve(conjunct(update, phase=phase), growth=inf if is_large else 1)
 
 
 class GuardEncoder:

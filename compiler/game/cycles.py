@@ -12,15 +12,15 @@ In a system with draws, a cycle counts only if a run can keep to it with probabi
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
-from heapq import nsmallest
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 from ..base.context import current
+from ..base.recursion import deeply_recursive
 from ..logic.bdd import Bdd, and_exists, meets, support, within
-from ..logic.ltl.acceptance import REJECT, assume, both, clauses_of, complement, leaves_of, marks_of
+from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
 from .end_components import Course, at_rest
 from .goal_product import accepts_at_rest
@@ -74,17 +74,18 @@ class Cycles:
     def _is_impossible(self, acceptance: Acceptance, marks: Sequence[Bdd]) -> bool:
         """By the marks alone. A set recurs if it holds one that must, which then mostly lies near it."""
         needed = [marks[clause.mark] for clause in clauses_of(acceptance) if isinstance(clause, Inf)]
-        most = current().effort.nearest_conditions
-        fates: dict[int, bool] = {}
-        for leaf in leaves_of(acceptance):
-            mark = marks[leaf.mark]
-            if not meets(self.region, mark):
-                fates[leaf.mark] = False
-            elif isinstance(leaf, Fin):
-                near = nsmallest(most, needed, key=lambda each: abs(_place(each) - _place(mark)))
-                if any(within(self.region & each, mark) for each in (self.region, *near)):
-                    fates[leaf.mark] = True
-        return assume(acceptance, fates) == REJECT
+
+        @deeply_recursive
+        def fails(condition: Acceptance) -> bool:
+            if not isinstance(condition, Inf | Fin):
+                return (all if isinstance(condition, Either) else any)(map(fails, condition.members))
+            mark = marks[condition.mark]
+            if isinstance(condition, Inf):
+                return not meets(self.region, mark)
+            near = sorted(needed, key=lambda each: abs(_place(each) - _place(mark)))
+            return any(within(self.region & each, mark) for each in (self.region, *near))
+
+        return fails(acceptance)
 
     @cached_property
     def _still(self) -> System:

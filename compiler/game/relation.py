@@ -32,7 +32,7 @@ class Conjunct:
     links: tuple["Conjunct", ...] = ()  # The same in pieces, with carries between them: see `turns`.
     room: Sequence[int] = ()  # The bits that are kept for those carries.
     phase: int = 0  # -1 if it reads only the old state, and 1 if it reads the outcome.
-    growth: float = 1  # Of a cluster: its nodes over those of the two that it was merged from.
+    growth: float = 1  # How much a merge may enlarge it. For a cluster, as much as the last one did.
 
 
 def conjunct(diagram: Bdd, *, phase: int = 0) -> Conjunct:

@@ -161,7 +161,7 @@ class System:
         No step leaves the game's reachable states, which is of use once they are known.
         """
         origin = self.origin
-        if not origin or "reachable" not in vars(origin) or not within(states, origin.reachable):
+        if not origin or not origin.known_reachable or not within(states, origin.reachable):
             return self.manager.true
         if not set(origin.conjuncts) <= set(self.conjuncts):
             return self.manager.true
@@ -204,6 +204,11 @@ class System:
     @cached_property
     def reachable(self) -> Bdd:
         return self.graph.closure(vars(self).get("_explored", self.initial))
+
+    @property
+    def known_reachable(self) -> Bdd | None:
+        """The reachable states, if they have been found."""
+        return vars(self).get("reachable")
 
     def explore(self, work: int) -> bool:
         """Seeks the reachable states, but only once and for about so much work. Says if they are known."""

@@ -21,6 +21,10 @@ class Trace:
     cycle: tuple[Bdd, ...]
     end: Bdd
 
+    def then(self, rest: "Trace") -> "Trace":
+        """Goes on from its end."""
+        return evolve(rest, prefix=(*self.prefix, *rest.prefix))
+
     def run(self, game: Game) -> Run:
         prefix, cycle = (tuple(map(game.step, steps)) for steps in (self.prefix, self.cycle))
         return Run(prefix, cycle) if cycle else Run((*prefix, Step(game.step(self.end).state, {}, {})))

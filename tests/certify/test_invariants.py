@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+from oracle.builds import checked
 from oracle.game import Game
 from oracle.guarantees import COMPLETE
 from oracle.runs import goes_unpaid
@@ -52,3 +53,15 @@ def test_what_goes_wrong_only_in_unreachable_states_does_not_count(goal):
 def test_an_unpaid_run_is_found_without_the_exact_states():
     result = build(STATION, effort=Effort(machines_before_guessing=1, nodes_before_guessing=1))
     assert goes_unpaid(Game(STATION), result.machines, result.certificate.unpaid)
+
+
+def test_a_large_team_takes_turns_by_watching_the_station():
+    text = """agents r[1..3]  props at[1..3], charged[1..3]
+        for i in 1..3 {
+          action enter[i]  by r[i] { pre !any(j in 1..3: at[j])  post at[i] }
+          action charge[i] by r[i] { pre at[i] & !charged[i]  post charged[i] }
+          action leave[i]  by r[i] { pre at[i]  post !at[i] }
+        }
+        goal: F all(i in 1..3: charged[i]) & G count(i in 1..3: at[i]) <= 1"""
+    result = build(text, effort=Effort(agents_studied_alone=2, machines_before_guessing=1, large_machine=1))
+    assert checked(text, result) and result.certificate.unpaid
