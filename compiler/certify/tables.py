@@ -17,7 +17,7 @@ from ..game.block import Block, Edges, mover
 from ..game.game import Game, Player
 from ..game.relation import Conjunct, conjunct
 from ..game.system import System
-from ..logic.bdd import Bdd
+from ..logic.bdd import Bdd, support
 from ..model.ir import WAIT, Task
 
 # A condition whose name starts so is guessed to be false wherever following leads. The guess is checked.
@@ -67,15 +67,21 @@ class Table:
         """The bit beside which its variable belongs."""
         return self.members[0].place if len(self.members) == 1 else -1
 
+    @cached_property
+    def _tested(self) -> list[Block]:
+        """What its edges read."""
+        bits = frozenset[int]().union(*map(support, {views for row in self.rows for views, _ in row.edges}))
+        return [block for block in self.reads if not bits.isdisjoint(block.now)]
+
     def update(self, block: Block, game: System) -> Conjunct:
         """How a variable that holds its state follows from the next view, if that can occur."""
         manager, effort, size = block.manager, current().effort, len(self.rows)
         primed, possible = mover(manager, self.reads, to_next=True), manager.true
         # Above the variable, a diagram must remember which states' guards hold. Most cannot hold together.
-        is_large = min(size, len(self.reads)) >= effort.large_machine
+        is_large = size >= effort.large_machine and len(self._tested) >= effort.large_machine
         if is_large and game.known_reachable:
-            seen = game.known_reachable.exists(game.all_but(self.reads))
-            possible = seen if seen.node_count() <= size * len(self.reads) else possible
+            seen = game.known_reachable.exists(game.all_but(self._tested))
+            possible = seen if seen.node_count() <= size * len(self._tested) else possible
         update = manager.any_of(
             block.at(state)
             & manager.any_of(
