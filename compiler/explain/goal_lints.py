@@ -24,7 +24,11 @@ def goal_lints(
     game: Game, query: Query, result: Result, options: Options, reread: "Reread | None"
 ) -> Iterator[Diagnostic]:
     part = slice_of(game, query)  # The solver has explored it.
-    home, asked = (game, query) if has_state_formula(query.formula) else (part.game, part.query)
+    home, asked = part.game, part.query
+    if has_state_formula(query.formula):
+        from ..solve.checks import settle
+
+        settle(home, query.formula, options)
     if not isinstance(query.formula, Const) and within(home.system.initial, _settled(home, query.formula)):
         hint = "the team need do nothing; check the starting values"
         yield warning("true-at-start", f"`{query.name}` is already met at the start", query.span, hint=hint)

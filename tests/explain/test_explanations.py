@@ -273,3 +273,17 @@ for name in sys.argv[1:]:
 def test_a_goal_that_needs_endless_good_luck_says_so():
     text = "agents a  props heads  rule { post chance { 0.5: heads  0.5: !heads } }  goal: F G heads\n"
     assert check(text).explanations["goal"].cause is Cause.LUCK
+
+
+@pytest.mark.parametrize("command", [check, build])
+@pytest.mark.parametrize(("start", "codes"), [("false", []), ("true", ["true-at-start"])])
+def test_a_sliced_task_with_a_state_formula_is_linted(command, start, codes):
+    text = f"""
+    agents a
+    var lit: bool = {start}
+    props spare[1..2]
+    action light by a {{ pre !spare[1]  post lit, spare[2] }}
+    goal: F (<<a>> G lit)
+    """
+    found = [each.code for each in command(text).diagnostics]
+    assert [code for code in found if not code.startswith("never")] == codes
