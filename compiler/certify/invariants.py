@@ -11,11 +11,11 @@ from itertools import islice
 
 from ..base.context import current
 from ..game.block import Block, now_bits
-from ..game.graph import last
+from ..game.graph import Graph, last
 from ..game.system import System
 from ..logic.bdd import Bdd
 
-_CLOSING_STEPS = 6
+_CLOSING_STEPS, _CLOSING_GROWTH = 3, 1.75
 _GROWTH = 8  # A guess with so many times the nodes of the states that it is made from is no simpler.
 
 Views = Sequence[Sequence[Block]]  # Each machine's variable, with those that it reads.
@@ -25,20 +25,23 @@ def invariant(system: System, inside: Bdd, views: Views, game: System) -> tuple[
     """Holds the end of each path from the start that stays `inside`. Also says whether it may hold more."""
     effort, graph = current().effort, system.graph
     search = graph.growing(system.initial, inside)
-    states, is_all = _after(search, effort.steps_before_guessing)
-    if not is_all and states.node_count() > effort.nodes_before_guessing:
+    first = list(islice(search, effort.steps_before_guessing + 1))
+    states = first[-1]
+    if len(first) > effort.steps_before_guessing and states.node_count() > effort.nodes_before_guessing:
         guess = _guess(system, states, views, game.known_reachable or system.manager.true)
-        if guess:
-            guess, is_closed = _after(graph.growing(guess | states, inside), _CLOSING_STEPS)
-            if is_closed:
-                return guess, True
+        if guess and (closed := _closed(graph, guess & inside | states, inside)):
+            return closed, True
     return last(search, states), False
 
 
-def _after(search: Iterator[Bdd], steps: int) -> tuple[Bdd, bool]:
-    """The states that it finds in so many steps, and whether it has ended."""
-    sets = list(islice(search, steps + 1))
-    return sets[-1], len(sets) <= steps
+def _closed(graph: Graph, guess: Bdd, inside: Bdd) -> Bdd | None:
+    """With all that follows it. A good guess lacks little, so one that goes on growing is given up."""
+    most = _CLOSING_GROWTH * guess.node_count() + 4 * len(graph.now)
+    for steps, states in enumerate(graph.growing(guess, inside)):
+        if steps > _CLOSING_STEPS or states.node_count() > most:
+            return None
+        guess = states
+    return guess
 
 
 def _guess(system: System, states: Bdd, views: Views, guess: Bdd) -> Bdd | None:

@@ -26,8 +26,9 @@ STATION = """agents r[1..3]  props charged[1..3]  var station: 0..3 = 0
     goal: F all(i in 1..3: charged[i])"""
 
 
-def test_a_guess_holds_every_reachable_state(monkeypatch):
-    monkeypatch.setattr(invariants, "_CLOSING_STEPS", 1)
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_guess_holds_every_reachable_state(steps, monkeypatch):
+    monkeypatch.setattr(invariants, "_CLOSING_STEPS", steps)
     wider = 0
     for seed in range(60):
         with working_at(NARROW):
