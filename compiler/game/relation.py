@@ -58,7 +58,7 @@ class _Clusters:
         self._merge_further()
 
     def charge(self, work: int) -> None:
-        self._work_left -= work
+        self._work_left -= work + self._large
         if self._work_left < 0:
             self._merge_further()
 
@@ -71,6 +71,9 @@ class _Clusters:
         self._limit = self._limits.pop(0)
         self.phases = [clustered(self._manager, by_place(p), self._hidden, self._limit) for p in self.phases]
         self.members = list(chain(*self.phases))
+        sizes = (part.diagram.node_count() for part in self.members)
+        # Passing over a large cluster is work too, even if it makes no node.
+        self._large = sum(size for size in sizes if size > current().effort.first_cluster_nodes)
         is_done = len(self.members) == len(self.phases) or not self._limits
         least = self._limit * _WORK_PER_NODE
         self._work_left = inf if is_done else max(least, self._manager.made - started)

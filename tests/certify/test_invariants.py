@@ -45,7 +45,9 @@ def test_what_goes_wrong_only_in_unreachable_states_does_not_count(goal):
     text = f"""agents a, b  var x: 0..2 = 0  var y: 0..2 = 0  b sees y
         action go by a {{ post x := min(x + 1, 2), y := min(y + 1, 2) }}  goal: {goal}"""
     machines = {
-        "a": Machine("a", "finishing", {"x": range(3)}, [State("go", edges=[on(1, x=2)]), DONE]),
+        "a": Machine(
+            "a", "finishing", {"x": range(3)}, [State("go", edges=[on(1, x=2)]), State("go", accepting=True)]
+        ),
         "b": Machine("b", "finishing", {"y": range(3)}, [State(edges=[on(1, y=2)]), DONE]),
     }
     assert COMPLETE in verify(text, machines, effort=NARROW).certified
