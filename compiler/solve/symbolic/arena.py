@@ -9,10 +9,10 @@ from ...base.context import current
 from ...game.block import now_bits
 from ...game.game import Game, Player
 from ...game.goal_product import Goal, Memory, accepts_at_rest, evaluate, memory, watch
-from ...game.laps import Record
+from ...game.laps import Record, lap_places
 from ...game.predecessor import Predecessor
 from ...game.system import System
-from ...logic.bdd import Bdd, Manager, support, within
+from ...logic.bdd import Bdd, Manager, within
 from ...logic.ltl.automaton import Inf, Monitor
 
 
@@ -126,7 +126,7 @@ class Arena:
         goal = self.goal
         tracked = [leaf for leaf in goal.recurring if isinstance(leaf, Inf)]
         tracked = tracked if len(tracked) > 1 else []
-        places = [max(support(goal.marks[leaf.mark]), default=0) for leaf in tracked]
+        places = lap_places(self.game, goal, tracked)
         system, bits = self.system.with_blocks((f"lap {n}", 2, place) for n, place in enumerate(places))
         met = {
             **goal.met,
