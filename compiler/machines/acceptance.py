@@ -117,6 +117,15 @@ def draft(
     return (before, *states, evolve(nothing, failed=True))
 
 
+def failing_at_lost_starts(states: Sequence[DraftState], starts: Bdd) -> tuple[DraftState, ...]:
+    """A draft takes no notice of a first view that begins no allowed run."""
+    before, *later = states
+    for views, _ in before.edges:
+        starts &= ~views
+    edges = (*before.edges, (starts, len(later))) if starts.satisfiable() else before.edges
+    return (evolve(before, edges=edges), *later)
+
+
 def resting_once_paid(states: Sequence[DraftState], waiting: Offers) -> tuple[DraftState, ...]:
     """An agent that cannot see the goal may be offered work for ever, when once was enough."""
     return tuple(

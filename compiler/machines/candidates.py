@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 
 from ..base.context import current
 from ..certify.certifier import Claim
-from ..logic.bdd import Bdd, meets
+from ..logic.bdd import Bdd, meets, within
 from ..model.ir import WAIT
 from ..solve.symbolic.prospects import Prospects
-from .acceptance import Draft, Undoing, draft, resting_once_paid
+from .acceptance import Draft, Undoing, draft, failing_at_lost_starts, resting_once_paid
 from .allowed_runs import AllowedRuns, Tolerance
 from .finish import MOST_UNFOLDED
 from .observers import Observer
@@ -40,6 +40,8 @@ class Pay:
     is_eager: bool = True
     undoing: Undoing = Undoing.EXCUSED
     rests: bool = False  # It is offered no work once paid.
+    # It fails at a start from which the goal is out of reach, and does not just carry on.
+    despairs: bool = False
 
 
 @frozen
@@ -84,13 +86,17 @@ class Candidates:
         self._kind, self._guides_strays = offering.arena.goal.kind, guides_strays
         is_small = len(observers) <= current().effort.agents_studied_alone
         believing = (tolerances if guides_strays else (Tolerance.STRICT,)) if is_small else ()
+        arena = offering.arena
+        may_lose = prospects.is_exact or bool(arena.goal.assumption)
+        has_lost_start = may_lose and not within(arena.system.initial, prospects.live)
         self.precisions = [
-            Precision(tolerance, recall, pay)
+            Precision(tolerance, recall, evolve(pay, despairs=despairs))
             for tolerance, recall in self._in_order(tolerances)
             if recall in (Recall.VIEWS, Recall.TIMED_VIEWS) or tolerance in believing
+            for despairs in (False, True)[: 1 + has_lost_start]
             for pay in _PAYS[self._kind]
         ]
-        self._may_lose = prospects.is_exact or bool(offering.arena.goal.assumption)
+        self._may_lose = may_lose
         self._runs = cache(self._new_runs)
         self._recalling = cache(self._new_recall)
         self._graph = cache(self._new_graph)
@@ -149,6 +155,8 @@ class Candidates:
         if not graph:
             return None
         states = draft(graph.runs, graph.observer, graph.nodes, graph.output, graph.done, pay.undoing)
+        if pay.despairs:
+            states = failing_at_lost_starts(states, graph.nodes[0].possible)
         if not pay.rests:
             return Draft(states, graph.is_unfolded)
         manager = observer.manager

@@ -101,9 +101,7 @@ def excused(draft: Draft, player: Player, excuses: Sequence[Excuse]) -> Draft:
 
     def expand(place: tuple[int, int]) -> Iterator[tuple[Bdd, tuple[int, int]]]:
         excuse, state = excuses[place[0]], place[1]
-        own = old[state].edges
-        if state in (0, failed):  # A promise may be lost from the start.
-            own = (*own, (~manager.any_of(views for views, _ in own), failed))
+        own = ((manager.true, failed),) if state == failed else old[state].edges
         for views, target in excuse.edges if state != failed or excuse.offers else ():
             onward = [(views, failed)] if excuses[target].is_final else [(views & v, t) for v, t in own]
             yield from ((some, (target, t)) for some, t in onward if some.satisfiable())

@@ -114,6 +114,8 @@ class Refinement:
     def _blamed(self, chosen: Mapping[Observer, _Choice], trace: Trace | None) -> list[Observer]:
         """For a run on which the offers do not win."""
         precisions = self._candidates.precisions
+        if trace and (unready := [o for o, choice in chosen.items() if _misses_start(choice.draft, trace)]):
+            return unready
         resting = [observer for observer, choice in chosen.items() if precisions[choice.rank].pay.rests]
         if resting or not trace:
             return resting or list(chosen)
@@ -155,6 +157,11 @@ def _final_acceptance(draft: Draft, trace: Trace) -> list[bool]:
         rounds[id(lap[0])] = lap
     endless = list(rounds.values())[list(rounds).index(id(lap[0])) :]
     return [any(each.accepting for each in states) for states in zip(*endless, strict=True)]
+
+
+def _misses_start(draft: Draft, trace: Trace) -> bool:
+    first = (*trace.prefix, *trace.cycle, trace.end)[0]
+    return not any(meets(views, first) for views, _ in draft.states[0].edges)
 
 
 def _strays(observer: Observer, draft: Draft, trace: Trace) -> bool:

@@ -110,7 +110,8 @@ class SoloDesign(Design):
             observer = evolve(observer, lap=~_due(alone, observer, _own_duties(self.offering.arena, player)))
         tolerance = Tolerance.COMPLETE if self.shares else Tolerance.STRICT
         candidates = Candidates(alone, [observer], prospects, [tolerance], guides_strays=True)
-        draft = candidates.at(observer, Precision(tolerance, Recall.TIMED_VIEWS, Pay(is_eager=False)))
+        pay = Pay(is_eager=False, despairs=True)
+        draft = candidates.at(observer, Precision(tolerance, Recall.TIMED_VIEWS, pay))
         if not draft:
             raise MachineSizeError
         return observer, draft

@@ -188,3 +188,16 @@ def test_paid_runs_that_break_an_assumption_are_no_hope():
         action light by a { pre !lit  post lit }  action torch by a { pre !lit  post lit, burnt }"""
     arsonist = {"a": machine("a", "lit", State("torch", edges=[on(1, lit=True)]), DONE)}
     assert broken_by(text, arsonist) == {NEVER_GIVES_UP}
+
+
+@pytest.mark.parametrize("goal", ["F lifted", "G F lifted", "G strong", "X lifted", "F lifted & G strong"])
+@pytest.mark.parametrize("sees", ["", "a, b sees everything"])
+def test_a_start_from_which_the_goal_is_out_of_reach(goal, sees):
+    played(f"""
+    agents a, b
+    var strong: bool = unknown
+    props lifted
+    action lift by a, b together {{ pre strong & !lifted  post lifted }}
+    {sees}
+    goal: try {goal}
+    """)
