@@ -15,7 +15,8 @@ from ..game.graph import Graph, last
 from ..game.system import System
 from ..logic.bdd import Bdd
 
-_CLOSING_STEPS, _CLOSING_GROWTH = 3, 1.75
+_CLOSING_STEPS = 3
+_CLOSING_GROWTH, _NODES_A_BIT = 1.75, 4  # The second lets a tiny guess grow further.
 _GROWTH = 8  # A guess with so many times the nodes of the states that it is made from is no simpler.
 
 Views = Sequence[Sequence[Block]]  # Each machine's variable, with those that it reads.
@@ -36,7 +37,7 @@ def invariant(system: System, inside: Bdd, views: Views, game: System) -> tuple[
 
 def _closed(graph: Graph, guess: Bdd, inside: Bdd) -> Bdd | None:
     """With all that follows it. A good guess lacks little, so one that goes on growing is given up."""
-    most = _CLOSING_GROWTH * guess.node_count() + 4 * len(graph.now)
+    most = _CLOSING_GROWTH * guess.node_count() + _NODES_A_BIT * len(graph.now)
     for steps, states in enumerate(graph.growing(guess, inside)):
         if steps > _CLOSING_STEPS or states.node_count() > most:
             return None
