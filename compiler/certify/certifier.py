@@ -24,7 +24,7 @@ from .tables import table_of, variables_read
 from .violation import Guarantee, Violation
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Claim:
     """That some machines reward this team for this goal."""
 

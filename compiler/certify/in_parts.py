@@ -83,7 +83,7 @@ def _judge_rightly(claim: Claim, machines: Collection[Machine]) -> bool:
     return isinstance(verdict, Certificate) and Guarantee.COMPLETE in verdict.guarantees
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class _LooseClaim(Claim):
     unsteady: Sequence[int]  # The automata that read something which can change while everyone waits.
 

@@ -46,7 +46,7 @@ class LoneDeviations:
         self.system = self.with_free_winners.restricted(asked[name] for name in asked if name not in losers)
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class StableClaim(Claim):
     """That the machines are an equilibrium. `monitor` is for the formula and the winners' goals."""
 

@@ -26,7 +26,7 @@ ASTRAY = "#astray"
 Offers = tuple[tuple[str, Bdd], ...]  # Actions, best first, each with the views on which it is offered.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Row:
     """One state. On a view that no guard covers, the machine stays."""
 
@@ -36,7 +36,7 @@ class Row:
     failed: bool = False
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Table:
     name: str
     members: tuple[Player, ...]  # One agent, or the coalition of a joint machine.

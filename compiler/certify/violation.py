@@ -20,7 +20,7 @@ class Guarantee(StrEnum):
     NEVER_GIVES_UP = "never gives up"
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Violation:
     guarantee: Guarantee
     cause: str

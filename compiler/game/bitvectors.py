@@ -7,7 +7,7 @@ from attrs import frozen
 from ..logic.bdd import Bdd, Manager
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Word:
     """Lowest bit first; the last is the sign. The bounds hold in every valid state."""
 

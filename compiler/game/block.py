@@ -15,7 +15,7 @@ def bits_for(size: int) -> int:
     return (size - 1).bit_length()
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Block:
     """Holds the position of a value in `values`, highest bit first. An input has no `next` bits."""
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .turns import Turns
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class FairHull:
     """Each bottom component of `graph` in `states` has a good cycle, through the `visits` that it meets."""
 

@@ -18,7 +18,7 @@ from .relation import Conjunct
 from .system import System
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Course:
     """Holds every transition of the cycles that are sought."""
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .turns import Turns
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Player:
     name: str
     action: Block
@@ -35,7 +35,7 @@ class Player:
         return max(self.action.now or [bit for block in self.view for bit in block.next] or [0])
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Game:
     task: Task
     encoder: Encoder

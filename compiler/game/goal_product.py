@@ -23,7 +23,7 @@ from .relation import Conjunct, conjunct
 from .system import System
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Memory:
     """A state variable whose next value is a function of the current state."""
 
@@ -43,7 +43,7 @@ def memory(block: Block, becomes: Iterable[tuple[int, Bdd]], owner: str | None =
     return Memory(block, conjunct(update, phase=phase), owner)
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Goal:
     manager: Manager
     monitor: Monitor

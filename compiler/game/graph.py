@@ -17,7 +17,7 @@ _SQUARED_NODES_A_ROUND = 8
 _AIMED_GROWTH = 3  # An aim that makes a set so many times larger costs more than it saves.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Graph:
     manager: Manager
     edges: Relation

@@ -13,7 +13,7 @@ from .goal_product import Goal, Memory
 from .system import System
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Knower:
     """A *local state* is a view, with the next values of `memories`: those after reading it."""
 

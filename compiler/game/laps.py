@@ -21,7 +21,7 @@ from .goal_product import Goal, Memory, evaluate, memory
 from .relation import Conjunct
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Duty:
     """One conjunct of a goal."""
 
@@ -112,7 +112,7 @@ def share_out(
     return list(map(tuple, shares))
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Tally:
     """Values below `ended` say what has been met. `ended + n` says that duty `n` has just ended a lap.
 
@@ -172,7 +172,7 @@ class Tally:
             yield after + last * (after == self.ended), now
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Record:
     tally: Tally
     memory: Memory

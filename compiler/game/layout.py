@@ -30,7 +30,7 @@ _SMALL_GOAL_OPERATORS = 6
 _CARRY_BITS = 2  # For each agent, and again for each bit that is written.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Layout:
     manager: Manager
     blocks: dict[str, Block]

@@ -12,7 +12,7 @@ from .relation import Relation
 from .system import System
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Predecessor:
     """A *move* is a state and an action for each team member. All other inputs are against the team."""
 

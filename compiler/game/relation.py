@@ -25,7 +25,7 @@ _WORK_OF_A_STAGE = 50  # Of a product, besides the nodes that it reads and makes
 _RISK = 10_000  # Sizes whose product is more than this many times the limit are not worth trying.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Conjunct:
     diagram: Bdd
     reads: frozenset[int]  # It may name more than the diagram reads.

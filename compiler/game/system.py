@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .turns import Turns
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class System:
     """A *step* is a state and a value for each input. `conjuncts` relate steps to next states."""
 

@@ -13,7 +13,7 @@ from .graph import Graph
 from .system import System
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Trace:
     """Each member fixes a state, all inputs and the next state. With no cycle, it stops at `end`."""
 

@@ -16,7 +16,7 @@ _COSTLY_WORK = 10_000  # Nodes made in one product.
 _PRODUCTS_BEFORE_JOINING = 4
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class _Stage:
     diagram: Bdd
     cube: Bdd  # The variables that no later stage reads.

@@ -23,7 +23,7 @@ from .relation import Conjunct, by_place, clustered, conjunct
 _KEPT_RESULTS = 1024
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Turns:
     manager: Manager
     inputs: tuple[frozenset[int], ...]  # The input bits in each agent's band, from first to last.

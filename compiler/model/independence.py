@@ -45,7 +45,7 @@ _OTHERS = "others"  # A part's own names are all numbered.
 _Node = Expr | str  # Or the name of a member of the team.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class TaskPart:
     task: Task  # Its one query follows from the whole goal.
     enough: Expr  # These formulas of all the parts imply the whole goal.

@@ -317,7 +317,7 @@ def test_the_same_bytes_under_any_hash_seed(tmp_path):
 
 
 def test_a_check_loads_only_the_libraries_that_it_needs():
-    listing = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    listing = "import sys; sys.exit = lambda _: print(*sys.modules, flush=True)"
     modules = teamc("check", BUTTONS, before=listing).stdout.split()
     assert "oxidd._oxidd" in modules
     assert not {"rich", "numpy", "pysat", "importlib.metadata", "teamc.compiler.emit"}.intersection(modules)

@@ -17,13 +17,13 @@ _NAME_SIZE = 2  # What it costs a reader to look a condition up, in entries.
 Positions = Sequence[int]  # Among a block's values, in ascending order.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Phrase:
     term: Term
     views: Bdd  # Of the valid views, exactly those in which the term holds.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Cover:
     guard: Guard
     views: Bdd  # As a phrase's.

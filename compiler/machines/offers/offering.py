@@ -15,7 +15,7 @@ from ...solve.strategy import Strategy
 from ...solve.symbolic.arena import Rule
 
 
-@frozen(eq=False, slots=False)
+@frozen(eq=False, repr=False, slots=False)
 class Offering(Strategy):
     """A rule may allow several actions in one local state."""
 

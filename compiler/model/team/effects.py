@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fractions import Fraction
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class ChanceBlock:
     """A `chance` in one round of the `all`s round it."""
 

@@ -51,14 +51,14 @@ class _Branch(NamedTuple):
     groups: Sequence[_Group]
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class Effects:
     updates: Sequence[Sequence[Update]]  # By group. They read the state and the draws.
     branches: Sequence[_Branch]  # The likeliest first.
     parts: Sequence[int]  # The automata that may move.
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class PlanMove:
     number: int
     choices: tuple[Chose, ...]  # Empty for a step in which everyone waits.

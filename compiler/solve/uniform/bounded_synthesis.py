@@ -24,7 +24,7 @@ from ..strategy import Strategy
 from ..symbolic.arena import Arena, Rule, Rules
 
 
-@frozen(eq=False)
+@frozen(eq=False, repr=False)
 class _Agent:
     player: Player
     memory: Block

@@ -44,7 +44,7 @@ class Uses(NamedTuple):
     is_whole: bool  # False if effort ran out.
 
 
-@define(eq=False)
+@define(eq=False, repr=False)
 class _Condition:
     """One that reads the agents' choices `holds` where they can make it true in this step."""
 
