@@ -52,8 +52,10 @@ def readable_parts(goal: Goal, view: Sequence[Block]) -> tuple[Memory, ...]:
     )
 
 
-def followable_parts(system: System, goal: Goal, view: Sequence[Block], states: Bdd) -> tuple[Memory, ...]:
-    """Those that are worth following among `states`, unless they have too many values between them.
+def followable_parts(
+    system: System, goal: Goal, view: Sequence[Block], states: Bdd
+) -> tuple[Memory, ...] | None:
+    """Those that are worth following among `states`. None if they have too many values between them.
 
     `F done` needs no memory if `done` is never undone, so thirty chores take none. `states` must include
     those in which the goal has just been lost.
@@ -77,4 +79,4 @@ def followable_parts(system: System, goal: Goal, view: Sequence[Block], states: 
     needed = tuple(filter(says_more, parts))
     blocks = [each.block for each in needed]
     values = system.manager.count(seen.exists(system.all_but(blocks)), len(now_bits(blocks)))
-    return needed if len(needed) == 1 or values <= current().effort.goal_states_followed else ()
+    return needed if len(needed) == 1 or values <= current().effort.goal_states_followed else None

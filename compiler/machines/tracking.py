@@ -30,7 +30,7 @@ def with_goal(prospects: Prospects, observers: Sequence[Observer]) -> list[Obser
     read &= prospects.arena.game.system.now
     return [
         evolve(
-            observer.remembering(followable_parts(system, goal, observer.view, prospects.seen)),
+            observer.remembering(followable_parts(system, goal, observer.view, prospects.seen) or ()),
             sees_goal=read <= observer.view_bits,
         )
         for observer in observers

@@ -145,3 +145,8 @@ def test_it_waits_for_machines_that_offer_more():
     text = arbiter(3, SERVED)
     assert build(text).machines == build(text, effort=alone("ladder_turn")).machines
     assert build(text, effort=Effort(frugal_patience=1)).machines == build(text, effort=ALONE).machines
+
+
+def test_it_does_not_wait_for_machines_that_cannot_be_complete():
+    result = build(arbiter(4, SERVED), effort=Effort(goal_states_followed=4, frugal_patience=10**9))
+    assert "complete" in result.certified

@@ -8,12 +8,14 @@ need only know whose turn it is.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
+from math import prod
 
 from ...base.budget import checkpoint
 from ...base.context import current
 from ...game.block import Block, now_bits
 from ...game.game import Player
 from ...game.goal_product import Goal, memory
+from ...game.knowledge import followable_parts
 from ...game.relation import Relation
 from ...game.weak_marks import folded
 from ...logic.bdd import Bdd, and_exists, meets, within
@@ -22,6 +24,7 @@ from ...logic.ltl.automaton import Fin, Inf
 from ..solver import Refutation, Solver
 from ..strategy import FrugalStrategy, Strategy, preferred
 from .arena import Arena, Rule
+from .prospects import prospects_of
 from .regions import Regions, Subgame
 from .shares import has_alternatives, own_parts, plain_mark, shares_of, without_premises
 
@@ -34,7 +37,9 @@ class FrugalSolver(Solver):
         """Its machines offer less than others do, and may pay for less, so it waits where those may come."""
         arena, effort = self.problem.arena, current().effort
         if not has_alternatives(arena):
-            return effort.frugal_patience if shares_of(arena) else effort.unshared_patience
+            if not shares_of(arena):
+                return effort.unshared_patience
+            return 0 if _is_too_long_to_follow(arena) else effort.frugal_patience
         if len(arena.goal.memories) > effort.parts_of_a_small_goal:
             return 0
         may_be_complete = not any(isinstance(leaf, Fin) for leaf in arena.goal.recurring)
@@ -54,6 +59,14 @@ class FrugalSolver(Solver):
             return frugal_strategy(arena)
         arenas = dict.fromkeys((promises, without_premises(arena, keeps_safety=True), arena))
         return next(filter(None, map(frugal_strategy, arenas)), None)
+
+
+def _is_too_long_to_follow(arena: Arena) -> bool:
+    """Then only machines that follow their own shares can be complete."""
+    goal = arena.goal
+    if prod(len(each.block.values) for each in goal.memories) <= current().effort.goal_states_followed:
+        return False
+    return followable_parts(arena.system, goal, arena.team[0].view, prospects_of(arena).seen) is None
 
 
 def frugal_strategy(arena: Arena) -> FrugalStrategy | None:

@@ -186,7 +186,7 @@ def hopeful_strategy(arena: Arena) -> Strategy:
     hopes = hopes_of(arena, prospects.live)
     rules: dict[str, Rule] = {}
     for player in arena.team:
-        memories = followable_parts(arena.system, arena.goal, player.view, prospects.seen)
+        memories = followable_parts(arena.system, arena.goal, player.view, prospects.seen) or ()
         memories = () if arena.game.task.memoryless else memories
         resting = resting_rule(arena.game, player)
         rules[player.name] = Rule(first_of(player, hopes.of(player, memories), resting), memories)
