@@ -17,6 +17,8 @@ BUILT = (
     task("battery", N=4, B=10),
     task("kitchen", N=8),
     task("station", N=30),
+    task("station_holder", N=30),
+    task("station_counted", N=30),
 )
 VAST = {
     "ispl/mcmas__go_back_n.ispl": ("holds", "fails", "fails", "holds", "fails"),

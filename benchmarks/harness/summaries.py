@@ -126,8 +126,8 @@ def _release(read: Load) -> str:
         return _range(f"{1 / _least(row['Times faster']):.2f}" for row in rows)
 
     return (
-        f"Side by side on {len(read('release').rows)} inputs, today's checks take {slowdowns('check')} times "
-        f"as long as that release's, and its builds {slowdowns('build')} times, since they also make offers."
+        f"Side by side on {len(read('release').rows)} of these inputs, checks take {slowdowns('check')} times "
+        f"as long as those of release 0.1.0. Builds, which also make offers, take {slowdowns('build')} times."
     )
 
 
@@ -173,9 +173,9 @@ def _headline(read: Load) -> str:
             "Fast Downward",
             f"{_solved(plans, 'teamc s')} against {_solved(plans, 'LAMA s')} for LAMA, which is faster",
         ),
-        ("Checking ISPL models (release 0.1.0)", "MCMAS", f"{_speedups(read, 'full-view')} times faster"),
+        ("Checking ISPL models", "MCMAS", f"{_speedups(read, 'full-view')} times faster"),
         (
-            "Uniform synthesis; equilibria (0.1.0)",
+            "Uniform synthesis; equilibria",
             "STV; EVE",
             f"{_speedups(read, 'stv')}; {_speedups(read, 'equilibria')} times faster",
         ),
