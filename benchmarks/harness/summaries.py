@@ -126,7 +126,7 @@ def _release(read: Load) -> str:
         return _range(f"{1 / _least(row['Times faster']):.2f}" for row in rows)
 
     return (
-        f"Side by side on {len(read('release').rows)} of these inputs, checks take {slowdowns('check')} times "
+        f"Side by side on {len(read('release').rows)} inputs, checks take {slowdowns('check')} times "
         f"as long as those of release 0.1.0. Builds, which also make offers, take {slowdowns('build')} times."
     )
 

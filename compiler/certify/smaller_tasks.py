@@ -10,7 +10,6 @@ from ...runtime.guards import Condition, names_read, terms_of
 from ...runtime.machine import Machine, State
 from ..game.encoder import Encoder
 from ..game.game import Game, encode
-from ..game.width import parts_of
 from ..logic.bdd import Bdd
 from ..logic.expr import (
     FALSE,
@@ -29,7 +28,19 @@ from ..logic.expr import (
 )
 from ..logic.ltl.automaton import Monitor, Part
 from ..model.folding import folded, folder
-from ..model.ir import BOOLEAN, WAIT, Action, Agent, ChoiceKind, Query, Question, Task, Update, Variable
+from ..model.ir import (
+    BOOLEAN,
+    WAIT,
+    Action,
+    Agent,
+    ChoiceKind,
+    Query,
+    Question,
+    Task,
+    Update,
+    Variable,
+    parts_of,
+)
 from .tables import GuardEncoder
 
 _CONNECTIVES = (Op.NOT, Op.AND, Op.OR, Op.IMPLIES, Op.IFF)

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from attrs import frozen
 
 from ..logic.expr import Apply, Chose, Const, Expr, Op, Var, variables_of, walk
-from ..model.ir import Task
+from ..model.ir import Task, parts_of
 from .order import choice_of, linearise
-from .width import actors, parts_of
+from .width import actors
 
 _CLOSE_TIE = 6  # An action or a value that concerns more shared variables does not hold them together.
 

@@ -13,7 +13,6 @@ from ..logic.temporal import temporal_nodes
 from ..logic.traversal import bottom_up
 from ..model.ir import Task
 from .order import choice_of, linearise
-from .width import parts_of
 
 _FEWEST_ISLANDS = 3
 _LOCAL_ISLANDS = 5
@@ -56,8 +55,8 @@ def _edges(task: Task, home: Mapping[str, int], islands: int) -> list[tuple[int,
 def _ties(task: Task) -> Iterator[Sequence[str]]:
     for agent in task.agents:
         yield choice_of(agent.name), *_names(*(action.enabled for action in agent.actions))
-    for group in task.updates:
-        yield *(name for update in group for name, _ in update.assignments), *_names(*parts_of(group))
+    for group, read in zip(task.updates, task.group_reads, strict=True):
+        yield *(name for update in group for name, _ in update.assignments), *_names(*read)
     for chance in task.chances:
         yield chance.name, *_names(chance.drawn)
     yield from map(_names, (*task.constraints, *(each.condition for each in task.fairness)))

@@ -9,12 +9,12 @@ from attrs import frozen
 from ..logic import bdd
 from ..logic.bdd import Manager
 from ..logic.expr import TEMPORAL, Apply, Expr, Value, walk
-from ..model.ir import Task
+from ..model.ir import Task, parts_of
 from .block import Block, bits_for, now_bits
 from .islands import by_goals
 from .order import arrange, choice_of
 from .relation import Conjunct
-from .width import actors, parts_of, takes_turns
+from .width import actors, takes_turns
 
 if TYPE_CHECKING:
     from .bands import Bands

@@ -7,22 +7,19 @@ agents have fewer joint actions than that.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import starmap
 from math import log2
 
 from ..base.context import current
 from ..logic.expr import TEMPORAL, Apply, Chose, Expr, Modal, Op, Var, children, variables_of, walk
-from ..model.ir import Task, Update
+from ..model.ir import Task
 from .block import bits_for
 from .encoder import NUMERIC
 
 _CROWD = 3
 
 Agents = frozenset[str]
-
-
-def parts_of(updates: Iterable[Update]) -> list[Expr]:
-    return [part for u in updates for part in (u.guard, *(value for _, value in u.assignments))]
 
 
 def actors(*roots: Expr) -> Agents:
@@ -75,7 +72,7 @@ def joint_bits(task: Task) -> float:
 
 def _writers(task: Task) -> Iterator[Agents]:
     """The agents of each group of updates, and of each constraint."""
-    yield from (actors(*parts_of(group)) for group in task.updates)
+    yield from starmap(actors, task.group_reads)
     yield from map(actors, task.constraints)
 
 
@@ -88,8 +85,8 @@ def _meetings(task: Task) -> Iterator[tuple[Agents, int]]:
 def gatherings(task: Task) -> dict[Expr, Agents]:
     """Each innermost condition that reads a crowd's variables, as "someone is at 3" does, and its crowd."""
     writers: dict[str, Agents] = {}
-    for group in task.updates:
-        writers |= dict.fromkeys((name for u in group for name, _ in u.assignments), actors(*parts_of(group)))
+    for group, read in zip(task.updates, task.group_reads, strict=True):
+        writers |= dict.fromkeys((name for u in group for name, _ in u.assignments), actors(*read))
     # An agent that writes one bit brings the same to every condition, so they cannot multiply.
     bits = Counter[str]()
     for name, agents in writers.items():

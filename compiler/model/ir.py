@@ -12,7 +12,7 @@ One step from a state:
 A state in which some step cannot be taken is a dead end. Only ISPL has those.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Literal
 from attrs import field, frozen
 
 from ..base.diagnostics import Diagnostic, Source, Span
-from ..logic.expr import FALSE, TRUE, Chose, Expr, Value, walk
+from ..logic.expr import FALSE, TRUE, Chose, Expr, Value, Var, walk
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -95,6 +95,10 @@ class Update:
     span: Span | None = field(default=None, eq=False)
 
 
+def parts_of(updates: Iterable[Update]) -> list[Expr]:
+    return [part for u in updates for part in (u.guard, *(value for _, value in u.assignments))]
+
+
 @frozen
 class Fairness:
     """A condition on steps that holds infinitely often on every run that counts."""
@@ -167,10 +171,15 @@ class Task:
         return tuple(update for group in self.updates for update in group)
 
     @cached_property
+    def group_reads(self) -> tuple[tuple[Var | Chose, ...], ...]:
+        """The variables and choices that each group of updates reads."""
+        walks = (walk(*parts_of(group)) for group in self.updates)
+        return tuple(tuple(node for node in nodes if isinstance(node, (Var, Chose))) for nodes in walks)
+
+    @cached_property
     def idle_actions(self) -> Mapping[str, tuple[str, ...]]:
         """For each agent, the actions that no update asks about: `WAIT`, or an ISPL model's `nil`."""
-        updates = self.all_updates
-        read = set(walk(*(u.guard for u in updates), *(value for u in updates for _, value in u.assignments)))
+        read = set[Expr]().union(*self.group_reads)
         return {
             agent.name: tuple(a.name for a in agent.actions if Chose(agent.name, a.name) not in read)
             for agent in self.agents
