@@ -10,7 +10,7 @@ def _switch(default: int) -> int:
     return field(default=default, metadata={"most": default})
 
 
-@frozen(repr=False, slots=False)  # With so many fields, either slows every start.
+@frozen(eq=False, repr=False, slots=False)  # With so many fields, each slows every start.
 class Effort:
     """Each field is a count. Work is counted as `Spending` does."""
 

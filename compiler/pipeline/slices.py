@@ -7,6 +7,7 @@ from attrs import evolve, fields_dict, frozen
 from ..base.budget import stage
 from ..base.context import remembered
 from ..base.recursion import deeply_recursive
+from ..game.block import now_bits
 from ..game.game import Game, encode
 from ..logic.bdd import Bdd, split
 from ..logic.expr import has_state_formula
@@ -100,4 +101,17 @@ def _sliced_game(game: Game, extra: tuple[Query, ...], spared: frozenset[str]) -
     task = evolve(game.task, queries=(*game.task.queries, *extra)) if extra else game.task
     with stage("slicing"):
         part = sliced(task, spared)
-    return game if part is task else encoded(part)
+    return game if part is task or _saves_nothing(game, part) else encoded(part)
+
+
+def _saves_nothing(game: Game, part: Task) -> bool:
+    """Whether an explored model would only lose constants, and pay for a second encoding and certificate.
+
+    ISPL needs a variable even for an agent that has no state.
+    """
+    task = game.task
+    reachable = game.system.known_reachable if task.may_have_dead_ends else None
+    if not reachable or len(part.agents) < len(task.agents):
+        return False
+    gone = [block for block in game.system.state if block.name not in part.variable]
+    return game.manager.count(reachable.exists(game.system.all_but(gone)), len(now_bits(gone))) == 1

@@ -10,7 +10,10 @@ from support.random_tasks import random_task
 from teamc.compiler import check
 from teamc.compiler.loading import loads
 from teamc.compiler.model.interpret import enabled_actions, evaluate, successors
+from teamc.compiler.model.results import Options
 from teamc.compiler.model.slicing import sliced
+from teamc.compiler.pipeline import pipeline
+from teamc.compiler.pipeline.slices import slice_of
 
 LAMP = "agents a\nprops lit\naction light by a { post lit }\ngoal: F lit\n"
 CLOCK = "var clock: 0..2 = 0\nrule { post clock := (clock + 1) % 3 }\n"
@@ -150,6 +153,18 @@ def test_ispl_counts_the_states_of_the_whole_model():
     assert list(sliced(task).variable) == ["Environment.n", "a.on"]
     (result,) = check(task, uniform=True).results
     assert (result.verdict, result.reachable_states) == ("holds", 10)
+
+
+@pytest.mark.parametrize(("start", "is_whole"), [("a.spare = 3 and ", True), ("", False)])
+def test_an_explored_model_is_not_encoded_again_just_to_lose_a_constant(start, is_whole):
+    task = loads((ISPL % "1").replace("InitStates a", f"InitStates {start}a"), format="ispl")
+    assert "a.spare" not in sliced(task).variable
+    game, (query,) = pipeline.open_game(task, Options()), task.queries
+    assert game.system.reachable
+    assert slice_of(game, query).is_whole == is_whole
+    machine = pipeline.synthesise(game, query, Options()).machines["a"]
+    assert tuple(machine.variables) == task.agent["a"].view
+    assert machine.states[machine.initial].action == "go"
 
 
 def test_a_variable_that_can_overflow_stays():
