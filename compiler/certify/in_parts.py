@@ -9,7 +9,7 @@ The guarantees are shown on two small tasks, by the checks that serve for any ta
 A failure on either proves nothing, so there is no violation to show.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -23,6 +23,8 @@ from ..game.block import Block, now_bits
 from ..game.continuations import winnable
 from ..game.game import encode
 from ..game.goal_product import Goal
+from ..game.relation import Conjunct
+from ..game.system import System
 from ..logic.bdd import Bdd, within
 from ..logic.expr import variables_of
 from ..logic.ltl.acceptance import ACCEPT
@@ -106,6 +108,12 @@ class _LooseProduct(Product):
         return states & (goal.won | (settled & winnable(resting, goal, others)))
 
 
+class _InOnePiece(System):
+    def one_way_bits(self, conditions: Iterable[Conjunct]) -> Iterator[tuple[Bdd, Bdd]]:
+        """They only speed a search up, and here each would take a pass over the whole relation."""
+        return iter(())
+
+
 class _FollowedProduct(Product):
     """Its machines offer nothing outside the states that following is first seen to reach, since over all
     states a long list of offers has a vast diagram. If those were too few, some agent would be found with no
@@ -123,6 +131,14 @@ class _FollowedProduct(Product):
             if reached.node_count() > current().effort.followed_nodes:
                 raise LimitError(OUT_OF_WORK)
         return reached
+
+    @cached_property
+    def following(self) -> System:
+        """In one diagram. Where the offers came last in a product, it would list all joint actions first."""
+        system, steps = super().following, self._manager.all_of(self.offered.values())
+        whole = Conjunct(self.free.steps.product(steps, frozenset()), system.step_bits | system.next)
+        blocks = system.manager, system.state, system.inputs
+        return _InOnePiece(*blocks, system.initial, (whole,), system.fairness, draws=system.draws)
 
     def _taking(self, table: Table, block: Block, *, first: bool) -> Bdd:
         return self._taking_in(self._followed, table, block, first=first)
