@@ -26,6 +26,7 @@ from .symbolic.arena import Arena
 
 _Found = TypeVar("_Found")
 _GROWTH = 4  # Of each solver's turns.
+_ACTIONS_A_TURN = 300  # Encoding so many takes about as long as a first turn.
 _DEEP_VALUES = 2_048  # With more in one variable, ranking the states step by step takes seconds.
 
 
@@ -110,8 +111,9 @@ def _always(_: GoalProblem) -> bool:
 
 
 _LADDER = Entrant("ladder_turn", _always, _ladder)
+_EARLY_PLANNER = Entrant("planner_turn", _is_first_for_planner, _planner, is_guest=True)
 SOLVERS: tuple[Entrant, ...] = (
-    Entrant("planner_turn", _is_first_for_planner, _planner, is_guest=True),
+    _EARLY_PLANNER,
     Entrant("leaping_turn", _is_deep, _leaping),
     Entrant("decision_turn", _needs_no_strategy, _decision),
     Entrant("frugal_turn", _has_a_long_goal, _frugal, is_guest=True),
@@ -152,6 +154,9 @@ class Search:
         self._grace = 0  # The work that they gave them.
         turns = ((each, getattr(current().effort, each.turn)) for each in SOLVERS)
         self._turns: dict[Entrant, int] = {each: work for each, work in turns if work and each.suits(asked)}
+        if _EARLY_PLANNER in self._turns:  # Merely to encode the task, the next would need as long.
+            actions = sum(len(agent.actions) for agent in asked.game.task.agents)
+            self._turns[_EARLY_PLANNER] *= max(1, actions // _ACTIONS_A_TURN)
 
     @property
     def kind(self) -> Kind | None:
