@@ -67,9 +67,10 @@ class _Clusters:
             self._merge_further()
 
     def _merge_further(self) -> None:
-        started = self._manager.made
-        self._limit = self._limits.pop(0)
-        self.phases = [clustered(self._manager, by_place(p), self._hidden, self._limit) for p in self.phases]
+        started, (limit, *later) = self._manager.made, self._limits
+        # A turn may end in here, so nothing changes until the merging is done.
+        self.phases = [clustered(self._manager, by_place(p), self._hidden, limit) for p in self.phases]
+        self._limit, self._limits = limit, later
         self.members = list(chain(*self.phases))
         sizes = (part.diagram.node_count() for part in self.members)
         # Passing over a large cluster is work too, even if it makes no node.
