@@ -6,6 +6,7 @@ A diagram in this order reads one agent after another, which lets `turns` cut it
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from attrs import frozen
 
@@ -121,9 +122,14 @@ def _facts(expr: Expr) -> Iterator[Expr]:
 def homes(task: Task, bands: Bands) -> list[str | None]:
     """For each constraint, the shared variable that its actions have most to do with, if there is one."""
     shared = {name for group in bands.shared for name in group}
+
+    @cache
+    def concerned(choice: Chose) -> list[str]:
+        action = task.agent[choice.agent].action[choice.action]
+        return [name for name in (*action.writes, *variables_of(action.enabled)) if name in shared]
+
     found: list[str | None] = []
     for constraint in task.constraints:
-        actions = [task.agent[n.agent].action[n.action] for n in walk(constraint) if isinstance(n, Chose)]
-        names = Counter(n for a in actions for n in (*a.writes, *variables_of(a.enabled)) if n in shared)
+        names = Counter(name for n in walk(constraint) if isinstance(n, Chose) for name in concerned(n))
         found.append(max(names, key=names.__getitem__, default=None))
     return found

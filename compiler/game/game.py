@@ -106,7 +106,7 @@ def encode_players(task: Task, blocks: Mapping[str, Block], encoder: Encoder) ->
             choice.at(at) & encoder.condition(action.enabled) for at, action in enumerate(agent.actions)
         )
         view = tuple(blocks[name] for name in agent.view)
-        players[agent.name] = Player(agent.name, choice, view, conjunct(choice.manager.any_of(options)))
+        players[agent.name] = Player(agent.name, choice, view, conjunct(choice.manager.any_of_many(options)))
     return players
 
 
@@ -124,8 +124,8 @@ def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder:
     guards: dict[tuple[tuple[str, Expr], ...], list[Bdd]] = {}
     for update in group:
         guards.setdefault(update.assignments, []).append(encoder.condition(update.guard))
-    fires = {assignments: manager.any_of(members) for assignments, members in guards.items()}
-    fires[()] = fires.get((), manager.false) | ~manager.any_of(fires.values())
+    fires = {assignments: manager.any_of_many(members) for assignments, members in guards.items()}
+    fires[()] = fires.get((), manager.false) | ~manager.any_of_many(fires.values())
 
     def effect(values: Mapping[str, Expr]) -> Bdd:
         manager.checkpoint()
@@ -134,7 +134,7 @@ def _encode_group(group: Sequence[Update], blocks: Mapping[str, Block], encoder:
             for block in written
         )
 
-    part = conjunct(manager.any_of(guard & effect(dict(assignments)) for assignments, guard in fires.items()))
+    part = conjunct(manager.any_of_many(guard & effect(dict(values)) for values, guard in fires.items()))
     return Conjunct(part.diagram, part.reads | next_bits(written))
 
 

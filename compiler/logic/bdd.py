@@ -29,6 +29,7 @@ _SMALL_CAPACITY = 1 << 23
 _SHARE_OF_MEMORY = 2 / 3
 _STACK_SETTING, _STACK_BYTES = "OXIDD_STACK_SIZE", 16 << 20
 _MOST_UNCOLLECTED = 16
+_UNCOUNTED_NODES = 50_000
 
 
 class Manager:
@@ -77,6 +78,16 @@ class Manager:
 
     def any_of(self, members: Iterable[Bdd]) -> Bdd:
         return _fold(Bdd.__or__, list(members) or [self.false])
+
+    def any_of_many(self, members: Iterable[Bdd]) -> Bdd:
+        """With checkpoints on the way, as the union of hundreds can be too large ever to finish."""
+
+        def union(left: Bdd, right: Bdd) -> Bdd:
+            if self._inner.approx_num_inner_nodes() > self._counted + _UNCOUNTED_NODES:
+                self.checkpoint()
+            return left | right
+
+        return _fold(union, list(members) or [self.false])
 
     def renaming(self, pairs: Iterable[tuple[int, int]]) -> Callable[[Bdd], Bdd]:
         substitution = Bdd.make_substitution([(old, self.variable(new)) for old, new in pairs])

@@ -1,7 +1,9 @@
 """The order of the variables, and relations in one piece."""
 
+import pytest
 from attrs import evolve
 from support.places import ROOT
+from teamc.compiler.base.budget import LimitError, time_limit
 from teamc.compiler.base.context import current
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.game import order, relation
@@ -9,6 +11,7 @@ from teamc.compiler.game.game import encode
 from teamc.compiler.game.goal_product import memory, watch
 from teamc.compiler.game.laps import lap_places
 from teamc.compiler.loading import load, loads
+from teamc.compiler.logic import bdd
 from teamc.compiler.logic.ltl.translate import translate
 
 NIM = """timing lockstep
@@ -46,6 +49,22 @@ def test_one_piece_is_the_whole_relation_within_a_condition():
         pieces = relation.Relation(system.manager, system.conjuncts)
         assert pieces.is_split() and pieces.in_one_piece(system.reachable) is None
     assert pieces.in_one_piece(system.reachable) == whole & system.reachable
+
+
+def test_a_merge_that_the_end_of_a_turn_interrupts_is_made_again():
+    system = encode(loads(NIM.replace("8", "2").replace("20", "3"))).system
+    with evolve(current(), effort=Effort(first_cluster_nodes=1, cluster_nodes=10**6)).resumed():
+        pieces = relation.Relation(system.manager, system.conjuncts)
+        for _ in range(3):
+            with pytest.raises(LimitError), time_limit(None, work=1):
+                pieces.is_split()
+        assert not pieces.is_split()
+
+
+def test_a_union_that_would_never_finish_can_be_interrupted():
+    manager = bdd.manager(large=True)
+    with pytest.raises(LimitError, match="work"), time_limit(None, work=20_000):
+        manager.any_of_many(manager.variable(bit) & manager.variable(bit + 60) for bit in range(60))
 
 
 def test_laps_of_one_variable_lie_beside_the_agents_that_make_them():
