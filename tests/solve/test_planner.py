@@ -19,6 +19,7 @@ from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
 from teamc.compiler.logic.ltl.buchi_type import translate_goal
 from teamc.compiler.model.interpret import evaluate
+from teamc.compiler.pipeline import slices
 from teamc.compiler.solve.planner import best_first
 from teamc.compiler.solve.planner.model import PlanningModel
 from teamc.compiler.solve.planner.relaxation import Relaxation
@@ -189,6 +190,11 @@ def test_a_large_task_is_built_checked_and_verified(vans):
     assert (result.verdict, result.plans, COMPLETE in result.certified) == ("holds", "some", True)
     assert verify(text, result.machines).certified == result.certified
     assert decide(text).verdict == "holds"
+
+
+def test_a_plan_is_enough_for_the_verdict_where_agents_have_many_actions(vans, monkeypatch):
+    monkeypatch.setattr(slices, "encode", lambda _: pytest.fail("the whole task was put in diagrams"))
+    assert decide(vans[0]).verdict == "holds"
 
 
 def test_any_offers_win_and_progress_rises(vans):

@@ -49,6 +49,8 @@ class ForwardPlanner(Solver):
         """Diagrams offer more plans, and they are at their best where whatever looks useful is."""
         effort, problem = current().effort, self.problem
         for_verdict = effort.patience_for_verdict * max(1, len(problem.team) // _SMALL_TEAM)
+        if max(len(agent.actions) for agent in problem.game.task.agents) > effort.actions_searched:
+            for_verdict = 0  # One operation on their diagrams can take longer than the whole plan.
         if _undoes_nothing(problem.game.task):
             return effort.patience_when_direct if problem.for_machines else for_verdict
         if not self._is_suited:
