@@ -1,7 +1,8 @@
 """Shows a `Report`, in a terminal or as JSON, and gives the exit status."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ...runtime.machine import Machine
@@ -30,6 +31,7 @@ _PLANS = {
     Plans.ONE: "only one is offered",
 }
 _MOST_NAMES = 12
+_MOST_WARNINGS = 10  # Of each kind.
 _LONGEST_FORMULA = 80
 
 
@@ -56,6 +58,18 @@ def print_warnings(warnings: Iterable[Diagnostic]) -> None:
         print_diagnostics(console(stderr=True), warnings)
 
 
+def _abridged(diagnostics: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """One slip in a generated file can draw hundreds of warnings, which would bury the verdict."""
+    counts = Counter[str]()
+    for each in diagnostics:
+        counts[each.code] += each.severity == "warning"
+        if counts[each.code] <= _MOST_WARNINGS:
+            yield each
+    for code, count in counts.items():
+        if (more := count - _MOST_WARNINGS) > 0:
+            yield Diagnostic(code, f"`--json` lists {more} more of the kind `{code}`", severity="warning")
+
+
 class ReportPrinter:
     """Prints a report as it grows: the verdicts, and then the causes. When it is called changes nothing."""
 
@@ -66,7 +80,7 @@ class ReportPrinter:
         return len(report.results) > self._results
 
     def print_verdicts(self, report: Report) -> None:
-        print_warnings(report.diagnostics[self._warnings :])
+        print_warnings(_abridged(report.diagnostics[self._warnings :]))
         for result in report.results[self._results :]:
             verdict = (result.verdict.value, _STYLES[result.verdict])
             say((result.name, "bold"), ": ", verdict, (_formula_text(report.task, result), "dim"))

@@ -321,3 +321,14 @@ def test_a_check_loads_only_the_libraries_that_it_needs():
     modules = teamc("check", BUTTONS, before=listing).stdout.split()
     assert "oxidd._oxidd" in modules
     assert not {"rich", "numpy", "pysat", "importlib.metadata", "teamc.compiler.emit"}.intersection(modules)
+
+
+def test_a_flood_of_warnings_is_cut_short_but_for_json(tmp_path, capsys):
+    actions = "".join(f"action idle_{n} by a {{ pre lit & !lit  post lit }}\n" for n in range(13))
+    path = tmp_path / "flood.team"
+    path.write_text(f"agents a\nprops lit\naction light by a {{ post lit }}\n{actions}goal: F lit\n")
+    assert main(["check", str(path)]) == 0
+    printed = capsys.readouterr().err
+    assert printed.count("is never enabled") == 10 and "lists 3 more of the kind `never-enabled`" in printed
+    main(["check", str(path), "--json"])
+    assert len(json.loads(capsys.readouterr().out)["diagnostics"]) == 13
