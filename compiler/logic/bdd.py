@@ -196,9 +196,10 @@ def support(diagram: Bdd) -> frozenset[int]:
 def first_solution(diagram: Bdd) -> set[int]:
     """The true variables of the least solution, in the order of the variables."""
     true: set[int] = set()
-    while (number := diagram.node_var()) is not None:
-        high, diagram = split(diagram, number)
-        if not diagram.satisfiable():
-            true.add(number)
-            diagram = high
+    while (low := diagram.cofactor_false()) is not None:
+        if low.satisfiable():
+            diagram = low
+        else:
+            true.add(diagram.node_var() or 0)
+            diagram = diagram.cofactor_true() or low
     return true

@@ -11,7 +11,7 @@ from attrs import evolve, frozen
 
 from ..base.context import current
 from ..game.block import Edges
-from ..logic.bdd import Bdd, and_exists, meets
+from ..logic.bdd import Bdd, and_exists, first_solution, meets
 from ..solve.symbolic.beliefs import explore
 from .allowed_runs import AllowedRuns
 from .observers import Observer
@@ -59,6 +59,7 @@ class _QuotientBuilder:
             and self._manager.count(self._states, len(local_bits)) <= current().effort.local_states_told_apart
         )
         self._named_bits = local_bits if is_few else observer.new_bits
+        self._named: dict[tuple[Bdd, frozenset[int]], Bdd] = {}  # By a cell and the named bits that are true.
         self._nodes: dict[Bdd, QuotientState] = {}
 
     def nodes(self) -> Sequence[QuotientState]:
@@ -80,7 +81,10 @@ class _QuotientBuilder:
                 self._edges_left -= 1
                 if self._edges_left < 0:
                     raise MachineSizeError
-                node = self._states & cell & self._system.one_of_bits(some, self._named_bits)
+                key = (cell, self._named_bits.intersection(first_solution(some)))
+                if key not in self._named:
+                    self._named[key] = self._states & cell & self._system.one_of_bits(some, self._named_bits)
+                node = self._named[key]
                 yield and_exists(some, node, self._observer.new), node
                 some &= ~node
 
