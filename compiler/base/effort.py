@@ -106,6 +106,9 @@ class Effort:
     joined_nodes: int = _switch(300_000)
 
     large_machine: int = _switch(12)  # Its states, and also the variables that it reads.
+    bits_certified_in_shares: int = _switch(
+        20
+    )  # Of the machines and the automata. With fewer, one product does.
     # Before the certifier guesses which states are reachable.
     machines_before_guessing: int = _switch(9)
     steps_before_guessing: int = _switch(6)

@@ -2,14 +2,17 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from attrs import evolve, field, frozen
 
 from ...runtime.machine import Kind, Machine
 from ..base.budget import stage
 from ..base.context import current
+from ..game.block import now_bits
 from ..game.encoder import Encoder
 from ..game.game import Game
+from ..game.open_book import is_open_book
 from ..logic.bdd import Bdd
 from ..logic.expr import Modal, state_formulas
 from ..logic.ltl.assuming import AssumingMonitor
@@ -22,6 +25,9 @@ from .product import Product
 from .shape import shape_violations, wrong_endings
 from .tables import table_of, variables_read
 from .violation import Guarantee, Violation
+
+if TYPE_CHECKING:
+    from .in_shares import Shares
 
 
 @frozen(eq=False, repr=False, slots=False)
@@ -47,10 +53,16 @@ class Claim:
         with stage("certifying"):
             product = self._product(own.values())
             product.may_guess = len(own) >= current().effort.machines_before_guessing
-            if (own or not joint) and (violation := self._first_violation(own.values(), product)):
+            shares = self._sound_shares(own.values(), product)
+            if (
+                not shares
+                and (own or not joint)
+                and (violation := self._first_violation(own.values(), product))
+            ):
                 return violation
             guarantees = self.guarantees(own.values() or machines)
-            unpaid = unpaid_success(product if own or not joint else self._product((), joint))
+            paying = product if own or not joint else self._product((), joint)
+            unpaid = None if shares and shares.is_complete() else unpaid_success(paying)
             run = unpaid and unpaid.run(self.game)
         names = tuple(
             each for each in Guarantee if each in guarantees or (each is Guarantee.COMPLETE and not unpaid)
@@ -94,6 +106,25 @@ class Claim:
         }
         return {guarantee for guarantee, holds in checked.items() if holds}
 
+    def _sound_shares(self, machines: Collection[Machine], product: Product) -> "Shares | None":
+        """If they show that there is no violation."""
+        task = self.game.task
+        added = now_bits((*product.blocks, *(each.block for each in product.goal.memories)))
+        if len(machines) < 2 or len(added) < current().effort.bits_certified_in_shares:
+            return None
+        if self.kind == "finishing" or self.is_try or product.goal.assumption or task.may_have_dead_ends:
+            return None
+        # They would seldom succeed, as they count unfair runs, and take one machine to see its conjuncts.
+        if task.fairness or task.chances or not is_open_book(task, self.team):
+            return None
+        from .in_shares import Shares
+
+        shares = Shares(product, self._encoder)
+        if next(self._shape_violations(machines, product), None):
+            return None
+        is_paid = not self.can_follow(machines) or shares.is_paid_for_following()
+        return shares if is_paid and shares.is_honest() else None
+
     def _first_violation(self, machines: Collection[Machine], product: Product) -> Violation | None:
         violation = next(self._violations(machines, product), None)
         if not (violation and product.has_guessed):
@@ -101,10 +132,13 @@ class Claim:
         product.stop_guessing()
         return next(self._violations(machines, product), None)
 
-    def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
+    def _shape_violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
         for machine, table in zip(machines, product.tables, strict=True):
             yield from shape_violations(self.game, self.kind, machine, table)
         yield from wrong_endings(self.kind, machines)
+
+    def _violations(self, machines: Collection[Machine], product: Product) -> Iterator[Violation]:
+        yield from self._shape_violations(machines, product)
         if self.can_follow(machines):
             yield from product.failures(is_try=self.is_try)
         yield from product.honesty_violations()

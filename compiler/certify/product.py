@@ -53,13 +53,7 @@ class Product:
         self.finishes = self.kind == "finishing"
         is_alone = len(self.tables) == 1  # Then it lies above all that it reads.
         wanted = [(f"{t.name} machine", len(t.rows), -1 if is_alone else t.place) for t in self.tables]
-        wider, self.blocks = system.with_blocks(wanted)
-        firsts = (
-            manager.any_of(guard & block.at(target) for guard, target in table.moves(table.initial))
-            for table, block in self._each()
-        )
-        wider = evolve(wider, initial=system.initial & manager.all_of(firsts))
-        self.free = wider.restricted(table.update(block, game.system) for table, block in self._each())
+        self._wider, self.blocks = system.with_blocks(wanted)
         self.alive = manager.all_of(b.among(t.living) for t, b in self._each())
         self.accepting: Accepting = [
             [state for state, row in enumerate(table.rows) if row.accepting] for table in self.tables
@@ -67,6 +61,16 @@ class Product:
 
     def _each(self) -> Iterator[tuple[Table, Block]]:
         return zip(self.tables, self.blocks, strict=True)
+
+    @cached_property
+    def free(self) -> System:
+        """The runs of any actions."""
+        firsts = (
+            self._manager.any_of(guard & block.at(target) for guard, target in table.moves(table.initial))
+            for table, block in self._each()
+        )
+        wider = evolve(self._wider, initial=self._watched.initial & self._manager.all_of(firsts))
+        return wider.restricted(table.update(block, self.game.system) for table, block in self._each())
 
     @cached_property
     def offered(self) -> dict[Player, Bdd]:
@@ -114,7 +118,7 @@ class Product:
         """Where a run that follows the machines cannot go on."""
         system, game = self.following, self.game
         for states, cause in self._obstacles(may_fail):
-            if meets(self._followed_states, states):
+            if meets(self.followed_states, states):
                 yield Violation(Guarantee.FOLLOWING_WINS, cause, partial(path_to, system, states))
         if game.task.memoryless:
             for table, block in self._own():
@@ -123,7 +127,7 @@ class Product:
                     yield Violation(Guarantee.LOCAL, cause)
 
     def _obstacles(self, may_fail: bool) -> Iterator[tuple[Bdd, str]]:
-        manager, game, reachable = self._manager, self.game, self._followed_states
+        manager, game, reachable = self._manager, self.game, self.followed_states
         if not may_fail and not within(reachable, self.alive):
             assumption = self.goal.assumption
             unexcused = self._winnable(assumption, reachable & ~self.alive) if assumption else manager.true
@@ -177,7 +181,7 @@ class Product:
 
     def _is_memoryless(self, table: Table, block: Block) -> bool:
         (player,) = table.members
-        known = (self._followed_states & self.alive).exists(self.free.all_but((*player.view, block)))
+        known = (self.followed_states & self.alive).exists(self.free.all_but((*player.view, block)))
         own = self._manager.cube(block.now)
         return not any(
             meets(and_exists(known, steps, own), and_exists(known, ~steps, own))
@@ -225,7 +229,7 @@ class Product:
         """Wherever the goal could still be met with the assumptions kept, offers must do so, and be paid."""
         system, winning = self.following, self.goal.winning
         marks, recurs = self.marks(self.accepting)
-        hopeful = self._winnable(winning, self._followed_states)
+        hopeful = self._winnable(winning, self.followed_states)
         paid = accepted_from(system, both([winning.acceptance, *recurs]), marks, hopeful, hopeful)
         if (states := hopeful & ~paid).satisfiable():
             cause = "the goal can still be met, but by no run that takes offers and is paid"
@@ -280,12 +284,12 @@ class Product:
         return [*self.goal.marks, *sets], [Inf(first + number) for number in range(len(sets))]
 
     @cached_property
-    def _followed_states(self) -> Bdd:
+    def followed_states(self) -> Bdd:
         return self._closure(self.following, None)
 
     @cached_property
     def _following_cycles(self) -> Cycles:
-        return Cycles(self.following, self._followed_states)
+        return Cycles(self.following, self.followed_states)
 
     @cached_property
     def unhurried(self) -> System:
@@ -332,7 +336,7 @@ class Product:
         """What was found among states that may be unreachable must be sought again."""
         self.may_guess = self.has_guessed = False
         self._closures.clear()
-        for name in ("_followed_states", "_following_cycles", "_tolerated"):
+        for name in ("followed_states", "_following_cycles", "_tolerated"):
             vars(self).pop(name, None)
 
     def cycles_in(self, states: Bdd) -> Cycles:

@@ -19,7 +19,7 @@ from attrs import frozen
 
 from ..base.context import current
 from ..base.recursion import deeply_recursive
-from ..logic.bdd import Bdd, and_exists, meets, support, within
+from ..logic.bdd import Bdd, Manager, and_exists, meets, support, within
 from ..logic.ltl.acceptance import assume, both, clauses_of, complement, marks_of
 from ..logic.ltl.automaton import Acceptance, Either, Fin, Inf
 from .end_components import Course, at_rest
@@ -207,7 +207,7 @@ class Cycles:
             states = self._moving[0].graph.trimmed(self._around(seed, states))
             yield from self._search(states, acceptance, marks, None, _place(avoided[0]))
             return
-        pairs = {clause: self._as_pair(clause, marks) for clause in clauses}
+        pairs = {clause: as_pair(self._manager, clause, marks) for clause in clauses}
         simple = [pair for pair in pairs.values() if pair]
         hard = [clause for clause, pair in pairs.items() if not pair]
         if hard and isinstance(hard[0], Either):
@@ -236,15 +236,6 @@ class Cycles:
                 yield hull
             if not found and isinstance(recurs := complement(case), Inf):
                 seed = marks[recurs.mark]
-
-    def _as_pair(self, clause: Acceptance, marks: Sequence[Bdd]) -> tuple[Bdd, Bdd] | None:
-        """The clause as "if the first set recurs, so does the second", where it has that form."""
-        members = clause.members if isinstance(clause, Either) else (clause,)
-        responses = [marks[member.mark] for member in members if isinstance(member, Inf)]
-        triggers = [marks[member.mark] for member in members if isinstance(member, Fin)]
-        if len(triggers) > 1 or len(triggers) + len(responses) < len(members):
-            return None
-        return triggers[0] if triggers else self._manager.true, self._manager.any_of(responses)
 
     def _around(self, seed: Bdd | None, states: Bdd) -> Bdd:
         """The states after `seed` or those before it, whichever are found sooner. Both hold its cycles."""
@@ -291,6 +282,16 @@ class Cycles:
                 states, settled = graph.trimmed(fewer), 0
                 turn = 0 if turn < current().effort.nearest_conditions else (turn + 1) % len(conditions)
         return states
+
+
+def as_pair(manager: Manager, clause: Acceptance, marks: Sequence[Bdd]) -> tuple[Bdd, Bdd] | None:
+    """The clause as "if the first set recurs, so does the second", where it has that form."""
+    members = clause.members if isinstance(clause, Either) else (clause,)
+    responses = [marks[member.mark] for member in members if isinstance(member, Inf)]
+    triggers = [marks[member.mark] for member in members if isinstance(member, Fin)]
+    if len(triggers) > 1 or len(triggers) + len(responses) < len(members):
+        return None
+    return triggers[0] if triggers else manager.true, manager.any_of(responses)
 
 
 def _place(condition: Bdd) -> int:

@@ -10,10 +10,13 @@ from support.compiling import each_effort, working_at
 from support.random_tasks import random_maze, random_task
 from teamc.compiler.game.continuations import winnable
 from teamc.compiler.game.cycles import Cycles
+from teamc.compiler.game.forward_cycles import has_cycle
 from teamc.compiler.game.game import encode
 from teamc.compiler.game.goal_product import watch
+from teamc.compiler.game.system import System
 from teamc.compiler.game.traces import lasso
-from teamc.compiler.logic.ltl.acceptance import complement
+from teamc.compiler.logic.ltl.acceptance import both, complement, either
+from teamc.compiler.logic.ltl.automaton import Fin, Inf
 
 # Nobody may rest, and a long way leads to the only cycle.
 RING = """agents a  var at: 0..5 = 0  a must act
@@ -47,6 +50,8 @@ def assert_same_cycles(text):
     ):
         expected = can_reach_cycle(explicit.graph, accepts, explicit.goal_marks)
         assert cycles.starts(acceptance, goal.marks) == diagram(expected), text
+        is_found = has_cycle(system.graph, system.reachable, acceptance, goal.marks)
+        assert is_found >= bool(expected) if system.fairness else is_found == bool(expected), text
         for hull in cycles.hulls(acceptance, goal.marks):
             run = lasso(system, hull).run(game)
             assert is_possible(explicit.task, run)
@@ -89,3 +94,29 @@ def test_each_alternative_has_its_own_cycle(effort):
         assert_same_cycles("""agents a  props p, q  init p, q  var left: bool = unknown  a must act
             action x by a { pre left  post p := !p }  action y by a { pre !left  post q := !q }
             goal: F G p | F G q""")
+
+
+def test_the_search_that_only_goes_forward_on_random_graphs():
+    manager, size = encode(Game(RING).task).manager, 7
+    system, (at,) = System(manager, (), (), manager.true, ()).with_blocks([("at", size, -1)])
+    answers = set()
+    for random in map(Random, range(300)):
+        marked = [random.sample(range(size), random.randint(0, 4)) for _ in range(4)]
+        marks = [sum(1 << n for n, some in enumerate(marked) if node in some) for node in range(size)]
+        graph = {
+            node: [(to, marks[node]) for to in random.sample(range(size), random.randint(0, 2))]
+            for node in range(size)
+        }
+        clauses = [
+            [random.choice((Inf, Fin))(mark) for mark in random.sample(range(4), random.randint(1, 3))]
+            for _ in range(random.randint(0, 3))
+        ]
+
+        def accepts(seen, clauses=clauses):
+            return all(any(bool(seen >> x.mark & 1) == isinstance(x, Inf) for x in some) for some in clauses)
+
+        edges = manager.any_of(at.at(node) & at.at(to, next=True) for node in graph for to, _ in graph[node])
+        acceptance, sets = both(map(either, clauses)), [at.among(some) for some in marked]
+        answers.add(answer := has_cycle(system.restricted([edges]).graph, at.valid, acceptance, sets))
+        assert answer == bool(can_reach_cycle(graph, accepts, 0b1111))
+    assert answers == {False, True}
