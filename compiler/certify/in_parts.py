@@ -188,7 +188,9 @@ def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
                 for n, s in enumerate(machine.states)
                 if on_edges or any(name in t for o in s.offers for t in o.guard)
             )
-            if encoder.meets(terms_of(machine.conditions[name]), reached & block.among(readers)):
+            if encoder.among(
+                terms_of(machine.conditions[name]), reached & block.among(readers)
+            ).satisfiable():
                 return False
     return True
 

@@ -99,6 +99,7 @@ class GuardEncoder:
     def __init__(self, game: Game, conditions: Mapping[str, Condition]) -> None:
         self._game, self._manager, self._conditions = game, game.manager, conditions
         self._named: dict[str, Bdd] = {}
+        self._among: dict[tuple[str, Bdd], Bdd] = {}
 
     def guard(self, guard: Guard) -> Bdd:
         self._manager.checkpoint()
@@ -106,12 +107,20 @@ class GuardEncoder:
             self._manager.all_of(starmap(self._entry, term.items())) for term in guard
         )
 
-    def meets(self, guard: Guard, states: Bdd) -> bool:
-        """Whether it holds in any of the states. Its own diagram, which may be far larger, is never made."""
+    @deeply_recursive
+    def among(self, guard: Guard, states: Bdd) -> Bdd:
+        """Those of the states in which it holds. Its own diagram, which may be far larger, is never made."""
         self._manager.checkpoint()
-        return any(
-            reduce(Bdd.__and__, starmap(self._entry, term.items()), states).satisfiable() for term in guard
-        )
+
+        def entry(name: str, values: Values) -> Bdd:
+            condition = self._conditions.get(name, ())
+            if isinstance(condition, AtLeast) or len(condition) < 2:
+                return self._entry(name, values)
+            if (name, states) not in self._among:
+                self._among[name, states] = self.among(condition, states)
+            return self._either(self._among[name, states], values)
+
+        return self._manager.any_of(reduce(Bdd.__and__, starmap(entry, t.items()), states) for t in guard)
 
     @deeply_recursive
     def named(self, name: str) -> Bdd:
@@ -129,9 +138,10 @@ class GuardEncoder:
     def _entry(self, name: str, values: Values) -> Bdd:
         if name not in self._conditions:
             return self._game.blocks[name].among(allowed(values))
-        return self._manager.any_of(
-            self.named(name) if value else ~self.named(name) for value in allowed(values)
-        )
+        return self._either(self.named(name), values)
+
+    def _either(self, true: Bdd, values: Values) -> Bdd:
+        return self._manager.any_of(true if value else ~true for value in allowed(values))
 
 
 def table_of(game: Game, machine: Machine, *, lists_rest: bool = True) -> Table:

@@ -93,13 +93,20 @@ def test_a_goal_that_cannot_be_kept_by_waiting():
 
 @pytest.mark.parametrize(
     ("condition", "is_right"),
-    [([{"broken": True}], True), ([{"p": True}], False), (AtLeast(0, [{"broken": True}]), False)],
+    [
+        ([{"broken": True}], True),
+        ([{"p": True}], False),
+        (AtLeast(0, [{"broken": True}]), False),
+        ([{"#either": True}], False),
+        ([{"#either": True, "p": False}], True),
+        ([{"#either": False}], False),
+        ([{"#either": False, "p": True}], True),
+    ],
 )
 def test_a_guess_about_offers_is_checked(condition, is_right):
     state = working(Edge([{"q": True}], 1), more=[Offer("wait", [{"#astray": True}])])
-    assert (
-        is_certified(TASK + "goal: F q", machine(state, DONE, conditions={"#astray": condition})) == is_right
-    )
+    conditions = {"#either": [{"p": True}, {"broken": True}], "#astray": condition}
+    assert is_certified(TASK + "goal: F q", machine(state, DONE, conditions=conditions)) == is_right
 
 
 def test_reading_what_it_does_not_see():

@@ -281,6 +281,15 @@ def test_one_plan_and_joint_machines():
     assert result.joint["all"].members == ("cart[1]", "cart[2]")
 
 
+def test_one_plan_of_a_large_task_has_one_offer_on_and_off_the_plan(vans):
+    result, task, random = build(vans[0], one_plan=True), loads(vans[0]), Random(0)
+    team, states = follow(task, result.machines, random)
+    assert (team.status, verify(vans[0], result.machines).verdict) == ("succeeded", "holds")
+    states += ({each.name: random.choice(each.domain) for each in task.variables} for _ in range(30))
+    for machine in result.machines.values():
+        assert {len(machine.offers(machine.initial, state)) for state in states} == {1}
+
+
 def test_six_robots_cross_a_floor_side_by_side():
     task = loads(text := sized(WAREHOUSE, N=7, R=6))
     team, states = follow(task, build(text, effort=PLANNER).machines, Random(0))

@@ -155,10 +155,11 @@ class _MachineWriter:
         if self._members:
             return (), shares or 0.0
         prompts = drafts.policy.prompts[phase] if phase else ()
-        offers = list(self._offers(prompts, {}))
-        if drafts.is_for_learners:
-            offers += self._for_strays(prompts)
-        return self._first_only(offers) if self._one_plan else offers or [Offer(WAIT)], shares or 0.0
+        planned = list(self._offers(prompts, {}))
+        offers = [*planned, *(self._for_strays(prompts) if drafts.is_for_learners else ())]
+        if self._one_plan:
+            offers = list(self._first_only(offers, len(planned)))
+        return offers or [Offer(WAIT)], shares or 0.0
 
     def _offers(self, prompts: Iterable[Prompt], when: Term) -> Iterator[Offer]:
         for move, cover in prompts:
@@ -171,7 +172,9 @@ class _MachineWriter:
             each for each in drafts.ways_back if self._name in each.move.agents and self._sees(each.cover)
         ]
         if back:
-            yield from self._offers(back, self._astray(off_the_plan(model, drafts.policy, self._view)))
+            yield from self._offers(
+                back, self._astray(self._guard(off_the_plan(model, drafts.policy, self._view)))
+            )
         planned = [cube for prompt in prompts for cube in prompt.cover]
         if self._sees(planned) and not model.goal.is_guarded and model.goal_reads <= self._view:
             own = (move for move in model.usable if self._name in move.agents)
@@ -180,29 +183,26 @@ class _MachineWriter:
                 for move in own
                 if self._sees((each := Prompt(move, model.circuit.cover(move.enabled))).cover)
             ]
-            yield from self._offers(
-                anything, self._astray([{model.circuit.named([cube]): NO for cube in planned}])
-            )
+            stuck = self._guard([{model.circuit.named([cube]): NO for cube in planned}])
+            yield from self._offers(anything, self._astray(stuck))
 
     def _sees(self, cover: Cover) -> bool:
         return self._model.places(name for cube in cover for name in cube) <= self._view
 
-    def _astray(self, cover: Cover) -> Term:
-        guard = self._guard(cover)
+    def _astray(self, guard: Guard) -> Term:
         self._conditions[name := f"{ASTRAY}{len(self._conditions) + 1}"] = guard
         return {name: True}
 
-    def _first_only(self, offers: Sequence[Offer]) -> list[Offer]:
-        """Each is made only where no earlier one is."""
-        first: list[Offer] = []
-        earlier: list[str] = []  # The name of the condition that one of them is made.
-        for offer in offers:
-            first.append(
-                Offer(offer.action, [{**term, **dict.fromkeys(earlier, False)} for term in offer.guard])
-            )
+    def _first_only(self, offers: Sequence[Offer], planned: int) -> Iterator[Offer]:
+        """Each is made only where no earlier one is. Two of the `planned` ones meet only off the plan."""
+        earlier: Term = {}  # That one of them is made.
+        for number, offer in enumerate(offers):
+            taken = earlier
+            if 0 < number < planned:
+                taken = self._astray([{**term, **earlier} for term in offer.guard])
+            yield Offer(offer.action, [{**term, **dict.fromkeys(taken, False)} for term in offer.guard])
             name = f"#{len(self._conditions) + 1}"
-            self._conditions[name], earlier = [*({each: True} for each in earlier), *offer.guard], [name]
-        return first or [Offer(WAIT)]
+            self._conditions[name], earlier = [*filter(None, [earlier]), *offer.guard], {name: True}
 
     def _guard(self, cover: Cover) -> Guard:
         return [dict(entry for each in cube.items() for entry in self._entry(*each)) for cube in cover]
