@@ -64,9 +64,8 @@ def _is_sure(box: Box, term: Term) -> bool:
 
 def _together(terms: Iterable[Term]) -> Term:
     """A term that clashes with those before it is left out, which only allows more."""
-    found: Term = {}
+    found: dict[str, Values] = {}
     for term in terms:
-        found = (
-            meet(found, {name: values for name, values in term.items() if found.get(name) != values}) or found
-        )
+        new = {name: values for name, values in term.items() if found.get(name) != values}
+        found |= meet({name: found[name] for name in new if name in found}, new) or {}
     return found
