@@ -109,6 +109,7 @@ class Effort:
     bits_certified_in_shares: int = _switch(
         20
     )  # Of the machines and the automata. With fewer, one product does.
+    nodes_before_seeking_cycles: int = _switch(2_000)  # For an unpaid run, among the states found so far.
     # Before the certifier guesses which states are reachable.
     machines_before_guessing: int = _switch(9)
     steps_before_guessing: int = _switch(6)

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from ..base.context import current
 from ..game.cycles import Cycles, FairHull
 from ..game.traces import Trace, lasso, path_to, steps_along, way_to
 from ..logic.bdd import Bdd, meets, within
@@ -10,6 +11,7 @@ from ..logic.ltl.automaton import Inf
 from .product import Product
 
 _EARLY_STEPS = 5
+_GROWTH = 4  # Of the states, between two searches for a cycle.
 
 
 def unpaid_success(product: Product) -> Trace | None:
@@ -55,14 +57,26 @@ def _early_failure(product: Product, inside: Bdd) -> Trace | None:
     for layer in islice(system.graph.layers(system.initial, inside), _EARLY_STEPS):
         failed = layer & ~product.alive
         if (starts := product.without_machines(failed) & unseen).satisfiable():
-            later = game.graph.closure(starts, unseen)
-            if hull := Cycles(game, later).find(goal.acceptance, goal.marks):
+            hull, later = _near_success(product, starts, unseen)
+            if hull:
                 rest = lasso(game, hull, starts)
                 free, start = product.free, game.one_of((*rest.prefix, rest.end)[0])
                 staying = free.restricted([free.primed(inside)])
                 return path_to(staying, failed & start, free.initial & inside).then(rest)
             unseen &= ~later
     return None
+
+
+def _near_success(product: Product, starts: Bdd, inside: Bdd) -> tuple[FairHull | None, Bdd]:
+    """Cycles after `starts` that meet the goal, and the states that were searched. Any cycle will do."""
+    game, goal, later = product.machineless, product.goal, starts
+    most = current().effort.nodes_before_seeking_cycles
+    for later in game.graph.growing(starts, inside):
+        if (size := later.node_count()) > most:
+            if hull := Cycles(game, later).find(goal.acceptance, goal.marks):
+                return hull, later
+            most = _GROWTH * size
+    return Cycles(game, later).find(goal.acceptance, goal.marks), later
 
 
 def _replayed(product: Product, target: Bdd, inside: Bdd) -> Trace | None:

@@ -29,6 +29,7 @@ class Shares:
     def __init__(self, whole: Product, encoder: Encoder) -> None:
         self._whole, self._encoder = whole, encoder
         self._conjuncts = _conjuncts(whole.goal.acceptance)
+        self._are_apart = True
         self._products: dict[tuple[tuple[Table, ...], tuple[Acceptance, ...]], Product] = {}
 
     def is_paid_for_following(self) -> bool:
@@ -43,12 +44,15 @@ class Shares:
     def is_honest(self) -> bool:
         left = dict.fromkeys(self._conjuncts)
         for table, share in self._shares.items():
-            if (some := [each for each in share if each in left]) and self._ensures([table], some):
-                left = {each: None for each in left if each not in some}
+            some = [each for each in share if each in left]
+            if some and not self._ensures([table], some):
+                self._are_apart = False  # The others are made alike, and a vain try is dear.
+                break
+            left = {each: None for each in left if each not in some}
         return not left or self._ensures(self._whole.tables, list(left))
 
     def is_complete(self) -> bool:
-        return all(self._is_paid(table, share) for table, share in self._shares.items())
+        return self._are_apart and all(self._is_paid(table, share) for table, share in self._shares.items())
 
     def _ensures(self, tables: Sequence[Table], conjuncts: Sequence[Acceptance]) -> bool:
         product = self._product(tables, conjuncts)

@@ -8,6 +8,7 @@ from oracle.game import Game
 from oracle.guarantees import COMPLETE, FOLLOWING, HONEST, broken_in, is_complete
 from oracle.mutations import mutated
 from oracle.play import Play
+from oracle.runs import goes_unpaid
 from support.compiling import build, verify
 from support.hand_machines import FAILED, machine, on
 from teamc.compiler.base.effort import Effort
@@ -15,7 +16,7 @@ from teamc.compiler.certify import certifier
 from teamc.compiler.solve.search import alone
 from teamc.runtime.machine import State
 
-IN_SHARES = Effort(bits_certified_in_shares=0)
+IN_SHARES = Effort(bits_certified_in_shares=0, nodes_before_seeking_cycles=0)
 FRUGAL = alone("frugal_turn", Effort(fewest_parts_shared=0, share_states=12))
 SWITCHES = """
 timing lockstep
@@ -33,6 +34,7 @@ def assert_as_brute_force(game, text, machines):
     broken = set(broken_in(play))
     assert result.verdict == ("fails" if broken else "holds"), broken
     assert broken or (COMPLETE in result.certified) == is_complete(play)
+    assert broken or is_complete(play) or goes_unpaid(game, machines, result.certificate.unpaid)
     return broken
 
 
