@@ -55,6 +55,7 @@ class Effort:
 
     # Translating formulas.
     goal_kind_work: int = 200_000  # On automata that a verdict did not need.
+    operators_before_latching: int = _switch(7)  # Of a part. With as many, a verdict may give each a latch.
 
     # The planner.
     states_before_planning: int = _switch(1 << 16)  # Declared. With more, it goes before the diagrams.

@@ -15,7 +15,7 @@ from ..logic.bdd import Bdd, support
 from ..logic.ltl.acceptance import ACCEPT, REJECT, both, either, substitute
 from ..logic.ltl.automaton import Acceptance, Both, Fin, Inf
 from ..logic.ltl.formulas import Connective, Formula
-from ..logic.ltl.graph import GOOD, Graph, check_size
+from ..logic.ltl.graph import GOOD, Graph, check_size, gather
 from ..logic.ltl.lookback import Lookback
 from ..logic.ltl.reduction import is_weak
 from ..logic.ltl.translate import LatePart
@@ -86,6 +86,8 @@ class _Wiring:
 
     def _wired(self, part: LatePart) -> Acceptance:
         """What it means that the part accepts. Where it would enter its sink, it stays."""
+        if part.is_universal:
+            return self._wired_universal(part)
         graph, manager = part.graph, self._manager
         sink = _sink_of(graph)
         states = [state for state in range(len(graph)) if state != sink]
@@ -115,6 +117,25 @@ class _Wiring:
         sunk = self._new_mark(manager.false)
         self._sinking[sunk] = LatchTerm(part.start, where(lambda _, target, __: target == sink))
         return either([Inf(sunk), recurs]) if graph[sink][0].priority == GOOD else both([Fin(sunk), recurs])
+
+    def _wired_universal(self, part: LatePart) -> Acceptance:
+        """A latch for each state but the sinks. The first is never entered, so its latch says it was left."""
+        manager, rows = self._manager, part.graph[:-2]
+        bits = [self._new_latches(1)[0] for _ in rows]
+        active = [~manager.variable(bits[0]), *map(manager.variable, bits[1:])]
+        entering = gather(
+            (move.target, here & self._letters(0)(move.guard))
+            for here, row in zip(active, rows, strict=True)
+            for move in row
+        )
+        for state, bit in enumerate(bits):
+            self._latches[bit].append(LatchTerm(part.start, entering.get(state, manager.true)))
+        sunk = self._new_mark(manager.false)
+        self._sinking[sunk] = LatchTerm(part.start, entering[len(rows) + 1])
+        if all(move.priority == GOOD for row in rows for move in row if move.target < len(rows)):
+            return Fin(sunk)
+        self._weak.add(paid := self._new_mark(~manager.any_of(active)))
+        return both([Fin(sunk), Inf(paid)])
 
     @deeply_recursive
     def _latched(self, acceptance: Acceptance) -> Acceptance:

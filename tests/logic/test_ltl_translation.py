@@ -200,3 +200,14 @@ def test_limits_end_the_work():
         translate(read(f"F (a & {repeat('F b{i}', 16)})"))
     with budget.time_limit(-1), pytest.raises(budget.LimitError, match="time limit"):
         translate(read("F a"))
+
+
+@given(randoms)
+@settings(max_examples=60)
+def test_an_automaton_may_serve_the_opposite_formula_too(random):
+    formula = apply(Op.IFF, *(random_formula(random, random.randint(2, 6)) for _ in range(2)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("teamc.compiler.logic.ltl.translate._FEWEST_STATES_SHARED", 1)
+        shared = translate(formula)
+    for lasso in (random_lasso(random) for _ in range(5)):
+        assert monitor_accepts(shared, *lasso) == monitor_accepts(translate(formula), *lasso)

@@ -10,6 +10,7 @@ from support.compiling import build
 from support.ltl_samples import random_formula, randoms
 from support.random_tasks import tasks
 from teamc.compiler.base.effort import Effort
+from teamc.compiler.logic.ltl import translate
 from teamc.compiler.logic.printing import show
 from teamc.compiler.solve.search import alone
 
@@ -150,3 +151,14 @@ def test_it_waits_for_machines_that_offer_more():
 def test_it_does_not_wait_for_machines_that_cannot_be_complete():
     result = build(arbiter(4, SERVED), effort=Effort(goal_states_followed=4, frugal_patience=10**9))
     assert "complete" in result.certified
+
+
+@pytest.mark.parametrize("effort", [None, ALONE], ids=["usual", "alone"])
+@pytest.mark.parametrize("condition", ["(a U b) U X a", "G (a -> X b)", "F (a & X !a)", "a R X c"])
+def test_one_automaton_for_both_sides_of_an_equivalence(condition, effort, monkeypatch):
+    monkeypatch.setattr(translate, "_FEWEST_STATES_SHARED", 1)
+    text = f"{SWITCHES}goal: ({condition}) <-> G F c"
+    game, result = Game(text), build(text, effort=effort)
+    assert len(translate.translate(game.formula).parts) == 2
+    assert result.verdict == ("holds" if wins_with_full_view(game) else "fails")
+    assert not result.machines or checked(text, result)

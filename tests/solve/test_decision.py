@@ -1,15 +1,21 @@
 """Verdicts with no strategy, from that solver alone, against brute force on explicit automata."""
 
+from functools import reduce
+from random import Random
+
 import pytest
+from attrs import evolve
 from hypothesis import given, settings
 from oracle.full_view import wins_with_full_view
 from oracle.game import Game
 from support.compiling import decide
 from support.ltl_samples import NAMES, UNARY, monitor_accepts, random_formula, random_lasso, randoms
 from support.random_tasks import mazes, tasks
+from teamc.compiler.base.budget import LimitError
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.logic.expr import Op, bounded
-from teamc.compiler.logic.ltl.translate import translate
+from teamc.compiler.logic.ltl import debts, lookback
+from teamc.compiler.logic.ltl.translate import Splitter, translate
 from teamc.compiler.logic.printing import show
 from teamc.compiler.solve.search import alone
 
@@ -58,14 +64,43 @@ def test_verdicts_on_random_formulas(random):
 @given(randoms)
 @settings(max_examples=80)
 def test_a_circuit_accepts_the_runs_that_the_explicit_automata_do(random):
-    formula, (prefix, cycle) = with_many_steps(random, random.randint(4, 18)), random_lasso(random)
+    assert_reads_as_automata(with_many_steps(random, random.randint(4, 18)), *random_lasso(random))
+
+
+def test_so_does_a_circuit_with_a_latch_for_each_debt(monkeypatch):
+    def too_large(splitter, formula, most_moves=None):
+        if most_moves is not None:
+            raise LimitError("too many moves")
+        return Splitter._automaton(splitter, formula)
+
+    made, universal = [], debts.universal
+    monkeypatch.setattr(lookback._WindowSplitter, "_automaton", too_large)
+    monkeypatch.setattr(debts, "universal", lambda *given: made.append(universal(*given)) or made[-1])
+    effort = evolve(ALONE, operators_before_latching=1)
+    for random in map(Random, range(80)):
+        assert_reads_as_automata(
+            with_many_steps(random, random.randint(4, 12)), *random_lasso(random), effort
+        )
+    assert None in made and sum(map(bool, made)) > 30
+
+
+def test_a_long_until_that_is_nested_on_its_left():
+    nest = reduce(lambda left, i: f"({left} U p[{i}])", range(2, 15), "p[1]")
+    text = f"""timing lockstep  agents owner  props p[1..14], c  owner sees everything
+        for i in 1..14 {{ rule {{ post p[i] }}  rule {{ post !p[i] }} }}
+        action flip by owner {{ post c := !c }}
+        goal: X ({nest} <-> G F c)  goal lost: X ({nest} <-> c)"""
+    assert [decide(text, goal, ALONE).verdict for goal in ("goal", "lost")] == ["holds", "fails"]
+
+
+def assert_reads_as_automata(formula, prefix, cycle, effort=ALONE):
     word = [*prefix, *cycle]
     lines = ["timing lockstep", "agents reader", "reader sees everything", f"var at: 0..{len(word)} = 0"]
     lines += [f"var {name}: bool = {str(name in word[0]).lower()}" for name in NAMES]
     for at, after in enumerate([*range(1, len(word)), len(prefix)]):
         letter = ", ".join("!" * (name not in word[after]) + name for name in NAMES)
         lines.append(f"rule {{ when at == {at}  post at := {after}, {letter} }}")
-    result = decide("\n".join([*lines, f"goal: {show(formula)}"]), effort=ALONE)
+    result = decide("\n".join([*lines, f"goal: {show(formula)}"]), effort=effort)
     assert result.verdict == ("holds" if monitor_accepts(translate(formula), prefix, cycle) else "fails")
 
 

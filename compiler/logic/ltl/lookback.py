@@ -7,20 +7,25 @@ one state, in place of 2^20 states. The `X` in front only makes the automaton st
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from ....runtime.machine import Kind
+from ...base.budget import LimitError, checkpoint
+from ...base.context import current
 from ...base.recursion import deeply_recursive
 from ..expr import TRUE, Expr
-from .acceptance import marks_of, substitute
+from .acceptance import complement, marks_of, substitute
 from .automaton import Acceptance, MarkedEdge, Monitor, Part
-from .formulas import Connective, Formula
+from .formulas import Connective, Formula, subformulas
 from .graph import GOOD
 from .kinds import kind_of
 from .translate import LatePart, Splitter
 
 _JUNCTIONS = (Connective.AND, Connective.OR)
+_ENDLESS = (Connective.UNTIL, Connective.RELEASE)
+_MOVES_A_PAIR = 4
 
 
 class Lookback(NamedTuple):
@@ -67,10 +72,26 @@ class _WindowSplitter(Splitter):
         if formula.kind is Connective.NEXT:
             sooner = self.condition(formula.left)
             parts = {mark: self._parts[mark] for mark in sorted(marks_of(sooner))}
-            later = {mark: LatePart(graph, start + formula.steps) for mark, (graph, start) in parts.items()}
+            later = {mark: part._replace(start=part.start + formula.steps) for mark, part in parts.items()}
             return substitute(sooner, {mark: self._numbered(part) for mark, part in later.items()})
         aligned = formula if formula.kind in _JUNCTIONS else self._aligned(formula)
         return super()._split(formula) if aligned is formula else self.condition(aligned)
+
+    def _recurrence(self, formula: Formula) -> Acceptance:
+        """One with far more moves than pairs of operators is given up for a universal automaton."""
+        operators = sum(each.kind in _ENDLESS for each in subformulas(formula))
+        if min(formula.pi, formula.sigma) > 1 or operators < current().effort.operators_before_latching:
+            return super()._recurrence(formula)
+        with suppress(LimitError):
+            return self._add(self._automaton(formula, _MOVES_A_PAIR * operators**2))
+        checkpoint()  # A limit that is not this attempt's own ends the translation.
+        from .debts import universal
+
+        for each in (formula, formula.negation):
+            if graph := universal(each, self._letter_count):
+                holds = self._numbered(LatePart(tuple(map(tuple, graph)), is_universal=True))
+                return holds if each is formula else complement(holds)
+        return super()._recurrence(formula)
 
     @deeply_recursive
     def _align(self, formula: Formula) -> Formula:

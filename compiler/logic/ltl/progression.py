@@ -10,7 +10,10 @@ Equal diagrams are one state.
 """
 
 from collections.abc import Iterator
+from itertools import count
+from math import inf
 
+from ...base.budget import OUT_OF_WORK, LimitError
 from .. import bdd
 from ..bdd import Bdd
 from ..traversal import bottom_up
@@ -21,14 +24,16 @@ from .unfolding import Unfolding
 _Debts = tuple[Bdd, Bdd]
 
 
-def buchi(formula: Formula, atoms: int) -> Graph:
+def buchi(formula: Formula, atoms: int, most_moves: float = inf) -> Graph:
     """The automaton of a formula with `pi <= 2`, whose letters are the first `atoms` variables."""
     unfolding = Unfolding(formula, atoms)
     now, unfold, share = unfolding.now, unfolding.advance, unfolding.share
-    reader = _LetterReader(atoms)
+    reader, made = _LetterReader(atoms), count(1)
 
     def moves(state: _Debts) -> Iterator[tuple[Bdd, _Debts, int]]:
         for (owed, watched), guard in reader.successors(state).items():
+            if next(made) > most_moves:
+                raise LimitError(OUT_OF_WORK)
             if not watched.valid():
                 yield guard, (unfold(owed), unfold(watched)), BAD
             elif share(owed).valid():

@@ -7,6 +7,7 @@ recurrence nor the negation of one is rewritten into such (`delta2`). Each then 
 """
 
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
 from ...base.budget import LimitError
@@ -22,6 +23,8 @@ from .letters import Alphabet
 from .progression import buchi
 from .reduction import is_weak, lower_priorities, minimise
 
+_FEWEST_STATES_SHARED = 16  # Not a matter of effort, as a goal's kind may depend on it.
+
 
 class Split(NamedTuple):
     """A `Monitor` whose guards are still diagrams. A move is marked when its priority is `GOOD`."""
@@ -35,7 +38,8 @@ def translate(formula: Expr) -> Monitor:
     """The atoms are the maximal subformulas without a temporal operator. Guards are built from them.
 
     A safety part marks all edges but those into its rejecting sink. A co-safety part marks only those
-    into its accepting sink, and so does a part that is both, such as that of `X p`. Either is an `Inf`.
+    into its accepting sink, and so does a part that is both, such as that of `X p`. Either is an `Inf`,
+    but a large one also serves the opposite formula, as a `Fin`.
     """
     alphabet, graphs, acceptance = split(formula)
 
@@ -55,6 +59,7 @@ def split(formula: Expr, *, open_connectives: bool = False) -> Split:
 class LatePart(NamedTuple):
     graph: tuple[tuple[Move, ...], ...]
     start: int = 0  # The position that it reads first.
+    is_universal: bool = False  # See `debts`.
 
 
 class Splitter:
@@ -91,8 +96,11 @@ class Splitter:
             return both(map(self.condition, formula.operands))
         if formula.kind is Connective.OR:
             return either(map(self.condition, formula.operands))
+        known = self._conditions.get(formula.negation) if min(formula.pi, formula.sigma) <= 1 else None
+        if isinstance(known, Inf) and len(self._parts[known.mark].graph) >= _FEWEST_STATES_SHARED:
+            return complement(known)  # Both sides of `<->` come twice, and a search would pair their states.
         if formula.pi <= 2:
-            return self._add(self._automaton(formula))
+            return self._recurrence(formula)
         if formula.sigma > 2:
             return self.condition(normalise(self._formulas, formula))
         opposite = self._automaton(formula.negation)
@@ -120,8 +128,11 @@ class Splitter:
             formulas.disjoin(formulas.conjoin((*rest, way)) for way in choices[0].operands)
         )
 
-    def _automaton(self, formula: Formula) -> Graph:
-        graph = minimise(buchi(formula, self._letter_count))
+    def _recurrence(self, formula: Formula) -> Acceptance:
+        return self._add(self._automaton(formula))
+
+    def _automaton(self, formula: Formula, most_moves: float = inf) -> Graph:
+        graph = minimise(buchi(formula, self._letter_count, most_moves))
         if len(graph) == 1 or is_weak(graph):
             return graph
         # Marking more edges can merge more states, but the marks as built say when nothing is pending.
