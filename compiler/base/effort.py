@@ -107,9 +107,7 @@ class Effort:
     joined_nodes: int = _switch(300_000)
 
     large_machine: int = _switch(12)  # Its states, and also the variables that it reads.
-    bits_certified_in_shares: int = _switch(
-        20
-    )  # Of the machines and the automata. With fewer, one product does.
+    bits_certified_in_shares: int = _switch(20)  # Of machines and automata. With fewer, one product does.
     nodes_before_seeking_cycles: int = _switch(2_000)  # For an unpaid run, among the states found so far.
     # Before the certifier guesses which states are reachable.
     machines_before_guessing: int = _switch(9)

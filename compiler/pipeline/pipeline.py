@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from attrs import evolve
 
 from ...runtime.machine import Machine
-from ..base.budget import stage
+from ..base.budget import LimitError, checkpoint, stage
 from ..base.context import current
 from ..base.diagnostics import Source
 from ..certify.certifier import Claim
@@ -144,7 +144,13 @@ def unless_vacuous(game: Game, result: Result, options: Options) -> Result:
 def _synthesised(game: Game, query: Query, options: Options) -> Result:
     from .synthesis import machines_from
 
-    claim = claim_of(game, query, options)
+    try:
+        claim = claim_of(game, query, options)
+    except LimitError:  # A verdict may do without the automata.
+        checkpoint()
+        if (decided := _decided(game, query, options)).verdict is Verdict.FAILS:
+            return decided
+        raise
     if claim.is_try:
         from .conditional import attempted
 

@@ -116,6 +116,7 @@ SOLVERS: tuple[Entrant, ...] = (
     _EARLY_PLANNER,
     Entrant("leaping_turn", _is_deep, _leaping),
     Entrant("decision_turn", _needs_no_strategy, _decision),
+    Entrant("decision_turn", _has_a_long_goal, _decision, is_guest=True),
     Entrant("frugal_turn", _has_a_long_goal, _frugal, is_guest=True),
     _LADDER,
     Entrant("planner_turn", _is_last_for_planner, _planner),

@@ -8,15 +8,16 @@ from attrs import evolve
 from hypothesis import given, settings
 from oracle.full_view import wins_with_full_view
 from oracle.game import Game
-from support.compiling import decide
+from support.compiling import build, decide
 from support.ltl_samples import NAMES, UNARY, monitor_accepts, random_formula, random_lasso, randoms
-from support.random_tasks import mazes, tasks
+from support.random_tasks import SWITCHES, mazes, tasks
 from teamc.compiler.base.budget import LimitError
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.logic.expr import Op, bounded
 from teamc.compiler.logic.ltl import debts, lookback
 from teamc.compiler.logic.ltl.translate import Splitter, translate
 from teamc.compiler.logic.printing import show
+from teamc.compiler.pipeline import pipeline
 from teamc.compiler.solve.search import alone
 
 ALONE = alone("decision_turn")
@@ -91,6 +92,24 @@ def test_a_long_until_that_is_nested_on_its_left():
         action flip by owner {{ post c := !c }}
         goal: X ({nest} <-> G F c)  goal lost: X ({nest} <-> c)"""
     assert [decide(text, goal, ALONE).verdict for goal in ("goal", "lost")] == ["holds", "fails"]
+
+
+LONG = SWITCHES + "goal: G (a -> X b) & G (b -> X c) & G F b & G F %s"
+
+
+def test_it_refutes_a_long_goal_for_a_build_but_makes_no_machines():
+    assert [build(LONG % last, effort=ALONE).verdict for last in ("a", "c")] == ["fails", "unknown"]
+    assert build(LONG % "c").verdict == "holds"
+
+
+def test_a_build_is_refuted_though_its_automata_are_too_large(monkeypatch):
+    def refuse(_):
+        raise LimitError("too many states")
+
+    monkeypatch.setattr(pipeline, "translate_goal", refuse)
+    assert build(LONG % "a").verdict == "fails"
+    with pytest.raises(LimitError, match="too many states"):
+        build(LONG % "c")
 
 
 def assert_reads_as_automata(formula, prefix, cycle, effort=ALONE):

@@ -344,3 +344,15 @@ def shrink(text, is_interesting):
         if smaller is None:
             return text
         text = smaller
+
+
+# A task for random formulas: the world sets `a`, and each agent has a switch.
+SWITCHES = """
+timing lockstep
+agents left, right
+props a, b, c
+rule { post a }  rule { post !a }
+action flip_b by left { post b := !b }
+action flip_c by right { post c := !c }
+left, right sees everything
+"""

@@ -1,5 +1,6 @@
 """`FullViewSolver`: the verdict for a team that sees everything and remembers, with no strategy."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from ...base.context import current
 from ...logic.ltl.kinds import kind_of
 from ...logic.ltl.lookback import Lookback, looking_back
 from ..solver import Refutation, Solver
+from ..strategy import Strategy
 from .board import Board
 
 
@@ -25,6 +27,11 @@ class FullViewSolver(Solver):
             return True
         self.refutation = Refutation.FULL_VIEW
         return False
+
+    def strategies(self) -> Iterator[Strategy]:
+        """None, but a refutation spares the solvers that make them a long search."""
+        self.wins()
+        return iter(())
 
     @cached_property
     def _goal(self) -> Lookback:
