@@ -11,6 +11,7 @@ from oracle.play import Play
 from oracle.runs import goes_unpaid
 from support.compiling import build, verify
 from support.hand_machines import FAILED, machine, on
+from support.random_tasks import SWITCHES
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.certify import certifier
 from teamc.compiler.solve.search import alone
@@ -18,15 +19,6 @@ from teamc.runtime.machine import State
 
 IN_SHARES = Effort(bits_certified_in_shares=0, nodes_before_seeking_cycles=0)
 FRUGAL = alone("frugal_turn", Effort(fewest_parts_shared=0, share_states=12))
-SWITCHES = """
-timing lockstep
-agents left, right
-props a, b, c
-rule { post a }  rule { post !a }
-action flip_b by left { post b := !b }
-action flip_c by right { post c := !c }
-left, right sees everything
-goal: """
 
 
 def assert_as_brute_force(game, text, machines):
@@ -48,7 +40,7 @@ def assert_as_brute_force(game, text, machines):
     ],
 )
 def test_mutants(goal):
-    text, random = SWITCHES + goal, Random(goal)
+    text, random = f"{SWITCHES}goal: {goal}", Random(goal)
     game, machines = Game(text), build(text, effort=FRUGAL).machines
     assert not assert_as_brute_force(game, text, machines)
     found = [assert_as_brute_force(game, text, mutated(machines, game.task, random)) for _ in range(12)]
@@ -56,7 +48,7 @@ def test_mutants(goal):
 
 
 def test_machines_that_follow_their_shares_never_need_the_whole_product(monkeypatch):
-    text = SWITCHES + "G (a -> F b) & G F c & G !(b & c)"
+    text = SWITCHES + "goal: G (a -> F b) & G F c & G !(b & c)"
     machines = build(text, effort=FRUGAL).machines
     monkeypatch.delattr(certifier.Claim, "_first_violation")
     monkeypatch.delattr(certifier, "unpaid_success")
@@ -90,4 +82,5 @@ def resting(name, accepting):
 )
 def test_each_product_does_its_part(goal, right, broken):
     machines = {"left": keeper("left", "b"), "right": right}
-    assert assert_as_brute_force(Game(SWITCHES + goal), SWITCHES + goal, machines) == broken
+    text = f"{SWITCHES}goal: {goal}"
+    assert assert_as_brute_force(Game(text), text, machines) == broken

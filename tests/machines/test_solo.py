@@ -8,7 +8,7 @@ from oracle.full_view import wins_with_full_view
 from oracle.game import Game
 from support.compiling import build
 from support.ltl_samples import random_formula, randoms
-from support.random_tasks import tasks
+from support.random_tasks import SWITCHES, tasks
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.logic.ltl import translate
 from teamc.compiler.logic.printing import show
@@ -16,16 +16,6 @@ from teamc.compiler.solve.search import alone
 
 ALONE = alone("frugal_turn", Effort(fewest_parts_shared=0))
 OPEN = {"lockstep": True, "full_view": True, "memoryless": False}
-
-SWITCHES = """
-timing lockstep
-agents left, right
-props a, b, c
-rule { post a }  rule { post !a }
-action flip_b by left { post b := !b }
-action flip_c by right { post c := !c }
-left, right sees everything
-"""
 
 
 def arbiter(clients, goal):
