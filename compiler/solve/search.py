@@ -18,7 +18,7 @@ from ..game.open_book import is_open_book
 from ..game.width import is_wide
 from ..logic.bdd import OutOfNodesError
 from ..logic.ltl.kinds import kind_of
-from .planner.suits import is_large, may_suit
+from .planner.suits import is_large, may_suit, weights
 from .solver import GoalProblem, Solver
 from .solver import Refutation as Refutation
 from .strategy import Strategy
@@ -26,7 +26,6 @@ from .symbolic.arena import Arena
 
 _Found = TypeVar("_Found")
 _GROWTH = 4  # Of each solver's turns.
-_ACTIONS_A_TURN = 300  # Encoding so many takes about as long as a first turn.
 _DEEP_VALUES = 2_048  # With more in one variable, ranking the states step by step takes seconds.
 
 
@@ -155,9 +154,10 @@ class Search:
         self._grace = 0  # The work that they gave them.
         turns = ((each, getattr(current().effort, each.turn)) for each in SOLVERS)
         self._turns: dict[Entrant, int] = {each: work for each, work in turns if work and each.suits(asked)}
-        if _EARLY_PLANNER in self._turns:  # Merely to encode the task, the next would need as long.
-            actions = sum(len(agent.actions) for agent in asked.game.task.agents)
-            self._turns[_EARLY_PLANNER] *= max(1, actions // _ACTIONS_A_TURN)
+        if _EARLY_PLANNER in self._turns:
+            planner, others = weights(asked.game.task)
+            for each in self._turns:
+                self._turns[each] *= planner if each is _EARLY_PLANNER else others
 
     @property
     def kind(self) -> Kind | None:

@@ -8,6 +8,9 @@ from ...logic.expr import Apply, Expr, Op, has_state_formula, variables_of, walk
 from ...model.ir import Task
 
 _AWAITING = (Op.EVENTUALLY, Op.UNTIL, Op.NEXT, Op.BOUNDED_EVENTUALLY)
+_ACTIONS_A_TURN = 300  # Encoding so many takes about as long as a first turn.
+_FEW_STATES = 1 << 28
+_FAVOUR = 32
 
 
 def may_suit(task: Task, team: Collection[str], formula: Expr) -> bool:
@@ -27,10 +30,21 @@ def may_suit(task: Task, team: Collection[str], formula: Expr) -> bool:
 def is_large(task: Task, team: Collection[str]) -> bool:
     """And the team has it to itself."""
     is_alone = all(agent.name in team or len(agent.actions) < 2 for agent in task.agents)
-    return (
-        is_alone
-        and prod(len(each.domain) for each in task.variables) > current().effort.states_before_planning
-    )
+    return is_alone and _states(task) > current().effort.states_before_planning
+
+
+def weights(task: Task) -> tuple[int, int]:
+    """For the turns of the planner on a large task, and for those of the solvers that use diagrams.
+
+    Encoding takes longer with each action. But diagrams mostly finish where states and actions are few, so
+    there they get the larger share if the planner's first turn was in vain.
+    """
+    planner = sum(len(agent.actions) for agent in task.agents) // _ACTIONS_A_TURN
+    return (planner, 1) if planner else (1, _FAVOUR if _states(task) <= _FEW_STATES else 1)
+
+
+def _states(task: Task) -> int:
+    return prod(len(each.domain) for each in task.variables)
 
 
 def _operands(formula: Expr, ops: Collection[Op]) -> list[Expr]:
