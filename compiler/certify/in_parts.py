@@ -196,14 +196,17 @@ def _win_when_followed(task: Task, machines: Sequence[Machine]) -> bool:
 
 
 def _guessed_false(machine: Machine) -> Iterator[str]:
-    """Those that are marked, and long lists of ways to fail, such as "two of ten robots meet"."""
+    """Those that are marked, and ways to fail that are many or always open, such as "two robots meet"."""
     fatal = [
-        term for s in machine.states for e in s.edges if machine.states[e.target].failed for term in e.guard
+        [term for edge in state.edges if machine.states[edge.target].failed for term in edge.guard]
+        for state in machine.states
+        if not state.failed
     ]
     for name, condition in machine.conditions.items():
         if isinstance(condition, AtLeast):
             continue
-        if name.startswith(ASTRAY) or (len(condition) > _MOST_CAUSES and {name: True} in fatal):
+        enough = any if len(condition) > _MOST_CAUSES else all
+        if name.startswith(ASTRAY) or enough({name: True} in terms for terms in fatal):
             yield name
 
 

@@ -20,7 +20,7 @@ from teamc.compiler.loading import loads
 from teamc.compiler.logic.ltl.buchi_type import translate_goal
 from teamc.compiler.model.interpret import evaluate
 from teamc.compiler.pipeline import slices
-from teamc.compiler.solve.planner import best_first
+from teamc.compiler.solve.planner import best_first, suits
 from teamc.compiler.solve.planner.model import PlanningModel
 from teamc.compiler.solve.planner.relaxation import Relaxation
 from teamc.compiler.solve.planner.shortening import states_of
@@ -296,6 +296,16 @@ def test_six_robots_cross_a_floor_side_by_side():
     assert team.status == "succeeded"
     assert evaluate(task.queries[0].formula.args[1].args[0], states[-1])
     assert len(states) < 60  # One after another they take 120.
+
+
+def test_the_few_ways_in_which_four_robots_can_crash_are_not_put_in_a_diagram():
+    assert build(sized(WAREHOUSE, N=8, R=4), effort=PLANNER).verdict == "holds"
+
+
+def test_diagrams_get_the_larger_share_of_a_task_with_few_states_and_actions():
+    floors = (loads(sized(WAREHOUSE, N=32, R=robots)) for robots in (2, 3))
+    assert [suits.weights(task) for task in floors] == [(1, 32), (1, 1)]
+    assert suits.weights(loads(sized(VANS, V=6, P=12, L=10)))[0] > 1
 
 
 def test_diagrams_still_make_the_machines_of_a_task_that_suits_them():

@@ -22,7 +22,7 @@ Cover = Sequence[Cube]  # One of them holds.
 _Cases = Mapping[Value, Cover]  # Where an expression has each of its values.
 
 YES, NO = frozenset[Value]([True]), frozenset[Value]([False])
-_MOST_UNNAMED = 8  # Cubes of a disjunction, or named conditions of a conjunction.
+_MOST_UNNAMED = 8  # Cubes of a disjunction, or the named conditions in one or in a conjunction.
 
 
 class UnsuitedError(Exception):
@@ -84,7 +84,8 @@ class GuardCircuit:
                 return self._all(list(map(self.cover, members)))
             case Apply(Op.OR, members):
                 cover = _joined(cube for member in members for cube in self.cover(member))
-                return [self.cube(cover)] if len(cover) > _MOST_UNNAMED else cover
+                named = sum(name in self.conditions for cube in cover for name in cube)
+                return [self.cube(cover)] if max(len(cover), named) > _MOST_UNNAMED else cover
             case Apply(Op.NOT, (inner,)):
                 return self._negated(self.cover(inner))
             case Apply(Op.NE, sides):
