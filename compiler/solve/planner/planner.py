@@ -34,7 +34,7 @@ _MOVES_TRIED = 200  # To tell a direct task. With 200 agents, all along the plan
 _MOVES_A_STEP = 4  # Of each agent. With more, the plan shows too little of the task to call it direct.
 _GOLDEN = 0.618  # Its multiples spread a few samples evenly over a plan.
 _SMALL_TEAM = 4  # A plan for more agents takes longer to find and to certify.
-_COMPARISONS = 30  # With more in a condition to keep, its diagram may be too large to make.
+_COMPARISONS = 12  # With more in a condition to keep, its diagram may be too large to make.
 _WEIGHTS = (3, 2)  # Of the estimate, in the searches for a shorter plan.
 
 _Search = BestFirst | GoalAgenda | Dives
