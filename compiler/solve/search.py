@@ -155,9 +155,10 @@ class Search:
         turns = ((each, getattr(current().effort, each.turn)) for each in SOLVERS)
         self._turns: dict[Entrant, int] = {each: work for each, work in turns if work and each.suits(asked)}
         if _EARLY_PLANNER in self._turns:
-            planner, others = weights(asked.game.task)
-            for each in self._turns:
-                self._turns[each] *= planner if each is _EARLY_PLANNER else others
+            planner, ladder = weights(asked.game.task, for_machines=asked.for_machines)
+            self._turns[_EARLY_PLANNER] *= planner
+            if _LADDER in self._turns:
+                self._turns[_LADDER] *= ladder
 
     @property
     def kind(self) -> Kind | None:

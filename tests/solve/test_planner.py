@@ -15,6 +15,7 @@ from support.compiling import build, case, decide, verify
 from support.planning import PLANNER, VANS, WAREHOUSE, follow, sized
 from support.random_chance import with_chance
 from support.random_tasks import random_task
+from teamc.compiler.base.budget import time_limit
 from teamc.compiler.base.effort import Effort
 from teamc.compiler.loading import loads
 from teamc.compiler.logic.ltl.buchi_type import translate_goal
@@ -304,8 +305,14 @@ def test_the_few_ways_in_which_four_robots_can_crash_are_not_put_in_a_diagram():
 
 def test_diagrams_get_the_larger_share_of_a_task_with_few_states_and_actions():
     floors = (loads(sized(WAREHOUSE, N=32, R=robots)) for robots in (2, 3))
-    assert [suits.weights(task) for task in floors] == [(1, 32), (1, 1)]
-    assert suits.weights(loads(sized(VANS, V=6, P=12, L=10)))[0] > 1
+    assert [suits.weights(task, for_machines=True) for task in floors] == [(1, 32), (1, 1)]
+    assert suits.weights(loads(sized(VANS, V=6, P=12, L=10)), for_machines=True)[0] > 1
+
+
+@pytest.mark.parametrize(("side", "robots"), [(7, 3), (32, 2)])
+def test_neither_share_holds_up_a_verdict(side, robots):
+    with time_limit(None, work=12_000_000):
+        assert decide(sized(WAREHOUSE, N=side, R=robots)).verdict == "holds"
 
 
 def test_diagrams_still_make_the_machines_of_a_task_that_suits_them():

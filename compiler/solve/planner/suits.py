@@ -11,6 +11,7 @@ _AWAITING = (Op.EVENTUALLY, Op.UNTIL, Op.NEXT, Op.BOUNDED_EVENTUALLY)
 _ACTIONS_A_TURN = 300  # Encoding so many takes about as long as a first turn.
 _FEW_STATES = 1 << 28
 _FAVOUR = 32
+_FAVOUR_FOR_VERDICT = 4  # There the ladder's first turn comes before the planner's.
 
 
 def may_suit(task: Task, team: Collection[str], formula: Expr) -> bool:
@@ -33,14 +34,15 @@ def is_large(task: Task, team: Collection[str]) -> bool:
     return is_alone and _states(task) > current().effort.states_before_planning
 
 
-def weights(task: Task) -> tuple[int, int]:
-    """For the turns of the planner on a large task, and for those of the solvers that use diagrams.
+def weights(task: Task, *, for_machines: bool) -> tuple[int, int]:
+    """For the turns of the planner on a large task, and for those of the ladder.
 
     Encoding takes longer with each action. But diagrams mostly finish where states and actions are few, so
-    there they get the larger share if the planner's first turn was in vain.
+    there they get a larger share.
     """
     planner = sum(len(agent.actions) for agent in task.agents) // _ACTIONS_A_TURN
-    return (planner, 1) if planner else (1, _FAVOUR if _states(task) <= _FEW_STATES else 1)
+    favour = _FAVOUR if for_machines else _FAVOUR_FOR_VERDICT
+    return (planner, 1) if planner else (1, favour if _states(task) <= _FEW_STATES else 1)
 
 
 def _states(task: Task) -> int:
