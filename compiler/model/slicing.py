@@ -29,7 +29,7 @@ from ..logic.expr import (
     walk,
 )
 from .folding import folded, folder
-from .ir import Agent, Query, Task
+from .ir import Agent, Query, Task, parts_of
 
 
 def sliced(task: Task, spared: Collection[str] = ()) -> Task:
@@ -179,8 +179,7 @@ def _restricted(task: Task, kept: Collection[str]) -> Task:
 def _without_idle_draws(task: Task) -> Task:
     if not task.chances:
         return task
-    updates = task.all_updates
-    read = variables_of(*(u.guard for u in updates), *(value for u in updates for _, value in u.assignments))
+    read = variables_of(*parts_of(task.all_updates))
     idle = {chance.name for chance in task.chances}.difference(read)
     names = {*task.variable, *(choice.name for choice in task.choices)} - idle
     choices = (
@@ -200,11 +199,7 @@ def _idle_agents(task: Task) -> set[str]:
     if not idle:
         return idle
     idle -= {fairness.agent for fairness in task.fairness}
-    for node in walk(
-        *_formulas(task),
-        *(update.guard for update in task.all_updates),
-        *(value for update in task.all_updates for _, value in update.assignments),
-    ):
+    for node in walk(*_formulas(task), *parts_of(task.all_updates)):
         if isinstance(node, Chose):
             idle.discard(node.agent)
         elif isinstance(node, Modal):

@@ -34,7 +34,7 @@ from ...logic.ltl.automaton import Inf, Monitor
 from ...logic.ltl.targets import awaiting
 from ...model.folding import folded, folder
 from ...model.interpret import evaluate
-from ...model.ir import WAIT, ChoiceKind, Task, Update
+from ...model.ir import WAIT, ChoiceKind, Task, Update, parts_of
 from ...model.slicing import starting_values
 from .circuit import GuardCircuit, UnsuitedError
 from .functions import Function, Functions, Valuation
@@ -100,7 +100,7 @@ class PlanningModel:
         ] = {}  # Each update, by its group and its place there.
         for group, updates in enumerate(task.updates):
             for at, update in enumerate(updates):
-                for node in walk(update.guard, *(value for _, value in update.assignments)):
+                for node in walk(*parts_of([update])):
                     if isinstance(node, Chose):
                         self._mentions.setdefault(node, []).append((group, at))
         everything = [(group, at) for group, updates in enumerate(task.updates) for at in range(len(updates))]
@@ -234,9 +234,6 @@ class PlanningModel:
         enabled = all_of(action.enabled for action in actions)
         keys = [key for choice in choices for key in self._mentions.get(choice, ())]
         own = [self.task.updates[group][at] for group, at in keys]
-        read = (
-            part for update in own for part in (update.guard, *(value for _, value in update.assignments))
-        )
         return PlanMove(
             number,
             choices,
@@ -245,7 +242,7 @@ class PlanningModel:
             self._function(enabled),
             len(choices) < 2 and all(isinstance(action.completes, Chose) for action in actions),
             self._effects(frozenset(choices)),
-            self.places(variables_of(enabled, *read)),
+            self.places(variables_of(enabled, *parts_of(own))),
             self.places(name for update in own for name, _ in update.assignments),
         )
 
