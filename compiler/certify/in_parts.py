@@ -103,7 +103,7 @@ class _LooseProduct(Product):
         """Its runs need not be real ones. But one is: that on which everyone waits."""
         manager = self.game.manager
         settled = manager.all_of(manager.any_of(goal.sinking[part].values()) for part in self.unsteady)
-        resting = self._watched.restricted([self.game.system.unchanged])
+        resting = self.machineless.restricted([self.game.system.unchanged])
         others = (states & settled).exists(manager.cube(now_bits(self.blocks)))
         return states & (goal.won | (settled & winnable(resting, goal, others)))
 

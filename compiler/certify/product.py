@@ -44,7 +44,7 @@ class Product:
         self._steering = len(tables)
         self._manager = manager = game.manager
         system, self.goal = watch(game.system, encoder or game.encoder, monitor)
-        self._watched = system
+        self.machineless = system  # The game with the goal's automata.
         # While it may, its sets of reachable states may hold more. That can only add violations.
         self.may_guess = self.has_guessed = False
         self._closures: dict[Bdd, Bdd] = {}
@@ -69,7 +69,7 @@ class Product:
             self._manager.any_of(guard & block.at(target) for guard, target in table.moves(table.initial))
             for table, block in self._each()
         )
-        wider = evolve(self._wider, initial=self._watched.initial & self._manager.all_of(firsts))
+        wider = evolve(self._wider, initial=self.machineless.initial & self._manager.all_of(firsts))
         return wider.restricted(table.update(block, self.game.system) for table, block in self._each())
 
     @cached_property
@@ -237,7 +237,7 @@ class Product:
 
     def _winnable(self, goal: Goal, states: Bdd) -> Bdd:
         """Those of the states from which some fair run, of any actions, meets this goal."""
-        return states & winnable(self._watched, goal, self.without_machines(states))
+        return states & winnable(self.machineless, goal, self.without_machines(states))
 
     def honesty_violations(self) -> Iterator[Violation]:
         if self.finishes:
@@ -323,11 +323,6 @@ class Product:
         states, is_guess = invariant(system, inside or self._manager.true, views, self.game.system)
         self.has_guessed |= is_guess
         return states
-
-    @property
-    def machineless(self) -> System:
-        """The game with the goal's automata, but no machines."""
-        return self._watched
 
     def without_machines(self, states: Bdd) -> Bdd:
         return states.exists(self._manager.cube(now_bits(self.blocks)))
